@@ -1,0 +1,1 @@
+"""Derive, check and train losses written in LaTeX."""

@@ -1,0 +1,1 @@
+"""The typed formula tree, and what can be done with it without calculus or LaTeX."""
