@@ -1,0 +1,117 @@
+"""Names as the author wrote them. One array x is X as a matrix, bold as a vector and plain as an entry."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derive.formula import nodes as n
+from derive.formula import tree
+from derive.formula.context import Meaning
+from derive.formula.nodes import Formula, Look
+from derive.latex.printer.boxes import Box, Level, fenced, glyph, joined, lowered, raised, row
+
+_SMALL = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+_CAPITAL = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+_VARIANT = "varepsilon vartheta varphi varrho varsigma varpi ell"
+_LETTERS = {
+    f"\\{name}": letter
+    for names, letters in ((_SMALL, "αβγδεζηθικλμνξπρστυφχψω"), (_CAPITAL, "ΓΔΘΛΞΠΣΥΦΨΩ"), (_VARIANT, "εϑφϱςϖℓ"))
+    for name, letter in zip(names.split(), letters, strict=True)
+}
+_COMMANDS = {letter: command for command, letter in reversed(_LETTERS.items())}
+_SIGNS = {r"\ast": "*", r"\star": "*", r"\prime": "′", r"\max": "max", r"\min": "min", r"\_": "_", "'": "′", "-": "−"}
+_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "vec": ""}
+
+
+def written(latex: str) -> Box:
+    """A letter or label from its LaTeX."""
+    known = _LETTERS | _SIGNS
+    return glyph(latex, re.sub(r"\\[A-Za-z]+|\\.|[{}' -]", lambda token: known.get(token[0], ""), latex))
+
+
+def _spelled(name: str) -> str:
+    """A part of a Python name as LaTeX. What could act as markup is left out."""
+    if f"\\{name}" in _LETTERS:
+        return f"\\{name}"
+    if name in _COMMANDS:
+        return _COMMANDS[name]
+    safe = re.sub(r"[^A-Za-z0-9,]", "", name) or "?"
+    return rf"\mathrm{{{safe}}}" if re.search("[A-Za-z]{2}", safe) else safe
+
+
+def look_of(meaning: Meaning) -> Look:
+    """The author's look, or else the one that the Python name suggests: y_hat, b_1, x2, lambda_."""
+    if meaning.look:
+        return meaning.look
+    stem, *parts = re.findall(r"[^\W\d_]+|\d+", meaning.name) or [""]
+    accent = next((part for part in parts if part in _ACCENTS), "")
+    return Look(_spelled(stem), accent, ",".join(_spelled(part) for part in parts if part != accent))
+
+
+def _identity(look: Look) -> tuple[str, ...]:
+    return written(look.letter).text, look.accent, look.sub, look.sup
+
+
+def _decorated(command: str, box: Box) -> Box:
+    text = unicodedata.normalize("NFC", box.text + _ACCENTS.get(command, ""))
+    return Box(rf"\{command}{{{box.latex}}}", text, box.width * 1.1)
+
+
+class Letters:
+    """The names in use in some formulas, which the printer's own notation must keep clear of."""
+
+    def __init__(self, *formulas: Formula) -> None:
+        parts = [owner for part in tree.walk(*formulas) for owner in (part, *tree.bound(part))]
+        meanings = [part for part in (*parts, *tree.sizes(*formulas).values()) if isinstance(part, Meaning)]
+        self._taken = {_identity(look_of(meaning)) for meaning in meanings}
+
+    def is_free(self, letter: str) -> bool:
+        return _identity(Look(letter)) not in self._taken
+
+    def name(self, meaning: Meaning, indices: Sequence[Box] = (), rank: int = 0) -> Box:
+        """The name with its indices, where what they select has `rank` axes."""
+        look = look_of(meaning)
+        box, above = self._letter(look, rank), written(look.sup) if look.sup else None
+        if indices and look.raised and not above:
+            above, indices = fenced(indices[0]), indices[1:]
+        if look.sub:
+            box = lowered(box, written(look.sub))
+        elif indices:
+            box, indices = lowered(box, subscript(indices)), ()
+        if above:
+            primed = set(above.text) == {"′"}
+            box = row(box, glyph("'" * len(above.text), above.text), level=Level.RAISED) if primed else raised(box, above)
+        return lowered(box, subscript(indices)) if indices else box
+
+    def _letter(self, look: Look, rank: int) -> Box:
+        box = written(look.letter)
+        capital = _COMMANDS.get(box.text.upper(), look.letter.upper() if len(look.letter) == 1 else look.letter)
+        if rank > 1 and _identity(replace(look, letter=capital)) not in self._taken:
+            box = written(capital)
+        elif rank == 1 or (rank > 1 and (look.font or not box.text.isupper())):
+            box = _bold(box, look.font)
+        return _decorated(look.accent, box) if look.accent else box
+
+
+def _bold(letter: Box, font: str) -> Box:
+    if font in ("vec", "boldsymbol"):
+        return _decorated(font, letter)
+    if letter.latex in _LETTERS:
+        return _decorated("boldsymbol", letter)
+    return _decorated("mathbf", letter) if len(letter.latex) == 1 else letter
+
+
+def subscript(indices: Sequence[Box]) -> Box:
+    """Single letters side by side, anything else between commas."""
+    letters = all(len(index.text) == 1 and index.text.isalpha() for index in indices)
+    return row(*indices) if letters else joined(glyph(","), indices)
+
+
+def indexed(definition: n.Named) -> tuple[Formula, Formula]:
+    """The two sides of a definition, entry by entry where it was given so: eⱼ and dⱼ − w·xⱼ."""
+    body, indices = definition.body, []
+    while isinstance(body, n.Array):
+        indices.append(body.index)
+        body = body.body
+    return n.Entry(definition, tuple(indices)) if indices else definition, body

@@ -1,0 +1,176 @@
+"""From a formula to a box: the notation for each node, with the fewest brackets that leave one reading."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from decimal import Decimal
+from functools import singledispatch
+
+from derive.formula import nodes as n
+from derive.formula.context import Meaning
+from derive.formula.nodes import Formula
+from derive.latex.printer import boxes as b
+from derive.latex.printer.boxes import Box, Level, bound, fenced, glyph, joined, lowered, raised, row
+from derive.latex.printer.letters import Letters, subscript
+
+_NEGATIVE = Box("-", "−", 0.8)
+_CDOT, _HADAMARD = b.operator(r"\cdot", "·"), b.operator(r"\odot", " ⊙ ")
+_VULGAR = {"1/2": "½", "1/3": "⅓", "1/4": "¼"}
+
+
+@singledispatch
+def typeset(formula: Formula, letters: Letters) -> Box:
+    raise NotImplementedError(f"no notation for {type(formula).__name__}")
+
+
+def listed(formulas: Iterable[Formula], letters: Letters) -> Box:
+    return joined(b.COMMA, (typeset(formula, letters) for formula in formulas))
+
+
+def applied(head: Box, arguments: Iterable[Formula], letters: Letters) -> Box:
+    return row(head, fenced(listed(arguments, letters)))
+
+
+def is_name(formula: Formula) -> bool:
+    return is_name(formula.base) if isinstance(formula, n.Entry) else isinstance(formula, Meaning)
+
+
+# Names and numbers
+
+
+@typeset.register
+def _name(formula: n.Symbol | n.Named | n.Function, letters: Letters) -> Box:
+    return letters.name(formula, rank=len(formula.shape))
+
+
+@typeset.register
+def _entry(formula: n.Entry, letters: Letters) -> Box:
+    indices = [glyph(":") if index is None else typeset(index, letters) for index in formula.indices]
+    if isinstance(formula.base, Meaning):
+        return letters.name(formula.base, indices, len(formula.shape))
+    return lowered(fenced(typeset(formula.base, letters)), subscript(indices))
+
+
+@typeset.register
+def _number(formula: n.Number, letters: Letters) -> Box:
+    value = formula.value
+    if value < 0:
+        return row(_NEGATIVE, typeset(replace(formula, value=-value), letters), level=Level.SUM)
+    if (scaled := value * 10**formula.places).denominator == 1:
+        return glyph(f"{Decimal(f'{scaled.numerator}e-{formula.places}'):f}")
+    box = b.stacked(glyph(str(value.numerator)), glyph(str(value.denominator)))
+    return box.reading(_VULGAR.get(box.text, box.text))
+
+
+@typeset.register
+def _constant(formula: n.Constant, letters: Letters) -> Box:
+    if formula.name == "e":
+        return glyph("e") if letters.is_free("e") else typeset(n.call("exp", 1), letters)
+    return glyph(r"\pi", "π") if formula.name == "pi" else Box(r"\infty", "∞", 1)
+
+
+# Sums and products
+
+
+def _negated(term: Formula) -> Formula | None:
+    """What follows the minus sign, if the term starts with one."""
+    match term:
+        case n.Neg(operand):
+            return operand
+        case n.Number(value) if value < 0:
+            return replace(term, value=-value)
+        case n.Mul((first, *rest)) | n.MatMul((first, *rest)) if (positive := _negated(first)) is not None:
+            return type(term)((positive, *rest))
+    return None
+
+
+@typeset.register
+def _sum(formula: n.Add, letters: Letters) -> Box:
+    first, *rest = formula.terms
+    parts = [bound(typeset(first, letters), Level.OPEN if isinstance(first, n.Add) else Level.SUM)]
+    for term in rest:
+        positive = _negated(term)
+        parts += [b.MINUS if positive else b.PLUS, bound(typeset(positive or term, letters), Level.OPEN)]
+    return row(*parts, level=Level.SUM)
+
+
+@typeset.register
+def _negation(formula: n.Neg, letters: Letters) -> Box:
+    return row(_NEGATIVE, bound(typeset(formula.operand, letters), Level.OPEN), level=Level.SUM)
+
+
+def factor(box: Box, last: bool) -> Box:
+    """A box among others that it multiplies. Only the last may be open to the right."""
+    if box.level < (Level.OPEN if last else Level.PRODUCT):
+        return fenced(box)
+    ambiguous = box.level == Level.FRACTION and not last and "/" in box.text
+    return box.reading(f"({box.text})") if ambiguous else box
+
+
+def _gap(left: Box, right: Box, tight: bool) -> Box:
+    """What stands between two factors. Matrices, and a number before a letter, stand close in text."""
+    fractions = left.level == right.level == Level.FRACTION
+    numeric = right.text[0].isdigit() or right.text[0] in _VULGAR.values()
+    if left.text == "1" or (numeric and not fractions) or (left.text.isdigit() and right.latex.startswith(r"\frac")):
+        return _CDOT.reading(" · ")
+    if right.latex.startswith(r"\mathrm") or left.latex.startswith(r"\mathrm"):
+        return b.THIN_SPACE
+    words = any(box.text[:2].isalpha() and box.text[:2].isascii() for box in (left, right)) or "_" in left.text
+    close = (tight or left.text.isdigit()) and not words and not right.tall
+    return b.SPACE.reading("") if close else b.SPACE
+
+
+@typeset.register
+def _product(formula: n.Mul | n.MatMul, letters: Letters) -> Box:
+    if (positive := _negated(formula)) is not None:
+        return typeset(n.Neg(positive), letters)
+    entrywise = isinstance(formula, n.Mul)
+    parts: list[Box] = []
+    arrays = 0
+    for place, operand in enumerate(formula.factors, 1):
+        last, box = place == len(formula.factors), typeset(operand, letters)
+        multiple = entrywise and last and not arrays and isinstance(operand, n.MatMul | n.Dot)
+        box = fenced(box) if box.level == Level.PRODUCT and not multiple else factor(box, last)
+        if parts:
+            parts.append(_HADAMARD if entrywise and arrays and operand.shape else _gap(parts[-1], box, not entrywise))
+        parts.append(box)
+        arrays += bool(operand.shape)
+    return row(*parts, level=min(parts[-1].level, Level.PRODUCT))
+
+
+def infix(sign: Box, operands: Iterable[Formula], letters: Letters) -> Box:
+    boxes = (factor(bound(typeset(operand, letters), Level.FRACTION), last=False) for operand in operands)
+    return joined(sign, boxes, Level.PRODUCT)
+
+
+@typeset.register
+def _dot(formula: n.Dot, letters: Letters) -> Box:
+    if len(formula.left.shape) > 1:
+        return fenced(listed((formula.left, formula.right), letters), "⟨")
+    return infix(_CDOT, (formula.left, formula.right), letters)
+
+
+@typeset.register
+def _quotient(formula: n.Div, letters: Letters) -> Box:
+    if formula.denominator.shape:
+        return infix(b.operator(r"\oslash", " ⊘ "), (formula.numerator, formula.denominator), letters)
+    return b.stacked(typeset(formula.numerator, letters), typeset(formula.denominator, letters))
+
+
+def exponent(formula: Formula, letters: Letters) -> Box:
+    """A formula as a superscript, where a fraction takes a slash."""
+    match formula:
+        case n.Number(value, 0) if value.denominator != 1:
+            return row(typeset(n.lift(value.numerator), letters), glyph(f"/{value.denominator}"))
+        case n.Div(numerator, denominator) if not denominator.shape:
+            return b.slashed(typeset(numerator, letters), typeset(denominator, letters))
+        case n.Neg(n.Div() | n.Number() as operand) if not _negated(operand):
+            return row(_NEGATIVE, exponent(operand, letters))
+    return typeset(formula, letters)
+
+
+@typeset.register
+def _power(formula: n.Pow, letters: Letters) -> Box:
+    power = exponent(formula.exponent, letters)
+    if formula.shape:
+        power = row(glyph(r"\odot", "⊙"), bound(power, Level.OPEN))
+    return raised(typeset(formula.base, letters), power)
