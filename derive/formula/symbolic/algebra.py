@@ -1,0 +1,74 @@
+"""Scalar algebra by SymPy on any formula: what is not elementary goes in as a real symbol, and comes back as it was."""
+
+from collections.abc import Callable, Iterable
+
+import sympy as sp
+
+from derive.errors import DeriveError
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+from derive.formula.symbolic.scalars import Expr, read_scalar, write_scalar
+from derive.formula.tree import root
+
+SIGNS: dict[n.Relation, str] = {
+    ">": "positive",
+    ">=": "nonnegative",
+    "<": "negative",
+    "<=": "nonpositive",
+    "!=": "nonzero",
+}
+
+
+class Algebra:
+    """One set of stand-in symbols, shared by all that is written and read through it.
+
+    algebra = Algebra(facts); algebra.read(sympy.factor(algebra.write(formula)))
+
+    A symbol carries the sign that the facts state. `opaque` picks elementary formulas to leave alone as well.
+    """
+
+    def __init__(self, facts: Iterable[Formula] = (), opaque: Callable[[Formula], bool] = lambda _: False) -> None:
+        self.formulas: dict[Expr, Formula] = {}  # what each symbol stands for
+        self._written: dict[Formula, Expr] = {}
+        self._facts = tuple(facts)
+        self._opaque = opaque
+
+    def write(self, formula: Formula) -> Expr:
+        if formula not in self._written:
+            expr = None if self._opaque(formula) else write_scalar(formula, self.write)
+            self._written[formula] = self._stand_in(formula) if expr is None else expr
+        return self._written[formula]
+
+    def read(self, expr: Expr) -> Formula:
+        """Raises `DeriveError` if SymPy brought in something that no formula can hold, such as i."""
+        formula = self.formulas.get(expr) or read_scalar(expr, self.read)
+        if formula is None:
+            raise DeriveError(f"{expr} is not a real elementary expression")
+        return formula
+
+    def _stand_in(self, formula: Formula) -> Expr:
+        plain = isinstance(formula, n.Symbol) and not formula.axes
+        name = formula.name if isinstance(formula, n.Symbol) and plain else f"_{len(self.formulas):03}"
+        symbol = sp.Symbol(name, real=True, **dict.fromkeys(self._assumptions(formula), True))
+        self.formulas[symbol] = formula
+        return symbol
+
+    def _assumptions(self, formula: Formula) -> Iterable[str]:
+        """The first sign that a fact gives the formula, or the array that it is an entry of."""
+        subjects = (formula, root(formula))
+        for fact in self._facts:
+            match fact:
+                case n.Compare(relation, subject, n.Number(bound)) if subject in subjects and relation in SIGNS:
+                    pass
+                case n.Compare(relation, n.Number(bound), subject) if subject in subjects and relation in SIGNS:
+                    relation = _REVERSED[relation]
+                case _:
+                    continue
+            if bound == 0:
+                return [SIGNS[relation]]
+            if relation[0] == (">" if bound > 0 else "<"):
+                return ["positive" if bound > 0 else "negative"]
+        return []
+
+
+_REVERSED: dict[n.Relation, n.Relation] = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "!=": "!="}
