@@ -1,0 +1,1 @@
+"""Check the formulas of a document."""

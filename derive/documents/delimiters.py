@@ -1,0 +1,69 @@
+"""Find where formulas begin and end: dollars, brackets and the amsmath environments.
+
+The search for a closing delimiter stops at the next opening one of its kind, so that the time stays linear and one
+unclosed formula does not take the next with it.
+"""
+
+import re
+from typing import NamedTuple
+
+_ENVIRONMENTS = (
+    "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math|dmath|IEEEeqnarray|aligned|gathered|split"
+)
+OPENING = rf"\\begin\s?\{{(?P<environment>(?:{_ENVIRONMENTS})\*?)\}}|\\[(\[]|\$\$?"
+ESCAPE = r"\\[\\$]"
+
+_BRACKETS = {"\\(": "\\)", "\\[": "\\]", "\\\\(": "\\\\)", "\\\\[": "\\\\]"}
+_INLINE = re.compile(r"(?:\\(?:text\w*|[mh]box)\s*\{[^{}]{0,200}\}|\\.|[^$\\\n]|\n(?![ \t]*\n))++(?=\$)", re.DOTALL)
+_NOT_WORDS = re.compile(r"\\[A-Za-z]+|\{[^{}]*\}|%.*")
+_LINE_START = re.compile(r"(?:\A|\n)[ \t>]*\Z")
+_LINE_END = re.compile(r"[ \t.,;]*(?:\n|\Z)")
+
+
+class Enclosed(NamedTuple):
+    """A formula stands at `start:end`, and its closing delimiter ends at `after`."""
+
+    start: int
+    end: int
+    after: int
+    display: bool
+
+
+def enclosed(opening: re.Match[str], limit: int) -> Enclosed | None:
+    """The formula that a match of `OPENING` begins, if it closes before `limit`."""
+    text, opener, start = opening.string, opening[0], opening.end()
+    if opener == "$":
+        body = _INLINE.match(text, start, limit)
+        return body and Enclosed(start, body.end(), body.end() + 1, _stands_alone(opening, body.end() + 1))
+    environment = opening["environment"]
+    closer = rf"\\end\s?\{{{re.escape(environment)}\}}" if environment else re.escape(_BRACKETS.get(opener, opener))
+    pattern = re.compile(rf"(?:(?!{closer}|{re.escape(opener)})\\?.)*+({closer})", re.DOTALL)
+    body = pattern.match(text, start, limit)
+    if not body or (re.search(r"\n[ \t]*\n", body[0]) and _has_words(body[0], 4)):
+        return None
+    if environment:
+        return Enclosed(opening.start(), body.end(), body.end(), environment != "math")
+    display = opener.endswith("[") or (opener == "$$" and "=" in body[0]) or _stands_alone(opening, body.end())
+    return Enclosed(start, body.start(1), body.end(), display)
+
+
+def is_money(text: str, found: Enclosed) -> bool:
+    """Whether a pair of single dollars is two signs in running text, as in "$5 and $10"."""
+    body, digit_follows = text[found.start : found.end], text[found.after : found.after + 1].isdigit()
+    is_amount = body.lstrip()[:1].isdigit()
+    if is_amount and digit_follows:
+        return True
+    is_ragged = digit_follows or body != body.strip()
+    has_signs = re.search(r"[\\^_=]", body) is not None
+    return is_ragged and not found.display and _has_words(body, 1) and (is_amount or not has_signs)
+
+
+def _has_words(latex: str, count: int) -> bool:
+    """Whether so many words in a row stand outside any command."""
+    word = r"(?<!\S)[^\W\d_]{2,}+[,.:]?(?:\s++|\Z)"
+    return re.search(f"(?:{word}){{{count}}}", _NOT_WORDS.sub("#", latex)) is not None
+
+
+def _stands_alone(opening: re.Match[str], after: int) -> bool:
+    text, start = opening.string, opening.start()
+    return bool(_LINE_END.match(text, after) and _LINE_START.search(text, max(0, start - 80), start))

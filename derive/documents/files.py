@@ -1,0 +1,84 @@
+"""Choose the reader for a file, and find the documents in folders."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from derive.documents.latex import LatexReader
+from derive.documents.macros import Macros
+from derive.documents.markdown import read_markdown, read_plain
+from derive.documents.notebook import read_notebook
+from derive.documents.pieces import Document, Piece, Prose
+from derive.documents.source import Source, load
+from derive.errors import DeriveError
+
+KINDS = {
+    **dict.fromkeys([".md", ".markdown", ".qmd", ".rmd", ".myst", ".mdx"], "markdown"),
+    ".tex": "latex",
+    ".ipynb": "notebook",
+    ".rst": "rst",
+    ".txt": "text",
+}
+
+
+def read_document(path: str | os.PathLike[str]) -> Document:
+    """Read a file as the kind that its suffix names, or else as plain text."""
+    path = Path(path)
+    return _read(load(path), KINDS.get(path.suffix.lower(), "text"), str(path), path)
+
+
+def read_text(text: str, kind: str = "markdown", name: str = "<text>") -> Document:
+    """Read a string as "markdown", "latex", "notebook", "rst" or "text". It can draw in no file."""
+    return _read(text, kind, name, None)
+
+
+def find_documents(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """The files named, and the documents under the folders named, without those that another one draws in."""
+    found = [file for path in map(Path, paths) for file in (_documents_under(path) if path.is_dir() else [path])]
+    files = {os.path.realpath(file): file for file in found}
+    latex = [file for file in files.values() if file.suffix.lower() == ".tex"]
+    includes = {file: read_document(file).includes for file in latex} if len(latex) > 1 else {}
+    for file in sorted(includes, key=lambda file: -len(includes[file])):
+        if os.path.realpath(file) in files:
+            for included in includes[file]:
+                files.pop(str(included), None)
+    return list(files.values())
+
+
+def _documents_under(folder: Path) -> Iterator[Path]:
+    """Hidden folders, installed packages and symbolic links are left out."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not re.fullmatch(r"\..*|node_modules|site-packages", name))
+        files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield from (file for file in files if file.suffix.lower() in KINDS and file.is_file() and not file.is_symlink())
+
+
+def _read(text: str, kind: str, name: str, path: Path | None) -> Document:
+    match kind:
+        case "markdown":
+            return Document(name, _joined(read_markdown(Source(text, name), Macros())))
+        case "text":
+            return Document(name, _joined(read_plain(Source(text, name), Macros())))
+        case "notebook":
+            return Document(name, _joined(read_notebook(text, name)))
+        case "rst":
+            from derive.documents.rst import read_rst  # docutils is slow to import
+
+            return Document(name, _joined(read_rst(Source(text, name), Macros())))
+        case "latex":
+            reader = LatexReader(path)
+            return Document(name, _joined(reader.read(Source(text, name))), frozenset(reader.includes))
+    raise DeriveError(f"unknown kind of document {kind!r}; choose from {', '.join(sorted(set(KINDS.values())))}")
+
+
+def _joined(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+    """Merge neighbouring prose, with one blank line between paragraphs."""
+    joined: list[Piece] = []
+    for is_prose, run in groupby(pieces, key=lambda piece: isinstance(piece, Prose)):
+        if not is_prose:
+            joined += run
+        elif text := "".join(piece.text for piece in run if isinstance(piece, Prose)):
+            joined.append(Prose(re.sub(r"\n(?:[ \t]*+\n)+", "\n\n", text)))
+    return tuple(joined)

@@ -1,0 +1,24 @@
+"""Read the Markdown cells of a Jupyter notebook. A macro defined in one cell holds in the later ones."""
+
+import json
+from collections.abc import Iterator
+
+from derive.documents.macros import Macros
+from derive.documents.markdown import read_markdown
+from derive.documents.pieces import Piece, Prose
+from derive.documents.source import Source
+from derive.errors import DeriveError
+
+
+def read_notebook(text: str, name: str) -> Iterator[Piece]:
+    try:
+        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(text.lstrip("\ufeff"))["cells"]]
+    except json.JSONDecodeError as error:
+        raise DeriveError(f"{name}:{error.lineno}:{error.colno}: not a notebook: {error.msg}") from error
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise DeriveError(f"{name} is not a notebook of format 4: it needs a list of cells with sources") from error
+    macros = Macros()
+    for number, (kind, source) in enumerate(cells, 1):
+        if kind == "markdown":
+            yield from read_markdown(Source(source, name, number), macros)
+            yield Prose("\n\n")
