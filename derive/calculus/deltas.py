@@ -1,0 +1,128 @@
+"""Contracting Kronecker deltas: Σᵢ δᵢₖ fᵢ = fₖ, the one surviving term.
+
+That needs k to lie in the range of the sum. Where it may not, the term is guarded by a condition, or the sum is left
+standing if fₖ could read outside an array.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from derive.calculus.likeness import kinds, remembered, written
+from derive.calculus.monomials import Monomial, Power, monomial, monomials, total
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Range
+from derive.formula.tree import bound, free, rebind, rebuild, root, substitute, walk
+
+Ranges = frozenset[tuple[Formula, Range]]  # indices and arrays of labels, each with a range that holds its values
+
+
+def known_ranges(formula: Formula, facts: Iterable[Formula] = ()) -> Ranges:
+    """What the facts state, and what must hold for the formula to be defined: an index lies on its axis."""
+    stated = {(fact.subject, fact.values) for fact in facts if isinstance(fact, n.Member)}
+    return _used_ranges(formula) | {(subject, values) for subject, values in stated if isinstance(values, Range)}
+
+
+@remembered
+def _used_ranges(formula: Formula) -> Ranges:
+    if isinstance(formula, n.Cases):
+        return frozenset()
+    parts = (formula.body,) if isinstance(formula, n.Named) else written(formula)
+    found = frozenset().union(*map(_used_ranges, parts))
+    if isinstance(formula, n.Entry):
+        pairs = zip(formula.indices, formula.base.shape, strict=False)
+        found |= {(root(index), axis) for index, axis in pairs if isinstance(index, n.Symbol | n.Number | n.Entry)}
+    return _unbound(found, formula)
+
+
+def _unbound(ranges: Ranges, binder: Formula) -> Ranges:
+    hidden = bound(binder)
+    return frozenset(pair for pair in ranges if pair[0] not in hidden) if hidden else ranges
+
+
+def _within(ranges: Ranges, binder: Formula) -> Ranges:
+    own = {(binder.index, binder.range)} if isinstance(binder, n.Binder) else set()
+    return _unbound(ranges, binder) | own
+
+
+def contract(formula: Formula, ranges: Ranges) -> Formula:
+    """The tidy formula, without the sums of which one term survives."""
+    if not {n.Delta, n.Sum} <= kinds(formula) or isinstance(formula, n.Derivative):
+        return formula
+    inner = _within(ranges, formula)
+    formula = rebuild(formula, lambda part: contract(part, inner))
+    sifted = _sifted(formula, ranges) if isinstance(formula, n.Sum) else None
+    return tidy(formula) if sifted is None else contract(tidy(sifted), ranges)
+
+
+def _sifted(whole: n.Sum, ranges: Ranges) -> Formula | None:
+    """The sum with the deltas on its index contracted; None if there is none to contract."""
+    terms = monomials(tidy(whole.body))
+    results = [_surviving(term, whole, ranges) for term in terms]
+    if not any(results):
+        return None
+    others = total(term for term, result in zip(terms, results, strict=True) if result is None)
+    return n.add([*filter(None, results), replace(whole, body=others)])
+
+
+def _surviving(term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
+    """The sum of one term, if a delta in it picks the index."""
+    candidates = [p for p in term.powers if p.exponent == 1 and n.Delta in kinds(p.base)]
+    for power in sorted(candidates, key=lambda power: not isinstance(power.base, n.Delta)):
+        if whole.index.name in free(power.base) and (result := _through(power, term, whole, ranges)):
+            return result
+    return None
+
+
+def _through(power: Power, term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
+    rest, index = term.without(power).formula, whole.index
+    match power.base:
+        case n.Delta(left, right) if index in (left, right):
+            value = right if left == index else left
+            return None if index.name in free(value) else _picked(replace(whole, body=rest), value, ranges)
+        case n.Add(parts):
+            return _sifted(replace(whole, body=n.add(rest * part for part in parts)), ranges)
+        case n.Sum() as inner if index.name not in free(inner.range.first - inner.range.last):
+            inner = rebind(inner, {*free(whole), *free(rest), index.name})
+            where = _conjunction([whole.where, inner.where])
+            swapped = _sifted(replace(whole, body=rest * inner.body, where=where), _within(ranges, inner))
+            return swapped and replace(inner, body=swapped, where=None)
+        case n.Cases((value, n.ZERO), (guard,)):
+            return _sifted(replace(whole, body=rest * value, where=_conjunction([whole.where, guard])), ranges)
+    return None
+
+
+def _picked(whole: n.Sum, value: Formula, ranges: Ranges) -> Formula | None:
+    """The term of the sum at which the index has the value."""
+    spans = [axis for subject, axis in ranges if subject == root(value)] + [Range(value, value)]
+    guards: list[Formula | None] = []
+    if not any(_at_most(whole.range.first, span.first) for span in spans):
+        guards.append(n.Compare(">=", value, whole.range.first))
+    if not any(_at_most(span.last, whole.range.last) for span in spans):
+        guards.append(n.Compare("<=", value, whole.range.last))
+    if guards and not _reads_within(whole, spans):
+        return None
+    condition = _conjunction([*guards, whole.where])
+    term = n.Cases((whole.body, n.ZERO), (condition,)) if condition else whole.body
+    return substitute(term, {whole.index.name: value})
+
+
+def _at_most(left: Formula, right: Formula) -> bool:
+    gap = monomial(tidy(right - left)) if left != right else Monomial()
+    return not gap.powers and gap.coefficient >= 0
+
+
+def _reads_within(whole: n.Sum, spans: list[Range]) -> bool:
+    """Whether the summand reads no entry outside an array, when its index runs over one of the spans instead."""
+    return all(
+        index == whole.index and axis in spans
+        for part in walk(whole.body, *filter(None, [whole.where]))
+        if isinstance(part, n.Entry)
+        for index, axis in zip(part.indices, part.base.shape, strict=False)
+        if index and whole.index.name in free(index)
+    )
+
+
+def _conjunction(conditions: list[Formula | None]) -> Formula | None:
+    present = tuple(dict.fromkeys(filter(None, conditions)))
+    return n.Logic("and", present) if len(present) > 1 else present[0] if present else None

@@ -1,0 +1,77 @@
+"""Facts about a subformula that are asked for again and again, and so are kept on the node itself."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import TypeVar
+
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+from derive.formula.tree import children, rebuild, substitute
+
+T = TypeVar("T")
+
+
+def remembered(compute: Callable[[Formula], T]) -> Callable[[Formula], T]:
+    """Compute once for each node. A table of equal nodes would mix up the looks of different authors."""
+    slot = f"_{compute.__module__}.{compute.__name__}"
+
+    @wraps(compute)
+    def recall(formula: Formula) -> T:
+        state = formula.__dict__
+        if slot not in state:
+            state[slot] = compute(formula)
+        return state[slot]  # type: ignore[no-any-return]
+
+    return recall
+
+
+def written(formula: Formula) -> tuple[Formula, ...]:
+    """The children that a reader sees: not the bodies of definitions."""
+    return () if isinstance(formula, n.Named | n.Function) else children(formula)
+
+
+@remembered
+def kinds(formula: Formula) -> frozenset[type]:
+    """The types of the nodes that a reader sees."""
+    return frozenset({type(formula)}).union(*map(kinds, written(formula)))
+
+
+@remembered
+def size(formula: Formula) -> int:
+    """The number of names, numbers and operations that a reader sees. An entry counts as one."""
+    if isinstance(formula, n.Entry):
+        return size(formula.base)
+    if isinstance(formula, n.Binder):
+        return 2 + size(formula.body)
+    return (not isinstance(formula, n.Neg | n.Mul)) + sum(map(size, written(formula)))
+
+
+@remembered
+def definitions(formula: Formula) -> dict[n.Named, None]:
+    """The defined names that the value rests on, each after those that its own definition uses."""
+    found = {named: None for child in children(formula) for named in definitions(child)}
+    return found | {formula: None} if isinstance(formula, n.Named) else found
+
+
+@remembered
+def key(formula: Formula) -> Formula:
+    """One formula for all that differ only in the order of terms and factors, or in the names of bound indices."""
+    match formula:
+        case n.Named() | n.Function() | n.Derivative() | n.At():
+            return formula
+        case n.Add(parts) | n.Mul(parts):
+            return type(formula)(tuple(sorted(map(key, parts), key=hash)))
+        case n.Delta(left, right):
+            return n.Delta(*sorted((key(left), key(right)), key=hash))
+        case n.Binder(body, index, _, where):
+            dummy = n.Symbol(f"#{_depth(formula)}")
+            body, where = (part and key(substitute(part, {index.name: dummy})) for part in (body, where))
+            return replace(formula, body=body, index=dummy, where=where)
+    return rebuild(formula, key)
+
+
+@remembered
+def _depth(formula: Formula) -> int:
+    """How deeply binders nest."""
+    return isinstance(formula, n.Binder) + max(map(_depth, children(formula)), default=0)

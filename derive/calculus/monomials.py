@@ -1,0 +1,204 @@
+"""A formula as a sum of monomials: a rational coefficient times powers of bases. Nothing is multiplied out.
+
+Reading a formula into monomials and writing it back gathers numbers, powers and like terms, and otherwise keeps
+the author's order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from derive.calculus.likeness import key, remembered
+from derive.formula import nodes as n
+from derive.formula.nodes import ONE, Formula
+
+UNIT, HALF = Fraction(1), Fraction(1, 2)
+MOST_BITS = 4096  # a larger power of a number stays a power
+_TRAILING = 3  # bases of this rank or more follow a fraction instead of standing in its numerator
+
+
+class Power(NamedTuple):
+    base: Formula
+    exponent: Fraction = UNIT
+
+    @property
+    def formula(self) -> Formula:
+        base = _led_by_plus(self.base)
+        if self.exponent == 1:
+            return base
+        return n.call("sqrt", base) if self.exponent == HALF else n.Pow(base, n.Number(self.exponent))
+
+
+class Monomial(NamedTuple):
+    coefficient: Fraction = UNIT
+    powers: tuple[Power, ...] = ()
+
+    @property
+    def formula(self) -> Formula:
+        if self.coefficient < 0:
+            return n.Neg(self.scaled(-1).formula)
+        if not self.coefficient:
+            return n.ZERO
+        ordered = sorted(self.powers, key=lambda power: _rank(power.base))
+        below = [Power(base, -exponent).formula for base, exponent in ordered if exponent < 0]
+        above = [power for power in ordered if power.exponent > 0]
+        over_arrays = any(factor.shape for factor in below)
+        light = [power.formula for power in above if over_arrays or _rank(power.base) < _TRAILING]
+        trailing = [power.formula for power in above[len(light) :]]
+        top, bottom = self.coefficient.numerator, self.coefficient.denominator
+        if below or (bottom > 1 and light and all(isinstance(factor, n.Symbol) for factor in light)):
+            return n.multiply([n.Div(_times(top, light), _times(bottom, below)), *trailing])
+        return _times(self.coefficient, light + trailing)
+
+    def scaled(self, factor: Fraction | int) -> Monomial:
+        return Monomial(self.coefficient * factor, self.powers)
+
+    def raised(self, exponent: int) -> Monomial:
+        powers = tuple(Power(base, own * exponent) for base, own in self.powers)
+        return product([Monomial(self.coefficient**exponent, powers)])
+
+    def parted(self, wanted: Callable[[Formula], bool]) -> tuple[Monomial, Monomial]:
+        """The powers of the wanted bases, and the rest with the coefficient."""
+        chosen = tuple(power for power in self.powers if wanted(power.base))
+        return Monomial(UNIT, chosen), Monomial(self.coefficient, tuple(p for p in self.powers if p not in chosen))
+
+    def without(self, power: Power) -> Monomial:
+        return Monomial(self.coefficient, tuple(own for own in self.powers if own is not power))
+
+
+@remembered
+def monomial(formula: Formula) -> Monomial:
+    """The formula as one monomial. A sum of terms is a single base."""
+    match formula:
+        case n.Number(value):
+            return Monomial(value)
+        case n.Neg(operand):
+            return monomial(operand).scaled(-1)
+        case n.Mul(factors):
+            return product(map(monomial, factors))
+        case n.Div(numerator, denominator) if monomial(denominator).coefficient:
+            return product([monomial(numerator), monomial(denominator).raised(-1)])
+        case n.Pow(base, exponent) if not monomial(exponent).powers:
+            return _power(base, monomial(exponent).coefficient) or Monomial(UNIT, (Power(formula),))
+        case n.Call("sqrt", (base,)):
+            return Monomial(UNIT, (Power(base, HALF),))
+        case n.Filled(value, axes) if value != ONE:
+            return product([monomial(value), monomial(n.Filled(ONE, axes))])
+        case n.Add(parts) if all(isinstance(part, n.Neg) for part in parts):
+            return monomial(negated(formula)).scaled(-1)
+    return Monomial(UNIT, (Power(formula),))
+
+
+def _power(base: Formula, exponent: Fraction) -> Monomial | None:
+    if exponent.denominator > 1:
+        return Monomial() if base == ONE else Monomial(UNIT, (Power(base, exponent),))
+    number = monomial(base).coefficient
+    bits = max(abs(number.numerator), number.denominator).bit_length() - 1
+    if bits * abs(exponent) > MOST_BITS or (not number and exponent < 0):
+        return None
+    return monomial(base).raised(int(exponent))
+
+
+def product(factors: Iterable[Monomial]) -> Monomial:
+    """Multiply, and gather the powers of each base."""
+    coefficient = UNIT
+    gathered: dict[Formula, Power] = {}
+    for factor in factors:
+        if factor.coefficient != 1:
+            coefficient *= factor.coefficient
+        for power in factor.powers:
+            name = key(power.base)
+            if gathered and isinstance(name, n.Add) and name not in gathered and power.exponent.denominator == 1:
+                opposite = key(negated(power.base))
+                if opposite in gathered:
+                    name, coefficient = opposite, -coefficient if power.exponent % 2 else coefficient
+            known = gathered.get(name)
+            gathered[name] = Power(known.base, known.exponent + power.exponent) if known else power
+    return _settled(coefficient, [power for power in gathered.values() if power.exponent])
+
+
+def _settled(coefficient: Fraction, powers: list[Power]) -> Monomial:
+    """Open the roots that have become whole powers, and drop the powers of a 0 or a 1."""
+    for position, (base, exponent) in enumerate(powers):
+        if isinstance(base, n.Delta | n.Indicator | n.Filled) and exponent > 1:
+            powers[position] = Power(base)
+        elif exponent.denominator == 1 and _is_compound(base) and (opened := _power(base, exponent)):
+            return product([Monomial(coefficient, (*powers[:position], *powers[position + 1 :])), opened])
+    if any(isinstance(base, n.Filled) for base, _ in powers) and sum(bool(base.shape) for base, _ in powers) > 1:
+        powers = [power for power in powers if not isinstance(power.base, n.Filled)]
+    return Monomial(coefficient, tuple(powers) if coefficient else ())
+
+
+def _is_compound(base: Formula) -> bool:
+    return monomial(base) != (UNIT, ((base, UNIT),))
+
+
+@remembered
+def monomials(formula: Formula) -> tuple[Monomial, ...]:
+    """The terms of the formula."""
+    match formula:
+        case n.Add(terms):
+            return tuple(part for term in terms for part in monomials(term))
+        case n.Neg(operand):
+            return tuple(part.scaled(-1) for part in monomials(operand))
+    return opened(monomial(formula))
+
+
+def opened(term: Monomial) -> tuple[Monomial, ...]:
+    """The terms of ±(a + b), or else the term itself."""
+    match term:
+        case (1 | -1, (Power(n.Add() as inner, 1),)):
+            return tuple(part.scaled(term.coefficient) for part in monomials(inner))
+    return (term,)
+
+
+def like_terms(terms: Iterable[Monomial]) -> list[Monomial]:
+    """The terms with like ones gathered and zeros dropped."""
+    gathered: dict[frozenset[tuple[Formula, Fraction]], Monomial] = {}
+    for term in (part for whole in terms for part in opened(whole)):
+        name = frozenset((key(base), exponent) for base, exponent in term.powers)
+        known = gathered.get(name)
+        gathered[name] = Monomial(known.coefficient + term.coefficient, known.powers) if known else term
+    kept = [term for term in gathered.values() if term.coefficient]
+    return kept if all(opened(term)[0] is term for term in kept) else like_terms(kept)
+
+
+def total(terms: Iterable[Monomial]) -> Formula:
+    return n.add(term.formula for term in like_terms(terms))
+
+
+@remembered
+def negated(formula: Formula) -> Formula:
+    return total(term.scaled(-1) for term in monomials(formula))
+
+
+def _times(number: Fraction | int, factors: list[Formula]) -> Formula:
+    return n.multiply(factors if number == 1 else [n.lift(number), *factors])
+
+
+@remembered
+def _led_by_plus(base: Formula) -> Formula:
+    """p − y for −y + p"""
+    if not isinstance(base, n.Add) or not isinstance(base.terms[0], n.Neg):
+        return base
+    return n.Add(tuple(sorted(base.terms, key=lambda term: isinstance(term, n.Neg))))
+
+
+def _rank(base: Formula) -> int:
+    """Where a factor stands in a product: constants first, then functions, brackets, matrices, sums, derivatives."""
+    match base:
+        case n.Derivative():
+            return 6
+        case n.Binder():
+            return 5
+        case _ if base.shape:
+            return 4
+        case n.Entry(_, (_, _, *_)) | n.Delta() | n.Cases():
+            return _TRAILING
+        case n.Add() | n.Indicator():
+            return 2
+        case n.Number() | n.Constant() | n.Symbol() | n.Named():
+            return 0
+    return 1

@@ -1,0 +1,209 @@
+"""The arithmetic that a writer does without saying so: no 1·x, no + 0, numbers gathered, constants before sums.
+
+The result has the same shape, and the same value wherever the formula is defined. Definitions and the bodies of
+derivatives stay as the author wrote them.
+"""
+
+import operator
+from dataclasses import replace
+from fractions import Fraction
+
+import sympy as sp
+
+from derive.calculus.entries import written_out
+from derive.calculus.likeness import key, kinds, remembered
+from derive.calculus.monomials import Monomial, Power, monomial, monomials, product, total
+from derive.formula import nodes as n
+from derive.formula.functions import FUNCTIONS
+from derive.formula.nodes import ONE, ZERO, Formula
+from derive.formula.shapes import length
+from derive.formula.tree import free, rebuild
+
+_RELATIONS = {
+    "=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+_LARGEST_ARGUMENT = 20  # of a function that is looked up for an exact value
+
+
+@remembered
+def tidy(formula: Formula) -> Formula:
+    if isinstance(formula, n.Symbol | n.Named | n.Function | n.Derivative):
+        return formula
+    if isinstance(formula, n.Binder):
+        body, where = tidy(formula.body), formula.where and tidy(formula.where)
+        inside = (
+            formula if body is formula.body and where is formula.where else replace(formula, body=body, where=where)
+        )
+    else:
+        inside = rebuild(formula, tidy)
+    result = _tidy_top(inside)
+    if formula.shape and not result.shape and not isinstance(result, n.Compare | n.Logic):
+        result = n.Filled(ZERO, formula.shape) if result == ZERO else times(result, n.Filled(ONE, formula.shape))
+    return formula if result == formula else result
+
+
+def times(*factors: Formula) -> Formula:
+    """The tidy product of tidy factors."""
+    return total([product(map(monomial, factors))])
+
+
+def is_zero(formula: Formula) -> bool:
+    return not monomial(formula).coefficient
+
+
+def _tidy_top(formula: Formula) -> Formula:
+    match formula:
+        case n.Add() | n.Neg() | n.Number():
+            return total(monomials(formula))
+        case n.Pow(n.Constant("e"), exponent):
+            return _tidy_top(n.call("exp", exponent))
+        case n.Mul() | n.Div() | n.Pow():
+            return total([_with_exponents_added(monomial(formula))])
+        case n.Call():
+            return _call(formula)
+        case n.Sum():
+            return _sum(formula)
+        case n.Cases():
+            return _cases(formula)
+        case n.Indicator(condition) if (holds := _truth(condition)) is not None:
+            return n.lift(int(holds))
+        case n.Delta(left, right) if (holds := _truth(n.Compare("=", left, right))) is not None:
+            return n.lift(int(holds))
+        case n.Entry() if not formula.shape and (opened := written_out(formula)) is not formula:
+            return tidy(opened)
+        case n.Array(body) if is_zero(body):
+            return ZERO
+        case n.Transpose(operand):
+            return _transposed(operand)
+        case n.MatMul(factors):
+            return _matrix_product(factors)
+        case n.Inverse(n.Inverse(operand)):
+            return operand
+        case n.Trace(operand) | n.Diag(operand):
+            array, scalar = monomial(operand).parted(lambda base: bool(base.shape))
+            if not scalar.coefficient or not operand.shape:
+                return ZERO if operand.shape else operand
+            if isinstance(formula, n.Diag) and isinstance(array.formula, n.Filled) and len(operand.shape) == 1:
+                return times(scalar.formula, n.Identity(operand.shape[0]))
+            return times(scalar.formula, replace(formula, operand=array.formula))
+    return formula
+
+
+def _with_exponents_added(term: Monomial) -> Monomial:
+    """xᵖ / x = xᵖ⁻¹"""
+    for power in term.powers:
+        if isinstance(power.base, n.Pow) and power.exponent.denominator == 1 and monomial(power.base.exponent).powers:
+            root = key(power.base.base)
+            alike, rest = term.parted(lambda base, root=root: root in (key(base), key(_as_power(base).base)))
+            if len(alike.powers) > 1:
+                exponent = n.add(n.Number(count) * _as_power(base).exponent for base, count in alike.powers)
+                merged = monomial(tidy(n.Pow(power.base.base, exponent)))
+                return product([_with_exponents_added(rest), merged])
+    return term
+
+
+def _as_power(base: Formula) -> n.Pow:
+    return base if isinstance(base, n.Pow) else n.Pow(base, ONE)
+
+
+def _call(call: n.Call) -> Formula:
+    match call:
+        case n.Call("log", (n.Call("exp", (inner,)),)) | n.Call("exp", (n.Call("log", (inner,)),)):
+            return inner
+        case n.Call("log", (n.Constant("e"),)):
+            return ONE
+    values = [monomial(argument) for argument in call.arguments]
+    if all(not powers and abs(number) <= _LARGEST_ARGUMENT for number, powers in values) and call.name != "polygamma":
+        exact = FUNCTIONS[call.name].symbolic(*(sp.Rational(value.coefficient) for value in values))
+        if exact.is_Rational:
+            return Monomial(Fraction(exact.p, exact.q)).formula
+    return call
+
+
+def _sum(whole: n.Sum) -> Formula:
+    """Σⱼ c fⱼ = c Σⱼ fⱼ, and a term that counts only under a condition on j restricts the sum."""
+    if is_zero(whole.body):
+        return ZERO
+    inside, outside = monomial(whole.body).parted(lambda base: whole.index.name in free(base))
+    for power in inside.powers:
+        match power:
+            case Power(n.Cases((value, other), (guard,)), 1) if other == ZERO and _about_indices(guard):
+                if whole.index.name in free(guard):
+                    where = n.Logic("and", (whole.where, guard)) if whole.where else guard
+                    body = times(outside.formula, inside.without(power).formula, value)
+                    return _sum(replace(whole, body=body, where=where))
+    if not inside.powers and not whole.where and whole.range.first in (ZERO, ONE):
+        return times(tidy(length(whole.range)), outside.formula)
+    if outside == Monomial():
+        return whole
+    return times(outside.formula, replace(whole, body=inside.formula))
+
+
+def _about_indices(condition: Formula) -> bool:
+    return kinds(condition) <= {n.Compare, n.Logic, n.Symbol, n.Number, n.Add, n.Neg}
+
+
+def _cases(cases: n.Cases) -> Formula:
+    values, conditions = cases.values, cases.conditions
+    for position, condition in enumerate(conditions):
+        if (holds := _truth(condition)) is not None and (holds or len(values) > 1):
+            after = position + 1
+            values = values[:after] if holds else values[:position] + values[after:]
+            return _cases(n.Cases(values, conditions[:position] + (() if holds else conditions[after:])))
+    if len(set(map(key, values))) == 1:
+        return values[0]
+    if len(conditions) == 1 and values[1:] == (ZERO,) and kinds(values[0]) <= {n.Number, n.Neg}:
+        return times(values[0], n.Indicator(conditions[0]))
+    if any(map(_about_indices, conditions)) and any(n.Entry in kinds(value) for value in values):
+        return cases  # the conditions may be what keeps an index in its range
+    terms = [monomial(value) for value in values]
+    live = [term.powers for term in terms if term.coefficient]
+    shared = [power for power in live[0] if _is_always_defined(power) and all(power in other for other in live)]
+    if not shared:
+        return cases
+    bases = [power.base for power in shared]
+    rest = tuple(total([term.parted(bases.__contains__)[1]]) for term in terms)
+    return times(_cases(n.Cases(rest, conditions)), *bases)
+
+
+def _is_always_defined(power: Power) -> bool:
+    value = power.base.body if isinstance(power.base, n.Derivative) else power.base
+    return power.exponent == 1 and kinds(value) <= {n.Entry, n.Delta, n.Dot, n.Symbol, n.Named, n.Number}
+
+
+def _truth(condition: Formula) -> bool | None:
+    """Whether a comparison holds, if its sides differ by a number."""
+    if not isinstance(condition, n.Compare) or n.Constant in kinds(condition):
+        return None
+    gap = monomial(total(monomials(condition.left - condition.right)))
+    return None if gap.powers else bool(_RELATIONS[condition.relation](gap.coefficient, 0))
+
+
+def _transposed(operand: Formula) -> Formula:
+    array, scalar = monomial(operand).parted(lambda base: bool(base.shape))
+    if not array.powers:
+        return operand if not operand.shape else ZERO
+    match array.formula:
+        case n.Transpose(inner):
+            result = inner
+        case n.Identity() | n.Diag(n.Formula(shape=(_,))) as result:
+            pass
+        case n.MatMul(factors):
+            result = _matrix_product(tuple(map(_transposed, reversed(factors))))
+        case other:
+            result = n.Transpose(other)
+    return times(scalar.formula, result)
+
+
+def _matrix_product(factors: tuple[Formula, ...]) -> Formula:
+    """Scalars go in front, and identity matrices drop out."""
+    arrays: list[Formula] = []
+    scalars = []
+    for factor in factors:
+        array, scalar = monomial(factor).parted(lambda base: bool(base.shape))
+        scalars.append(scalar.formula)
+        if array.powers:
+            inner = array.formula
+            arrays.extend(inner.factors if isinstance(inner, n.MatMul) else [inner])
+    arrays = [array for array in arrays if not isinstance(array, n.Identity)] or arrays[:1]
+    return times(*scalars, *([n.MatMul(tuple(arrays))] if len(arrays) > 1 else arrays))
