@@ -1,11 +1,13 @@
 """Formulas as LaTeX and as Unicode text. Reading the LaTeX gives an equal formula."""
 
-from derive.formula.nodes import Formula
-from derive.latex.printer import binders, operators  # noqa: F401  (they register their nodes)
+from derive.formula.context import Objective
+from derive.formula.nodes import Apply, Compare, Formula, Function
+from derive.latex.printer import binders  # noqa: F401  (it registers its nodes)
 from derive.latex.printer.letters import Letters
+from derive.latex.printer.operators import REALS, member
 from derive.latex.printer.typeset import typeset
 
-__all__ = ["Letters", "latex", "text", "typeset"]
+__all__ = ["Letters", "latex", "source", "text", "typeset"]
 
 
 def latex(formula: Formula, letters: Letters | None = None) -> str:
@@ -16,3 +18,17 @@ def latex(formula: Formula, letters: Letters | None = None) -> str:
 def text(formula: Formula, letters: Letters | None = None) -> str:
     """One line for a terminal or a message, such as −Σⱼ eⱼ xⱼₖ."""
     return typeset(formula, letters or Letters(formula)).text
+
+
+def head(objective: Objective) -> Formula:
+    """The left side of a loss: E(w)."""
+    return Apply(Function(objective.name, objective.parameters, look=objective.look), objective.parameters)
+
+
+def source(objective: Objective) -> str:
+    """The text of a loss that has no definitions, with its shapes and assumptions."""
+    definition = Compare("=", head(objective), objective.body)
+    letters = Letters(definition)
+    symbols = (*objective.parameters, *objective.data.values())
+    shapes = [member(symbol, REALS, letters).latex for symbol in symbols if symbol.shape]
+    return "; ".join([latex(definition, letters), *shapes, *(latex(fact, letters) for fact in objective.facts)])

@@ -68,7 +68,7 @@ def _derivative(formula: n.Derivative, letters: Letters) -> Box:
         body = body.body
     operand = typeset(body, letters)
     if formula.variable.shape and not body.shape:
-        sign = _repeated(lowered(_NABLA, typeset(formula.variable, letters)), len(variables))
+        sign = lowered(_repeated(_NABLA, len(variables)).at(Level.ATOM), typeset(formula.variable, letters))
     elif is_name(body) or (isinstance(body, n.Apply) and not body.partials):
         return _leibniz(operand, variables, letters)
     else:

@@ -76,7 +76,7 @@ PLUS, MINUS, EQUALS = operator("+", " + "), operator("-", " − "), operator("="
 TIMES = operator(r"\times", "×")
 SPACE = Box(" ", " ", 0.17, opening=TIMES.opening)
 THIN_SPACE = replace(SPACE, latex=r" \, ")
-COMMA = Box(", ", ", ", 0.45, opening=Box(", ", ", ", 0.45))
+COMMA = Box(", ", ", ", 0.45)
 
 
 def concatenate(parts: Iterable[str]) -> str:
@@ -148,7 +148,9 @@ def stacked(numerator: Box, denominator: Box) -> Box:
     """A fraction. In text, or too wide for a line, it is written with a slash."""
     linear = slashed(numerator, denominator)
     latex = rf"\frac{{{numerator.latex}}}{{{denominator.latex}}}"
-    return Box(latex, linear.text, max(numerator.width, denominator.width) + 0.4, Level.FRACTION, True, (fenced(linear),))
+    return Box(
+        latex, linear.text, max(numerator.width, denominator.width) + 0.4, Level.FRACTION, True, (fenced(linear),)
+    )
 
 
 def table(environment: str, rows: Sequence[Sequence[Box]], text: str) -> Box:

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
-from derive.formula import nodes as n
 from derive.formula import tree
 from derive.formula.context import Meaning
 from derive.formula.nodes import Formula, Look
@@ -81,7 +80,9 @@ class Letters:
             box, indices = lowered(box, subscript(indices)), ()
         if above:
             primed = set(above.text) == {"′"}
-            box = row(box, glyph("'" * len(above.text), above.text), level=Level.RAISED) if primed else raised(box, above)
+            box = (
+                row(box, glyph("'" * len(above.text), above.text), level=Level.RAISED) if primed else raised(box, above)
+            )
         return lowered(box, subscript(indices)) if indices else box
 
     def _letter(self, look: Look, rank: int) -> Box:
@@ -106,12 +107,3 @@ def subscript(indices: Sequence[Box]) -> Box:
     """Single letters side by side, anything else between commas."""
     letters = all(len(index.text) == 1 and index.text.isalpha() for index in indices)
     return row(*indices) if letters else joined(glyph(","), indices)
-
-
-def indexed(definition: n.Named) -> tuple[Formula, Formula]:
-    """The two sides of a definition, entry by entry where it was given so: eⱼ and dⱼ − w·xⱼ."""
-    body, indices = definition.body, []
-    while isinstance(body, n.Array):
-        indices.append(body.index)
-        body = body.body
-    return n.Entry(definition, tuple(indices)) if indices else definition, body

@@ -20,6 +20,7 @@ RELATIONS = {
     ">=": b.operator(r"\geq", " ≥ "),
 }
 IN = b.operator(r"\in", " ∈ ")
+REALS = Box(r"\mathbb{R}", "ℝ", 0.75)
 _BUILT_INTO_LATEX = {
     "exp", "log", "sin", "cos", "tan", "cot", "sec", "csc", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh",
     "max", "min", "det",

@@ -1,5 +1,6 @@
 """From a formula to a box: the notation for each node, with the fewest brackets that leave one reading."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
@@ -114,7 +115,7 @@ def _gap(left: Box, right: Box, tight: bool) -> Box:
         return _CDOT.reading(" · ")
     if right.latex.startswith(r"\mathrm") or left.latex.startswith(r"\mathrm"):
         return b.THIN_SPACE
-    words = any(box.text[:2].isalpha() and box.text[:2].isascii() for box in (left, right)) or "_" in left.text
+    words = any(re.match("[A-Za-z]{2}", box.text) for box in (left, right)) or "_" in left.text
     close = (tight or left.text.isdigit()) and not words and not right.tall
     return b.SPACE.reading("") if close else b.SPACE
 

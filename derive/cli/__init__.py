@@ -1,0 +1,57 @@
+"""The command line. Each command is a module here with `add_arguments(parser)` and `run(arguments) -> int`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from derive.cli.console import spell_out_unencodable
+from derive.errors import DeriveError
+
+COMMANDS = {
+    "show": "derive the gradient, the Hessian and the convexity of a loss, step by step",
+    "check": "check the formulas in documents",
+    "train": "fit a loss to a table",
+    "predict": "apply a saved model to a table",
+    "export": "write a loss, its derivatives and a training loop as a standalone Python module",
+}
+COULD_NOT_RUN, INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    spell_out_unencodable(sys.stdout, sys.stderr)
+    try:
+        arguments = _parser(argv).parse_args(argv)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except DeriveError as error:
+        return _refuse(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again, flushing at exit
+        return _refuse("the output was closed before all was written")
+    except OSError as error:
+        return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return status
+
+
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the command that is asked for is imported."""
+    parser = argparse.ArgumentParser(prog="derive", description="Derive, check and train losses written in LaTeX.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name in argv[:1]:
+            module = import_module(f"derive.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _refuse(message: str) -> int:
+    print(f"derive: {message}", file=sys.stderr)
+    return COULD_NOT_RUN

@@ -1,0 +1,54 @@
+"""Breaking a long formula into lines: before a plus or minus if possible, and inside as few brackets as possible."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from unicodedata import combining
+
+from derive.latex.printer.boxes import MINUS, PLUS, Box, Level, row
+
+_BETWEEN_FACTORS = 3  # the cost of such a break, where each level of nesting costs 1
+_EMPTY_LINE = 4  # the cost of leaving a whole line unused
+
+
+def _spans(widths: Sequence[float], costs: Sequence[float | None], room: float) -> Iterator[slice]:
+    """The items on each line. `costs[k]` is the price of a break before item k, or None if there can be none."""
+    edges, cuts = [0, *accumulate(widths)], [0]
+    while edges[-1] - edges[cuts[-1]] > room:
+        start = cuts[-1]
+        allowed = {k: cost for k, cost in enumerate(costs) if k > start and cost is not None}
+        used = {k: (edges[k] - edges[start]) / room for k in allowed}
+        if not allowed:
+            break
+        fitting = [k for k in allowed if used[k] <= 1] or [min(allowed)]
+        cuts.append(min((allowed[k] - _EMPTY_LINE * used[k], k) for k in fitting)[1])
+    return (slice(*pair) for pair in pairwise([*cuts, len(widths)]))
+
+
+def _opened(box: Box, room: float, depth: int = 0) -> Iterator[tuple[Box, float | None]]:
+    """The box in pieces narrow enough to fill lines with. A fraction stays whole for as long as it can."""
+    if box.pieces and box.width > room * (0.85 if len(box.pieces) == 1 else 0.6):
+        for piece in box.pieces:
+            yield from _opened(piece, room, depth + (box.level == Level.SUM))
+    else:
+        yield box, depth + (0 if box in (PLUS, MINUS) else _BETWEEN_FACTORS) if box.opening else None
+
+
+def box_lines(box: Box, room: float) -> list[Box]:
+    """Lines of LaTeX, each at most `room` em wide unless one piece alone is wider."""
+    if box.width <= room:
+        return [box]
+    pieces, costs = zip(*_opened(box, room), strict=True)
+    lines = (pieces[span] for span in _spans([piece.width for piece in pieces], costs, room - 1.5))
+    return [row(first.opening or first, *rest) for first, *rest in lines]
+
+
+def columns(text: str) -> int:
+    return sum(not combining(character) for character in text)
+
+
+def text_lines(text: str, room: int) -> list[str]:
+    """Lines of text, broken at spaces."""
+    words = text.split(" ")
+    depths = accumulate((sum(map(word.count, "([{")) - sum(map(word.count, ")]}")) for word in words), initial=0)
+    costs = [depth + (0 if word in "+−" else _BETWEEN_FACTORS) for word, depth in zip(words, depths, strict=False)]
+    return [" ".join(words[span]) for span in _spans([columns(word) + 1 for word in words], costs, room + 1)]

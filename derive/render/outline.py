@@ -1,0 +1,195 @@
+"""What a document says, in order, with its formulas typeset. Each format only lays an outline out.
+
+An outline stands alone: it introduces every array, name and assumption that it uses.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from derive.calculus.derivation import Block, Chain, Derivation, Remark, Statement
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.nodes import Formula
+from derive.formula.tree import free, unfold, walk
+from derive.latex.printer import Letters, head, typeset
+from derive.latex.printer.boxes import EQUALS, Box, Level, bound, operator
+from derive.latex.printer.operators import REALS, RELATIONS, SIGMOID, member
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    parts: tuple[str | Box, ...]
+
+
+@dataclass(frozen=True)
+class Row:
+    relation: Box
+    formula: Box
+    rule: str = ""
+
+
+@dataclass(frozen=True)
+class Display:
+    start: Box
+    rows: tuple[Row, ...] = ()
+
+
+Item = Heading | Paragraph | Display
+_BECOMES = operator(r"\leftarrow", " ← ")
+_WIDEST_INLINE = 30  # em
+
+
+def outline(derivations: Sequence[Derivation], objective: Objective | None = None) -> list[Item]:
+    """The objective with all that its text says, then a section for each derivation."""
+    formulas = [formula for derivation in derivations for formula in _formulas(derivation.blocks)]
+    if objective:
+        formulas += [objective.named, *objective.parameters, *objective.definitions, *objective.facts]
+    author = _Author(Letters(*formulas))
+    items = list(author.opening(objective)) if objective else []
+    if author.letters.is_free(SIGMOID) and any(isinstance(f, n.Call) and f.name == "sigmoid" for f in walk(*formulas)):
+        t = n.Symbol("t")
+        items += author.paragraph("The logistic function is")
+        items.append(author.equation(n.call("sigmoid", t), 1 / (1 + n.call("exp", -t))))
+    for derivation in derivations:
+        items += author.section(derivation)
+    return items
+
+
+def _formulas(blocks: Iterable[Block]) -> Iterator[Formula]:
+    for block in blocks:
+        match block:
+            case Chain(start, steps):
+                yield from (start, *(step.formula for step in steps))
+            case Statement(formula, becomes):
+                yield from filter(None, (formula, becomes))
+            case Remark(parts):
+                yield from (part for part in parts if isinstance(part, Formula))
+
+
+def _definitions(formulas: Iterable[Formula]) -> list[n.Named | n.Function]:
+    return [part for part in walk(*formulas) if isinstance(part, n.Named | n.Function) and part.body is not None]
+
+
+def _enumerated(boxes: Sequence[Box]) -> list[str | Box]:
+    """a, b and c"""
+    separators = [""] + [", "] * (len(boxes) - 2) + [" and "]
+    return [part for pair in zip(separators, boxes, strict=False) for part in pair]
+
+
+def _entrywise(fact: Formula, body: Formula) -> Formula:
+    """A condition on each entry, with the indices that the body uses: yⱼ > 0 for y > 0."""
+    indices = {part.range: part.index for part in reversed(list(walk(body))) if isinstance(part, n.Binder)}
+
+    def entry(array: Formula) -> Formula:
+        chosen = tuple(dict.fromkeys(indices[axis] for axis in array.shape if axis in indices))
+        return n.Entry(array, chosen) if chosen and len(chosen) == len(array.shape) else array
+
+    match fact:
+        case n.Member(subject, values):
+            return n.Member(entry(subject), values)
+        case n.Compare(relation, left, right) if not (left.shape and right.shape):
+            return n.Compare(relation, entry(left), entry(right))
+    return fact
+
+
+class _Author:
+    """Writes items one after another, and remembers what has been introduced."""
+
+    def __init__(self, letters: Letters) -> None:
+        self.letters = letters
+        self._introduced: set[Formula] = set()
+
+    def opening(self, objective: Objective) -> Iterator[Item]:
+        yield Heading("The loss" if objective.data else "The function")
+        definitions = self._new([*objective.definitions, *_definitions([objective.body])])
+        used = (symbol for part in (*definitions, *objective.facts) for symbol in free(part).values())
+        symbols = [*objective.parameters, *objective.data.values(), *(s for s in used if s.name not in objective.sizes)]
+        self._introduced.add(objective.named)
+        shapes = self._shapes(self._new(symbols))
+        if isinstance(objective.body, n.Apply) and objective.body.function.body is None:
+            yield from self.paragraph("For ", *shapes, ", let ", head(objective), " be a smooth function.")
+        else:
+            yield from self.paragraph("For ", *shapes, ", let")
+            yield self.equation(head(objective), objective.body)
+        if definitions:
+            yield from self.paragraph("where")
+            yield from map(self._definition, definitions)
+        if facts := [typeset(_entrywise(fact, objective.body), self.letters) for fact in objective.facts]:
+            yield from self.paragraph("Assume ", *_enumerated(facts), ".")
+        for symbol, value in objective.defaults:
+            yield from self.paragraph("The default value of ", symbol, " is ", value, ".")
+
+    def section(self, derivation: Derivation) -> Iterator[Item]:
+        yield Heading(derivation.title)
+        formulas = list(_formulas(derivation.blocks))
+        statements = [block for block in derivation.blocks if isinstance(block, Statement) and not block.becomes]
+        self._introduced.update(statement.formula for statement in statements)
+        if arrays := self._new(symbol for formula in formulas for symbol in free(formula).values() if symbol.shape):
+            yield from self.paragraph("Let ", *self._shapes(arrays), ".")
+        if definitions := self._new(reversed(_definitions(formulas))):
+            yield from self.paragraph("Define")
+            yield from map(self._definition, definitions)
+        for block in derivation.blocks:
+            yield from self.paragraph(*block.parts) if isinstance(block, Remark) else [self._display(block)]
+
+    def paragraph(self, *parts: str | Formula | Box) -> Iterator[Item]:
+        """Prose, interrupted by a display wherever a formula is too wide to stand in a line of it."""
+        pending: list[str | Box] = []
+        for part in parts:
+            part = typeset(part, self.letters) if isinstance(part, Formula) else part
+            if isinstance(part, Box) and part.width > _WIDEST_INLINE:
+                yield from [Paragraph(tuple(pending))] * bool(pending)
+                yield Display(part)
+                pending = []
+            elif part := part if pending or isinstance(part, Box) else part.lstrip(" .,;:"):
+                pending.append(part)
+        yield from [Paragraph(tuple(pending))] * bool(pending)
+
+    def equation(self, left: Formula, right: Formula, relation: Box = EQUALS) -> Display:
+        return Display(typeset(left, self.letters), (Row(relation, typeset(right, self.letters)),))
+
+    def _new(self, meanings: Iterable[Formula]) -> list[Formula]:
+        new = [meaning for meaning in dict.fromkeys(meanings) if meaning not in self._introduced]
+        self._introduced.update(new)
+        return new
+
+    def _shapes(self, symbols: Iterable[Formula]) -> list[str | Box]:
+        return _enumerated([member(symbol, REALS, self.letters) for symbol in symbols])
+
+    def _definition(self, meaning: Formula) -> Display:
+        """Entry by entry, if that is how it was given."""
+        if isinstance(meaning, n.Function):
+            return self.equation(n.Apply(meaning, meaning.parameters), meaning.body or meaning)
+        body, indices = unfold(meaning), []
+        while isinstance(body, n.Array):
+            indices.append(body.index)
+            body = body.body
+        return self.equation(n.Entry(meaning, tuple(indices)) if indices else meaning, body)
+
+    def _display(self, block: Chain | Statement) -> Display:
+        match block:
+            case Chain():
+                return self._chain(block)
+            case Statement(formula, Formula() as becomes):
+                return self.equation(formula, becomes, _BECOMES)
+            case Statement(n.Named() | n.Function(body=Formula()) as meaning):
+                return self._definition(meaning)
+            case Statement(n.Compare(relation, left, right)):
+                return self.equation(left, right, RELATIONS[relation])
+        return Display(typeset(block.formula, self.letters))
+
+    def _chain(self, chain: Chain) -> Display:
+        """A step that changes nothing on the page gets no row."""
+        start = last = typeset(chain.start, self.letters)
+        rows = []
+        for step in chain.steps:
+            box = bound(typeset(step.formula, self.letters), Level.SUM)
+            if box.latex != last.latex or step.relation != "=":
+                rows.append(Row(RELATIONS[step.relation], box, step.rule))
+            last = box
+        return Display(start, tuple(rows))
