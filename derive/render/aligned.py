@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from textwrap import wrap
 
-from derive.latex.printer.boxes import Box
+from derive.latex.printer.boxes import NOTHING, Box
 from derive.render.breaking import box_lines
 from derive.render.outline import Display
 
@@ -18,17 +18,21 @@ def aligned_rows(display: Display, room: float, escape: Callable[[str], str], fi
     def lines(box: Box, width: float) -> str:
         return " \\\\\n&\\qquad ".join(fit(line, width) for line in box_lines(box, width))
 
+    def label(words: str, subject: Box) -> str:
+        return rf"\text{{{escape(words)}{f'${subject.latex}$' * bool(subject.latex)}}}"
+
     start, rows = display.start, display.rows
     widest = max((row.formula.width for row in rows), default=0)
-    needed = widest + _GUTTER + _CHARACTER * max((len(row.rule) for row in rows), default=0)
+    needed = widest + _GUTTER + max((_CHARACTER * len(row.rule) + row.subject.width for row in rows), default=0)
     beside = needed <= room
     leads = bool(rows) and start.width + needed <= room
     written = [] if leads else ["&" + lines(start, room - _INDENT)]
     for row in rows:
-        if not beside:
-            written += [rf"&\qquad \text{{{escape(line)}}}" for line in wrap(row.rule, int((room - 8) / _CHARACTER))]
+        if row.rule and not beside:
+            *full, last = wrap(row.rule, int(room * 0.7 / _CHARACTER), drop_whitespace=False)
+            written += [rf"&\qquad {text}" for text in (*(label(w, NOTHING) for w in full), label(last, row.subject))]
         left = f"{start.latex} " if leads and not written else ""
-        rule = rf" && \text{{{escape(row.rule)}}}" if beside and row.rule else ""
+        rule = f" && {label(row.rule, row.subject)}" if beside and row.rule else ""
         written.append(f"{left}&{row.relation.latex.lstrip()}{lines(row.formula, room - _INDENT)}{rule}")
     return " \\\\\n".join(written)
 

@@ -12,7 +12,7 @@ from derive.formula.context import Objective
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, unfold, walk
 from derive.latex.printer import Letters, head, typeset
-from derive.latex.printer.boxes import EQUALS, Box, Level, bound, operator
+from derive.latex.printer.boxes import EQUALS, NOTHING, Box, Level, bound, operator
 from derive.latex.printer.operators import REALS, RELATIONS, SIGMOID, member
 
 
@@ -31,6 +31,7 @@ class Row:
     relation: Box
     formula: Box
     rule: str = ""
+    subject: Box = NOTHING  # the name that the rule ends in, as in "Definition of ŷ"
 
 
 @dataclass(frozen=True)
@@ -102,14 +103,14 @@ class _Author:
 
     def __init__(self, letters: Letters) -> None:
         self.letters = letters
-        self._introduced: set[Formula] = set()
+        self._introduced: list[Formula] = []
 
     def opening(self, objective: Objective) -> Iterator[Item]:
         yield Heading("The loss" if objective.data else "The function")
         definitions = self._new([*objective.definitions, *_definitions([objective.body])])
         used = (symbol for part in (*definitions, *objective.facts) for symbol in free(part).values())
         symbols = [*objective.parameters, *objective.data.values(), *(s for s in used if s.name not in objective.sizes)]
-        self._introduced.add(objective.named)
+        self._introduced.append(objective.named)
         shapes = self._shapes(self._new(symbols))
         if isinstance(objective.body, n.Apply) and objective.body.function.body is None:
             yield from self.paragraph("For ", *shapes, ", let ", head(objective), " be a smooth function.")
@@ -128,7 +129,7 @@ class _Author:
         yield Heading(derivation.title)
         formulas = list(_formulas(derivation.blocks))
         statements = [block for block in derivation.blocks if isinstance(block, Statement) and not block.becomes]
-        self._introduced.update(statement.formula for statement in statements)
+        self._introduced.extend(statement.formula for statement in statements)
         if arrays := self._new(symbol for formula in formulas for symbol in free(formula).values() if symbol.shape):
             yield from self.paragraph("Let ", *self._shapes(arrays), ".")
         if definitions := self._new(reversed(_definitions(formulas))):
@@ -155,7 +156,7 @@ class _Author:
 
     def _new(self, meanings: Iterable[Formula]) -> list[Formula]:
         new = [meaning for meaning in dict.fromkeys(meanings) if meaning not in self._introduced]
-        self._introduced.update(new)
+        self._introduced.extend(new)
         return new
 
     def _shapes(self, symbols: Iterable[Formula]) -> list[str | Box]:
@@ -183,6 +184,14 @@ class _Author:
                 return self.equation(left, right, RELATIONS[relation])
         return Display(typeset(block.formula, self.letters))
 
+    def _rule(self, rule: str) -> tuple[str, Box]:
+        """A rule that ends in the Python name of a definition shows the author's letter instead."""
+        words, space, last = rule.rpartition(" ")
+        for meaning in self._introduced:
+            if isinstance(meaning, n.Named | n.Function) and meaning.name.rstrip("_") == last:
+                return words + space, self.letters.name(meaning)
+        return rule, NOTHING
+
     def _chain(self, chain: Chain) -> Display:
         """A step that changes nothing on the page gets no row."""
         start = last = typeset(chain.start, self.letters)
@@ -190,6 +199,6 @@ class _Author:
         for step in chain.steps:
             box = bound(typeset(step.formula, self.letters), Level.SUM)
             if box.latex != last.latex or step.relation != "=":
-                rows.append(Row(RELATIONS[step.relation], box, step.rule))
+                rows.append(Row(RELATIONS[step.relation], box, *self._rule(step.rule)))
             last = box
         return Display(start, tuple(rows))

@@ -31,23 +31,27 @@ def _kept_whole(formula: str, width: int) -> str:
 
 
 def _display(display: Display, width: int) -> Iterator[str]:
-    """One row a step, with the rules in a column to the right; below a row that reaches into that column."""
-    start = display.start.text
-    if not display.rows or columns(start) > width // 5:
-        if len(display.rows) != 1 or columns(start + display.rows[0].formula.text + display.rows[0].rule) + 8 > width:
-            yield from text_lines(start, width)
-            start = " "
+    """One row a step. A long left side stands on a line of its own, unless the whole display fits on one."""
+    start, rows = display.start.text, display.rows
+    rules = [f"[{row.rule}{row.subject.text}]" if row.rule else "" for row in rows]
+    short = len(rows) == 1 and columns(start + rows[0].formula.text + rules[0]) + 8 <= width
+    if not rows or (columns(start) > width // 5 and not short):
+        yield from text_lines(start, width)
+        start = " "
     indent = " " * columns(start)
     bodies = []
-    for place, row in enumerate(display.rows):
+    for place, row in enumerate(rows):
         first, *rest = text_lines(row.formula.text, width - len(indent) - 5)
         bodies.append([(indent if place else start) + row.relation.text + first, *(f"{indent}     {r}" for r in rest)])
-    limit = width - max((len(row.rule) + 2 for row in display.rows), default=0)
-    ends = [columns(body[-1]) + _GAP for body in bodies]
-    column = max((end for end in ends if end <= limit), default=max(limit, 0))
-    for row, body, end in zip(display.rows, bodies, ends, strict=True):
-        if row.rule and end <= column:
-            body[-1] += " " * (column - end + _GAP) + f"[{row.rule}]"
-        elif row.rule:
-            body.append(" " * column + f"[{row.rule}]")
-        yield from body
+    yield from _annotated(bodies, rules, width)
+
+
+def _annotated(bodies: list[list[str]], rules: list[str], width: int) -> Iterator[str]:
+    """The rules in a column to the right; below a row that reaches into that column."""
+    limit = max(0, width - max(map(columns, rules), default=0))
+    column = min(limit, max((columns(body[-1]) + _GAP for body in bodies), default=0))
+    for (*lines, last), rule in zip(bodies, rules, strict=True):
+        if rule and columns(last) + _GAP > column:
+            lines, last = [*lines, last], ""
+        yield from lines
+        yield (last + " " * (column - columns(last)) + rule).rstrip()

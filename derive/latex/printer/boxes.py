@@ -43,7 +43,7 @@ class Box:
 
 SCRIPT_SCALE = 0.8
 _SUBSCRIPTS = dict(zip("0123456789+−=()aehijklmnoprstuvxβγρφχ", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦᵧᵨᵩᵪ", strict=True))
-_SUPERSCRIPTS = dict(zip("0123456789+−()ijklmn⊤⊙*′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁱʲᵏˡᵐⁿᵀ°*′", strict=True))
+_SUPERSCRIPTS = dict(zip("0123456789+−()×dijklmnpDHKLMNP⊤⊙*′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ˣᵈⁱʲᵏˡᵐⁿᵖᴰᴴᴷᴸᴹᴺᴾᵀ°*′", strict=True))
 _FENCES = {
     "(": ("(", ")", "()"),
     "[": ("[", "]", "[]"),
@@ -73,6 +73,7 @@ def word(text: str) -> Box:
 
 
 PLUS, MINUS, EQUALS = operator("+", " + "), operator("-", " − "), operator("=", " = ")
+NOTHING = Box("", "", 0)
 TIMES = operator(r"\times", "×")
 SPACE = Box(" ", " ", 0.17, opening=TIMES.opening)
 THIN_SPACE = replace(SPACE, latex=r" \, ")
@@ -104,7 +105,7 @@ def fenced(box: Box, fence: str = "(") -> Box:
         return row(Box(opener, text[0], width), box, Box(closer, text[1], width))
 
     if not box.tall:
-        return between(left, right, 0.5)
+        return between(f"{left} ", f" {right}", 0.5) if left[-1].isalpha() else between(left, right, 0.4)
     breakable = between(rf"\biggl{left} ", rf" \biggr{right}", 0.8)  # \left and \right cannot span lines
     return replace(between(rf"\left{left} ", rf" \right{right}", 0.95), pieces=breakable.pieces)
 

@@ -10,17 +10,21 @@ from derive.formula.context import Meaning
 from derive.formula.nodes import Formula, Look
 from derive.latex.printer.boxes import Box, Level, fenced, glyph, joined, lowered, raised, row
 
-_SMALL = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+_SMALL = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi
+    psi omega"""
 _CAPITAL = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-_VARIANT = "varepsilon vartheta varphi varrho varsigma varpi ell"
+_VARIANT = "varepsilon vartheta varphi varrho varsigma varkappa ell hbar"
 _LETTERS = {
     f"\\{name}": letter
-    for names, letters in ((_SMALL, "αβγδεζηθικλμνξπρστυφχψω"), (_CAPITAL, "ΓΔΘΛΞΠΣΥΦΨΩ"), (_VARIANT, "εϑφϱςϖℓ"))
+    for names, letters in ((_SMALL, "αβγδεζηθικλμνξπρστυφχψω"), (_CAPITAL, "ΓΔΘΛΞΠΣΥΦΨΩ"), (_VARIANT, "εϑφϱςϰℓℏ"))
     for name, letter in zip(names.split(), letters, strict=True)
 }
 _COMMANDS = {letter: command for command, letter in reversed(_LETTERS.items())}
 _SIGNS = {r"\ast": "*", r"\star": "*", r"\prime": "′", r"\max": "max", r"\min": "min", r"\_": "_", "'": "′", "-": "−"}
-_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303", "dot": "\u0307", "vec": ""}
+_ACCENTS = {
+    "hat": "\u0302", "tilde": "\u0303", "bar": "\u0304", "breve": "\u0306", "dot": "\u0307", "ddot": "\u0308",
+    "check": "\u030c",
+}  # fmt: skip
 
 
 def written(latex: str) -> Box:
@@ -92,7 +96,9 @@ class Letters:
             box = written(capital)
         elif rank == 1 or (rank > 1 and (look.font or not box.text.isupper())):
             box = _bold(box, look.font)
-        return _decorated(look.accent, box) if look.accent else box
+        for accent in reversed(re.findall("|".join(_ACCENTS), look.accent)):
+            box = _decorated(accent, box)
+        return box
 
 
 def _bold(letter: Box, font: str) -> Box:
