@@ -1,0 +1,180 @@
+"""Sums over labels, as matrix products where possible, in an order that keeps every intermediate small."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from string import ascii_letters
+
+import sympy as sp
+
+from derive.training.lowering.arrays import array, dense, result_of
+from derive.training.lowering.terms import (
+    Label,
+    Reduction,
+    Term,
+    entry,
+    is_covered,
+    labels_of,
+    mask,
+    masked,
+    operation,
+    ordered,
+)
+
+inverse = operation("inv")
+matmul = operation("matmul")
+solve = operation("solve")
+einsum = operation("contract")
+reduction = operation("reduce")  # reduce(name, array, *axes)
+scatter = operation("scatter")
+
+Labels = frozenset[Label]
+
+
+def total(term: Term, labels: Collection[Label]) -> Term:
+    """Σ term over the labels."""
+    summed = frozenset(labels)
+    if not summed or term == 0:
+        return term
+    factors = sp.Mul.make_args(term)
+    for factor in factors:
+        if solution := _solved_delta(factor, summed):
+            label, position = solution
+            return total(_within(position, label) * (term / factor).xreplace({label: position}), summed - {label})
+    for factor in factors:
+        if factor.is_Add and _gains_by_expanding(factor, summed):
+            return sp.Add(*(total(part * (term / factor), summed) for part in _collected(factor, summed)))
+    label = min(ordered(summed), key=lambda label: _cost(label, factors))
+    inside, outside = sp.sift(factors, lambda factor: label in labels_of(factor), binary=True)
+    if not inside:
+        return (label.extent if label.extent.is_nonnegative else sp.Max(0, label.extent)) * total(
+            term, summed - {label}
+        )
+    product, rest = sp.Mul(*inside), sp.Mul(*outside)
+    finished = summed & labels_of(product) - labels_of(rest)
+    return total(rest * _contract(product, finished), summed - finished)
+
+
+def reduce(name: str, term: Term, labels: Collection[Label]) -> Term:
+    """The sum, prod, max, min or logsumexp of the term over the labels."""
+    axes = ordered(labels_of(term) | set(labels))
+    kept = tuple(label for label in axes if label not in labels)
+    along = sorted(map(axes.index, labels)) if kept else []
+    call = reduction(sp.core.symbol.Str(name), array(term, axes), *along)
+    return _remembered(call, Reduction(name, term, kept, ordered(labels)))
+
+
+def reduced(term: Term, name: str) -> tuple[Term, Sequence[Label]] | None:
+    """If the term is an entry of a reduction of that name: what was reduced, and over which labels."""
+    source = term.args[0].source if isinstance(term, entry) else None
+    if source is None or source.name != name:
+        return None
+    fresh = [Label(label.extent, label.long) for label in source.spent]
+    return source.term.xreplace(dict(zip(source.kept + source.spent, (*term.args[1:], *fresh), strict=True))), fresh
+
+
+def _remembered(call: Term, source: Reduction) -> Term:
+    result = result_of(call, source.kept)
+    result.args[0].source = source
+    return result
+
+
+def _solved_delta(factor: Term, summed: Labels) -> tuple[Label, Term] | None:
+    """For a factor δ(k, p) with k summed: k and p, the one position that survives."""
+    if not (isinstance(factor, mask) and isinstance(factor.args[0], sp.Eq)):
+        return None
+    difference = factor.args[0].lhs - factor.args[0].rhs
+    for label in reversed(ordered(summed & labels_of(difference))):
+        for position in (label - difference, label + difference):
+            if label not in labels_of(position):
+                return label, position
+    return None
+
+
+def _within(position: Term, label: Label) -> Term:
+    if isinstance(position, Label) and (position.extent - label.extent).is_nonpositive:
+        return sp.S.One
+    condition = sp.And(position >= 0, position < label.extent)
+    return masked(condition if position.is_integer else condition & sp.Eq(position, sp.floor(position)))
+
+
+def _gains_by_expanding(terms: Term, summed: Labels) -> bool:
+    """Whether the terms, summed one by one, avoid an outer product or become matrix products."""
+
+    def is_contraction(part: Term) -> bool:
+        shapes = {labels_of(factor) for factor in sp.Mul.make_args(part) if labels_of(factor) & summed}
+        return len(shapes) > 1
+
+    if not labels_of(terms) & summed or (len(summed) == 1 and labels_of(terms) == summed):
+        return False
+    return not is_covered(terms) or any(map(is_contraction, terms.args))
+
+
+def _collected(terms: Term, summed: Labels) -> Sequence[Term]:
+    """The terms, with those that can share a contraction put together: aⱼ xⱼₖ + bⱼ xⱼₖ = (aⱼ + bⱼ) xⱼₖ."""
+    weights = defaultdict(list)
+    for part in terms.args:
+        wide = [factor for factor in sp.Mul.make_args(part) if len(summed) > 1 or not labels_of(factor) <= summed]
+        weights[sp.Mul(*wide)].append(part / sp.Mul(*wide))
+    return [shared * sp.Add(*parts) for shared, parts in weights.items()]
+
+
+def _cost(label: Label, factors: Sequence[Term]) -> tuple[int, int]:
+    """How many long axes, and how many in all, the sum over this label leaves."""
+    left = frozenset().union(*(own for own in map(labels_of, factors) if label in own)) - {label}
+    return sum(other.long for other in left), len(left)
+
+
+def _contract(product: Term, summed: Labels) -> Term:
+    kept = ordered(labels_of(product) - summed)
+    operands, scattered = _operands(product), _as_scatter(product, summed, kept)
+    if len(operands) == 1 and not scattered:
+        return reduce("sum", product, summed)
+    call = scattered or _as_matmul(operands, summed, kept) or _as_einsum(operands, kept)
+    return _remembered(call, Reduction("sum", product, kept, ordered(summed)))
+
+
+def _operands(product: Term) -> list[Term]:
+    """The factors, with those whose axes another has as well multiplied into it until two remain."""
+    groups: dict[Labels, Term] = defaultdict(lambda: sp.S.One)
+    for factor in sp.Mul.make_args(product):
+        groups[labels_of(factor)] *= factor
+    if len(groups) == 1 and len(product.args) == 2 and product.is_Mul and len(labels_of(product)) == 1:
+        return list(product.args) if not product.has(mask) else [product]
+    for own in sorted(groups, key=len):
+        hosts = [other for other in groups if own < other]
+        is_guard = groups[own].has(mask) and not all(isinstance(groups[host], entry) for host in hosts)
+        if hosts and (len(groups) > 2 or is_guard):
+            groups[min(hosts, key=lambda host: (isinstance(groups[host], entry), len(host)))] *= groups.pop(own)
+    return list(groups.values())
+
+
+def _as_scatter(product: Term, summed: Labels, kept: Sequence[Label]) -> Term | None:
+    """Σⱼ δ(k, uⱼ) vⱼ adds each vⱼ to its place, without a table of every j against every k."""
+    for factor in sp.Mul.make_args(product):
+        if solution := _solved_delta(factor, frozenset(kept)):
+            (label, position), rest = solution, product / factor
+            if len(summed) == 1 and labels_of(position) == summed and label not in labels_of(rest):
+                others = [other for other in kept if other != label]
+                sums = scatter(array(rest, [*summed, *others]), dense(position), label.extent)
+                return array(result_of(sums, [label, *others]), kept)
+    return None
+
+
+def _as_matmul(operands: Sequence[Term], summed: Labels, kept: Sequence[Label]) -> Term | None:
+    free = {operand: labels_of(operand) - summed for operand in operands}
+    if len(operands) != 2 or len(summed) != 1 or max(map(len, free.values())) > 1:
+        return None
+    if sum(map(len, free.values())) != len(kept):
+        return None
+    left, right = sorted(operands, key=lambda operand: not free[operand].intersection(kept[:1]))
+    matrix, columns = array(left, [*free[left], *summed]), array(right, [*summed, *free[right]])
+    if isinstance(definition := getattr(matrix, "definition", None), inverse):
+        return solve(definition.args[0], columns)
+    return matmul(matrix, columns)
+
+
+def _as_einsum(operands: Sequence[Term], kept: Sequence[Label]) -> Term:
+    letters = dict(zip(ordered(labels_of(sp.Tuple(*operands))), ascii_letters[8:], strict=False))
+    inputs = ",".join("".join(map(letters.__getitem__, ordered(labels_of(operand)))) for operand in operands)
+    subscripts = f"{inputs}->{''.join(map(letters.__getitem__, kept))}"
+    return einsum(sp.core.symbol.Str(subscripts), *map(dense, operands))
