@@ -1,0 +1,46 @@
+"""Typeset a user's LaTeX as MathML that holds nothing but mathematics.
+
+latex2mathml passes links, styles and raw text through, so its tree is written out here, element by known element.
+"""
+
+import re
+from html import escape, unescape
+from xml.etree.ElementTree import Element
+
+from latex2mathml import exceptions
+from latex2mathml.converter import convert_to_element
+
+_ELEMENTS = re.compile(
+    "m(ath|row|i|n|o|text|space|frac|sqrt|root|style|sub|sup|subsup|under|over|underover|table|tr|td)"
+)
+_ATTRIBUTES = {
+    "accent", "columnalign", "displaystyle", "fence", "form", "linethickness", "lspace", "mathvariant", "maxsize",
+    "minsize", "movablelimits", "rspace", "stretchy", "width",
+}  # fmt: skip
+_NOT_TYPESET = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag)\b")
+_DEFINES = re.compile(r"\\(?:\w*newcommand|newenvironment|def|Declare\w+)\b")
+_FAULTS = (
+    *(fault for fault in vars(exceptions).values() if isinstance(fault, type)),
+    *(LookupError, RecursionError, StopIteration, ValueError),
+)
+
+
+def typeset(latex: str) -> str:
+    """MathML, or the LaTeX itself as code where it cannot be typeset."""
+    code = f"<code>{escape(latex)}</code>"
+    if _DEFINES.search(latex):
+        return code
+    try:
+        tree = convert_to_element(_NOT_TYPESET.sub("", latex))
+        tree.set("displaystyle", "true")
+        return _written(tree)
+    except _FAULTS:
+        return code
+
+
+def _written(element: Element) -> str:
+    tag = element.tag if _ELEMENTS.fullmatch(element.tag) else "mrow"
+    kept = ((name, value) for name, value in element.attrib.items() if name in _ATTRIBUTES)
+    attributes = "".join(f' {name}="{escape(value)}"' for name, value in kept)
+    content = escape(unescape(element.text or "")) + "".join(map(_written, element))
+    return f"<{tag}{attributes}>{content}</{tag}>"

@@ -1,0 +1,49 @@
+"""The report for a terminal, in the manner of a compiler's diagnostics."""
+
+import re
+from collections.abc import Iterator
+from unicodedata import east_asian_width
+
+from derive.checking.formats.wording import headline, notes, skipped, summary
+from derive.checking.report import Claim, Report
+
+WIDTH = 110  # of an excerpt; a longer line is cut around the fault
+LEAD = 50
+
+
+def render(report: Report) -> str:
+    errors = [list(_diagnostic(claim)) for claim in report.claims if claim.failed]
+    blocks = [[_first_line(claim) for claim in skipped(report)], *errors, [summary(report)]]
+    return "\n".join("".join(f"{printable(line)}\n" for line in block) for block in blocks if block)
+
+
+def printable(line: str) -> str:
+    """Control characters become spaces, so that a document cannot command the terminal or begin a line."""
+    return re.sub("[\0-\x1f\x7f-\x9f\u2028\u2029]", " ", line)
+
+
+def _first_line(claim: Claim) -> str:
+    cell = f":cell {claim.cell}" if claim.cell else ""
+    return f"{claim.file}{cell}:{claim.line}:{claim.column}: {headline(claim)}"
+
+
+def _diagnostic(claim: Claim) -> Iterator[str]:
+    yield _first_line(claim)
+    start, end = claim.underline
+    for number, line in enumerate(claim.excerpt.split("\n") if claim.excerpt else (), claim.line):
+        yield from _marked(line, f"{number:>5}", max(start, len(line) - len(line.lstrip())), min(end, len(line)))
+        start, end = start - len(line) - 1, end - len(line) - 1
+    yield from (f"  {note}" for note in notes(claim))
+
+
+def _marked(line: str, gutter: str, start: int, end: int) -> Iterator[str]:
+    cut = max(0, min(start - LEAD, len(line) - WIDTH)) if start < end else 0
+    before, after = "..." * (cut > 0), "..." * (cut + WIDTH < len(line))
+    yield f"{gutter} | {before}{line[cut : cut + WIDTH]}{after}"
+    if start < end:
+        indent, carets = _width(before + line[cut:start]), _width(line[start : min(end, cut + WIDTH)])
+        yield f"{' ' * len(gutter)} | {' ' * indent}{'^' * carets}"
+
+
+def _width(text: str) -> int:
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

@@ -1,0 +1,66 @@
+"""The sentences that every form of a report shares."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from derive.checking.report import Claim, Report
+from derive.documents.source import Position
+
+
+def headline(claim: Claim) -> str:
+    if claim.failed and claim.intended:
+        return "marked as wrong, but it holds"
+    return f"{claim.verdict}{' on purpose' if claim.intended and claim.verdict == 'wrong' else ''}: {claim.reason}"
+
+
+def evidence(claim: Claim) -> Iterator[str]:
+    """The counterexample, then the definitions used."""
+    example = claim.counterexample or {}
+    if "shapes" in example:
+        yield _listed([f"{name} has shape {shape}" for name, shape in example["shapes"].items()])
+    if "left" in example:
+        values = "".join(f"{name} = {_value(value)}, " for name, value in example.get("values", {}).items())
+        sides = f"the left side is {_value(example['left'])} and the right side is {_value(example['right'])}"
+        yield f"with {values}{sides}" if values else sides
+    if claim.using:
+        yield "using " + _listed([f"{name} from {_seen_from(claim, place)}" for name, place in claim.using])
+
+
+def notes(claim: Claim) -> list[str]:
+    return [*evidence(claim), *([f"try: {claim.suggestion}"] if claim.suggestion else [])]
+
+
+def skipped(report: Report) -> list[Claim]:
+    """The unchecked displays, each place and reason once."""
+    unchecked = (claim for claim in report.claims if claim.verdict == "unchecked" and claim.display)
+    return list({(claim.file, claim.cell, claim.line, claim.reason): claim for claim in unchecked}.values())
+
+
+def summary(report: Report) -> str:
+    intended = sum(claim.intended and claim.verdict == "wrong" for claim in report.claims)
+    remarks = {"wrong": f" ({intended} on purpose)"} if intended else {}
+    counts = ", ".join(f"{count} {verdict}{remarks.get(verdict, '')}" for verdict, count in report.counts.items())
+    return f"{len(report.claims)} claim{'' if len(report.claims) == 1 else 's'}: {counts}"
+
+
+def line_of(place: Claim | Position) -> str:
+    return f"cell {place.cell}, line {place.line}" if place.cell else f"line {place.line}"
+
+
+def _seen_from(claim: Claim, place: Position) -> str:
+    return line_of(place) if place.file == claim.file else f"{place.file}, {line_of(place)}"
+
+
+def _value(value: Any) -> str:
+    match value:
+        case list() | tuple():
+            return f"[{', '.join(map(_value, value))}]"
+        case Mapping():
+            return ", ".join(f"{name} = {_value(entry)}" for name, entry in value.items())
+        case float():
+            return f"{value:.15g}"
+    return str(value)
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

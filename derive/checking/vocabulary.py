@@ -1,0 +1,83 @@
+"""The words that `prose` knows. Each entry is a regular expression for lower-case text."""
+
+from typing import Literal
+
+Kind = Literal[
+    "scalar", "integer", "vector", "row vector", "matrix", "function", "random variable", "ones vector", "identity",
+    "singular value", "eigenvalue", "indicator",
+]  # fmt: skip
+Cue = Literal["assumed", "defined", "approximate", "denied", "rearranged"]
+
+# The first entry that matches wins, and kinds come before qualities.
+KINDS: dict[Kind, str] = {
+    "ones vector": r"(?:column )?vectors? of (?:all )?(?:ones|1'?s)|(?:all[- ])?ones (?:column )?vectors?",
+    "identity": r"(?:identity|unit) matri(?:x|ces)|identity",
+    "row vector": r"row[- ](?:vectors?|matri(?:x|ces))",
+    "vector": r"column[- ](?:vectors?|matri(?:x|ces))|vectors?(?![- ]valued)",
+    "matrix": r"matri(?:x|ces)(?![- ]valued)",
+    "random variable": r"random (?:variables?|estimates?|quantit(?:y|ies))|estimators?",
+    "indicator": r"indicators?(?: functions?)?",
+    "singular value": r"singular values?",
+    "eigenvalue": r"eigenvalues?",
+    "function": r"functions?|maps?|mappings?",
+    "integer": r"integers?|(?:natural|whole) numbers?|number(?= of)",
+    "scalar": r"scalars?(?![- ]valued)|numbers?|reals",
+}
+QUALITIES = {
+    "positive semidefinite": r"positive[- ]\(?semi[-) ]*definite|non-?negative[- ]definite|s?psd",
+    "positive definite": r"positive[- ]definite|spd|(?:variance-)?covariance(?= matri)|precision(?= matri)",
+    "symmetric": r"symmetric",
+    "diagonal": r"diagonal",
+    "invertible": r"invertible|non-?singular",
+    "orthonormal columns": r"orthonormal columns",
+    "orthogonal": r"orthogonal|orthonormal",
+    "full rank": r"full[- ](?:column[- ]|row[- ])?rank|linearly independent (?:columns|rows)",
+    "unit": r"unit(?:[- ](?:length|norm))?",
+    "random": r"random",
+    "positive": r"positive",
+    "nonnegative": r"non-?negative",
+    "square": r"square",
+}
+# Words that say nothing about a symbol's value.
+NEUTRAL = (
+    r"real(?:[- ]valued)?|(?:scalar|vector|matrix)[- ]valued|given|fixed|arbitrary|general|generic|constant|known"
+    r"|unknown|also|just|always|still|strictly|necessarily|following|corresponding|same|other|new|two|three|smooth"
+    r"|twice|continuously|differentiable|data|design|weights?|features?|inputs?|outputs?|targets?|parameters?|bias"
+    r"|coefficients?|factor|restriction|multiplier|size|shape|dimensions?|length|entries|elements|components|valued"
+)
+ARTICLES = r"an?|the|some|any|every|each|all|both|another|our|its|their|this|these"
+NEGATIONS = r"not|non|neither|nor|never"
+COPULAS = (
+    r"(?:is|are) (?:assumed|taken) to be|(?:to |must |will )?be|being|is|are|has|have"
+    r"|denot(?:es?|ing)|represents?|stands? for"
+)
+# After a noun these go on describing it; `STOPS` end the phrase.
+LINKS = r"of|with|and|having|(?:which|that) (?:is|are|has|have)|whose|such that|satisfying|which|that|to|or"
+STOPS = (
+    r"let|where|here|suppose|assume|take|consider|fix|define|denote|write|writing|if|then|so|when|since|because|but"
+    r"|for|in|on|at|as|by|from|into|over|we|it|thus|hence|now"
+)
+# These begin a conclusion, which the "suppose" or "let" before them does not reach.
+CONSEQUENCES = (
+    r"then|we (?:\w+ )?(?:have|get|obtain|find|see)|gives?|yields?|it follows|becomes?|so that we"
+    r"|dann|alors|entonces|тогда|то|则|那么|可得"
+)
+# These make an equation to solve of all that follows in their sentence.
+SOLVING = r"setting|set(?= ⟦| the| it| this| them)|solv(?:e|es|ing)|equat(?:e|ing)|令[^，。]*[为于]\s*[0零]|приравн\w+"
+CUES: dict[Cue, str] = {
+    "assumed": r"suppos\w+|assum\w+|if|iff|such that|so that|subject to|s\.t\.|satisf\w+|constraints?"
+    r"|requir\w+|provided|whenever|when|conditions?|hypothesis"
+    r"|angenommen|falls|wenn|si|tel(?:le)?s? que|supong\w+|tal que|если|предполож\w+|假设|假定|如果|若|使得|满足",
+    "defined": r"defin(?:e[ds]?|ing|ition)|denot\w+|let|where|(?:put|writ(?:e|ing))(?= ⟦)|call(?:ed)?"
+    r"|sei(?:en)?|wobei|definier\w+|soi(?:en)?t|où|défini\w*|sean?|donde|пусть|где|обознач\w+|определ\w+"
+    r"|其中|定义|令|设|记",
+    "approximate": r"(?:first|second|leading|higher)[- ]order(?! (?:cond|optim|deriv|partial|term of))|approximat\w+"
+    r"|up to (?:an? )?(?:\w+ )?(?:constants?|terms|factors?)|(?:ignor|neglect|dropp|omitt|discard)ing|roughly"
+    r"|taylor|lineari[sz]\w+|näherung\w*|aproxima\w+|приближ\w+|近似|忽略|泰勒",
+    "denied": r"tempt\w+|(?:not|n't) (?:\w+ ){0,2}(?:true|hold|correct|valid|the case|equal)|wrong(?:ly)?|incorrect\w*"
+    r"|false|mistake\w*|erroneous\w*|fallacy|quiz|which of|contradiction|contrary|absurd\w*|cannot (?:write|say)"
+    r"|falsch|widerspruch|faux|fals[oa]|неверн\w+|противореч\w+|错误|不成立|矛盾|反证",
+    "rearranged": r"rearrang\w+|divid(?:e|ing)|therefore|hence|thus|which (?:gives|yields|implies|means)|both sides"
+    r"|solving for|implies|equivalently|daher|folglich|donc|d'où|por (?:lo )?tanto|следовательно|откуда|отсюда"
+    r"|因此|所以|整理|移项",
+}

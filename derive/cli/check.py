@@ -1,0 +1,31 @@
+"""`derive check`: check the formulas in documents, or one formula."""
+
+import argparse
+
+from derive.cli.common import emit
+from derive.errors import DeriveError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="FILE", help="Markdown, LaTeX, a notebook, reStructuredText, text, or a folder"
+    )
+    parser.add_argument("-e", "--expression", metavar="LATEX", help="check this formula instead of files")
+    parser.add_argument(
+        "--given", action="append", default=[], metavar="LATEX", help="a declaration or premise; may be repeated"
+    )
+    parser.add_argument("--format", choices=("text", "json", "github", "html"), default="text")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the report here")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if bool(arguments.paths) == (arguments.expression is not None):
+        raise DeriveError("check takes either files or one formula after -e")
+    from derive.checking.check import check, check_formula
+
+    given = tuple(arguments.given)
+    report = (
+        check(*arguments.paths, given=given) if arguments.paths else check_formula(arguments.expression, given=given)
+    )
+    emit(getattr(report, arguments.format)(), arguments.output)
+    return int(report.failed)
