@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from derive.documents.latex import LatexReader
 from derive.documents.macros import Macros
 from derive.documents.markdown import read_markdown, read_plain
 from derive.documents.notebook import read_notebook
-from derive.documents.pieces import Document, Piece, Prose
+from derive.documents.pieces import Document, Math, Piece, Prose
 from derive.documents.source import Source, load
 from derive.errors import DeriveError
 
@@ -32,6 +33,15 @@ def read_document(path: str | os.PathLike[str]) -> Document:
 def read_text(text: str, kind: str = "markdown", name: str = "<text>") -> Document:
     """Read a string as "markdown", "latex", "notebook", "rst" or "text". It can draw in no file."""
     return _read(text, kind, name, None)
+
+
+def read_formula(latex: str, name: str = "<formula>") -> Document:
+    """Read LaTeX as one display. It may come with its delimiters."""
+    if re.match(r"\s*(\$|\\[(\[])", latex):
+        pieces = read_text(latex, "text", name).pieces
+        return Document(name, tuple(replace(each, display=True) if isinstance(each, Math) else each for each in pieces))
+    source = Source(latex, name)
+    return Document(name, tuple(Macros().formula(source, source.text, 0, display=True)))
 
 
 def find_documents(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
