@@ -47,12 +47,16 @@ def _within(ranges: Ranges, binder: Formula) -> Ranges:
 
 def contract(formula: Formula, ranges: Ranges) -> Formula:
     """The tidy formula, without the sums of which one term survives."""
-    if not {n.Delta, n.Sum} <= kinds(formula) or isinstance(formula, n.Derivative):
+    if n.Sum not in kinds(formula) or not _may_pick(formula) or isinstance(formula, n.Derivative):
         return formula
     inner = _within(ranges, formula)
     formula = rebuild(formula, lambda part: contract(part, inner))
     sifted = _sifted(formula, ranges) if isinstance(formula, n.Sum) else None
     return tidy(formula) if sifted is None else contract(tidy(sifted), ranges)
+
+
+def _may_pick(formula: Formula) -> bool:
+    return not kinds(formula).isdisjoint((n.Delta, n.Indicator))
 
 
 def _sifted(whole: n.Sum, ranges: Ranges) -> Formula | None:
@@ -67,7 +71,7 @@ def _sifted(whole: n.Sum, ranges: Ranges) -> Formula | None:
 
 def _surviving(term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
     """The sum of one term, if a delta in it picks the index."""
-    candidates = [p for p in term.powers if p.exponent == 1 and n.Delta in kinds(p.base)]
+    candidates = [p for p in term.powers if p.exponent == 1 and _may_pick(p.base)]
     for power in sorted(candidates, key=lambda power: not isinstance(power.base, n.Delta)):
         if whole.index.name in free(power.base) and (result := _through(power, term, whole, ranges)):
             return result
@@ -77,7 +81,7 @@ def _surviving(term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
 def _through(power: Power, term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
     rest, index = term.without(power).formula, whole.index
     match power.base:
-        case n.Delta(left, right) if index in (left, right):
+        case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)) if index in (left, right):
             value = right if left == index else left
             return None if index.name in free(value) else _picked(replace(whole, body=rest), value, ranges)
         case n.Add(parts):
@@ -94,7 +98,10 @@ def _through(power: Power, term: Monomial, whole: n.Sum, ranges: Ranges) -> Form
 
 def _picked(whole: n.Sum, value: Formula, ranges: Ranges) -> Formula | None:
     """The term of the sum at which the index has the value."""
-    spans = [axis for subject, axis in ranges if subject == root(value)] + [Range(value, value)]
+    spans = [axis for subject, axis in ranges if subject == root(value)]
+    if not spans and not (isinstance(value, n.Number) and value.value.denominator == 1):
+        return None
+    spans.append(Range(value, value))
     guards: list[Formula | None] = []
     if not any(_at_most(whole.range.first, span.first) for span in spans):
         guards.append(n.Compare(">=", value, whole.range.first))

@@ -37,19 +37,33 @@ def derivative(body: Formula, variable: Formula) -> Formula:
     return work_out(n.Derivative(body, variable))[-1].formula
 
 
-def steps(formula: Formula, ranges: Ranges, held: Callable[[Formula], bool] = lambda _: False) -> Iterator[Step]:
-    """Apply rules until only the derivatives that are `held` are left."""
+def steps(
+    formula: Formula, ranges: Ranges, held: Callable[[Formula], bool] = lambda _: False, shown: bool = False
+) -> Iterator[Step]:
+    """Apply rules until only the derivatives that are `held` are left. If `shown`, numbers cancel in a step of their own."""
     for _ in range(MOST_STEPS):
         moves = {part: move(part) for part in pending(formula) if not held(part)}
         if not moves:
             return
         name = min(moves.values(), key=lambda option: option[:2]).rule
-        formula = tidy(replaced(formula, {part: own.result for part, own in moves.items() if own.rule == name}))
+        raw = replaced(formula, {part: tidy(own.result) for part, own in moves.items() if own.rule == name})
+        formula = tidy(raw)
+        if shown and _cancels(raw):
+            yield Step(name, raw)
+            name = "Simplify"
         yield Step(name, formula)
         if (contracted := contract(formula, ranges)) != formula:
             formula = contracted
             yield Step("The one surviving term", formula)
     raise LimitError(f"The derivative takes more than {MOST_STEPS} steps.")
+
+
+def _cancels(formula: Formula) -> bool:
+    """Whether it reads ½ Σ 2 f, which is worth a row before the numbers meet."""
+    match formula:
+        case n.Mul((n.Number() | n.Div(), n.Sum(n.Mul((n.Number(), *_))))):
+            return True
+    return False
 
 
 @remembered

@@ -1,12 +1,69 @@
-"""The gradient of a loss, rule by rule."""
+"""The gradient of a loss: by a typical entry of each parameter, then as a whole, then as a learning rule."""
 
-from derive.calculus.derivation import Chain, Derivation
-from derive.calculus.differentiate import work_out
+from collections.abc import Callable, Iterator
+from functools import lru_cache, wraps
+from typing import NamedTuple, TypeVar
+
+from derive.calculus.backpropagation import Backpropagation, layers
+from derive.calculus.derivation import Block, Derivation, Statement, say
+from derive.calculus.likeness import size
+from derive.calculus.narration import Narrator
+from derive.calculus.simplify import is_symmetric
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
 from derive.formula.context import Objective
-from derive.formula.nodes import Derivative
+from derive.formula.nodes import Derivative, Formula
+
+T = TypeVar("T")
+LONGEST_REPEATED = 24  # nodes in a result that is written out a second time
+_RATES = ("eta", "alpha", "gamma", "rho", "kappa", "tau")
+
+
+class Slopes(NamedTuple):
+    """The gradient, with what the Hessian needs to go on from it."""
+
+    derivation: Derivation
+    narrator: Narrator
+    entries: tuple[tuple[Formula, Formula], ...]  # a typical entry of each parameter, and the derivative by it
+
+
+def per_objective(compute: Callable[[Objective], T]) -> Callable[[Objective], T]:
+    """Remember the latest results. Equal objectives may be written differently, so they are told apart."""
+    cached = lru_cache(maxsize=64)(lambda objective, _: compute(objective))
+    return wraps(compute)(lambda objective: cached(objective, id(objective)))
 
 
 def gradient(objective: Objective) -> Derivation:
-    starts = [Derivative(objective.named, parameter) for parameter in objective.parameters]
-    chains = tuple(Chain(start, work_out(start)) for start in starts)
-    return Derivation("Gradient", chains, tuple(chain.result for chain in chains))
+    """`results` holds one formula for each parameter, of that parameter's shape."""
+    return slopes(objective).derivation
+
+
+@per_objective
+def slopes(objective: Objective) -> Slopes:
+    narrator = Narrator(objective)
+    names = layers(objective)
+    if names:
+        narrator.tell(say("Apply the chain rule backwards, from the loss to the parameters."))
+    backwards = Backpropagation(narrator, names)
+    entries, results = [], []
+    for parameter in objective.parameters:
+        variable = narrator.entry(parameter)
+        value = backwards.by(variable, "Differentiate by " + "one entry, " * bool(parameter.shape), variable, ":")
+        entries.append((variable, value))
+        results.append(narrator.assemble(value, [variable]))
+    narrator.tell(*_learning_rule(narrator, entries, results))
+    return Slopes(Derivation("Gradient", tuple(narrator.blocks), tuple(results)), narrator, tuple(entries))
+
+
+def _learning_rule(
+    narrator: Narrator, entries: list[tuple[Formula, Formula]], results: list[Formula]
+) -> Iterator[Block]:
+    objective = narrator.objective
+    rate = n.Symbol(narrator.alphabet.take(*_RATES))
+    yield say("Gradient descent, with a learning rate ", n.Compare(">", rate, n.ZERO), ", repeats the step")
+    for parameter, (variable, value), result in zip(objective.parameters, entries, results, strict=True):
+        if isinstance(result, n.Array) and not is_symmetric(parameter, objective.facts):
+            parameter, result = variable, value
+        if size(result) > LONGEST_REPEATED and not is_symmetric(parameter, objective.facts):
+            result = Derivative(objective.named, parameter)
+        yield Statement(parameter, becomes=tidy(parameter - rate * result))

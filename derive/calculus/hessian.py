@@ -1,14 +1,41 @@
-"""The Hessian of a loss, rule by rule."""
+"""The Hessian of a loss: the derivative of each entry of the gradient, block by block."""
 
-from derive.calculus.derivation import Chain, Derivation
-from derive.calculus.differentiate import work_out
-from derive.calculus.gradient import gradient
+from itertools import combinations_with_replacement
+
+from derive.calculus.derivation import Derivation, Step
+from derive.calculus.gradient import LONGEST_REPEATED, per_objective, slopes
+from derive.calculus.likeness import size
+from derive.calculus.narration import MOST_ROWS, Narrator
+from derive.formula import nodes as n
 from derive.formula.context import Objective
-from derive.formula.nodes import Derivative
+from derive.formula.nodes import Derivative, Formula
+
+_FEW_PARAMETERS = 3  # with more, each block gets only a few rows
+_FEW_ROWS = 4
 
 
+@per_objective
 def hessian(objective: Objective) -> Derivation:
-    slopes, parameters = gradient(objective).results, objective.parameters
-    starts = [Derivative(slope, other) for k, slope in enumerate(slopes) for other in parameters[k:]]
-    chains = tuple(Chain(start, work_out(start)) for start in starts)
-    return Derivation("Hessian", chains, tuple(chain.result for chain in chains))
+    """`results` holds the blocks (p, q) for p ≤ q in row order, each with the axes of p and then those of q."""
+    first, parameters = slopes(objective), objective.parameters
+    few = len(parameters) <= _FEW_PARAMETERS
+    narrator = Narrator(objective, first.narrator, MOST_ROWS if few else _FEW_ROWS)
+    blocks = {}
+    for p, q in combinations_with_replacement(range(len(parameters)), 2):
+        variable, slope = first.entries[p]
+        other = narrator.entry(parameters[q], variable)
+        start = Derivative(Derivative(objective.named, variable), other)
+        remark = ("Differentiate ", start.body, " by ", other, ":")
+        value = narrator.derive(start, [Step("The gradient", Derivative(slope, other))], *remark)
+        blocks[p, q] = narrator.assemble(value, [variable, other])
+    if few and len(blocks) > 1 and all(not b.shape and size(b) <= LONGEST_REPEATED for b in blocks.values()):
+        _as_one_matrix(narrator, blocks)
+    return Derivation("Hessian", tuple(narrator.blocks), tuple(blocks.values()))
+
+
+def _as_one_matrix(narrator: Narrator, blocks: dict[tuple[int, int], Formula]) -> None:
+    loss, parameters = narrator.objective.named, narrator.objective.parameters
+    places = range(len(parameters))
+    start = n.Grid(tuple(tuple(Derivative(Derivative(loss, p), q) for q in parameters) for p in parameters))
+    values = n.Grid(tuple(tuple(blocks[min(p, q), max(p, q)] for q in places) for p in places))
+    narrator.chain(start, [Step("Mixed derivatives commute", values)], "Together:")

@@ -10,6 +10,7 @@ from derive.formula.nodes import Formula
 from derive.formula.tree import children, rebuild, substitute
 
 T = TypeVar("T")
+B = TypeVar("B", bound=n.Binder)
 
 
 def remembered(compute: Callable[[Formula], T]) -> Callable[[Formula], T]:
@@ -39,9 +40,9 @@ def kinds(formula: Formula) -> frozenset[type]:
 
 @remembered
 def size(formula: Formula) -> int:
-    """The number of names, numbers and operations that a reader sees. An entry counts as one."""
+    """The number of names, numbers and operations that a reader sees. An entry counts one for each index."""
     if isinstance(formula, n.Entry):
-        return size(formula.base)
+        return size(formula.base) + len(formula.indices) - 1
     if isinstance(formula, n.Binder):
         return 2 + size(formula.body)
     return (not isinstance(formula, n.Neg | n.Mul)) + sum(map(size, written(formula)))
@@ -64,14 +65,36 @@ def key(formula: Formula) -> Formula:
             return type(formula)(tuple(sorted(map(key, parts), key=hash)))
         case n.Delta(left, right):
             return n.Delta(*sorted((key(left), key(right)), key=hash))
-        case n.Binder(body, index, _, where):
-            dummy = n.Symbol(f"#{_depth(formula)}")
-            body, where = (part and key(substitute(part, {index.name: dummy})) for part in (body, where))
-            return replace(formula, body=body, index=dummy, where=where)
+        case n.Binder():
+            formula = with_index(formula, n.Symbol(f"#{_depth(formula)}"))
     return rebuild(formula, key)
+
+
+def with_index(binder: B, index: n.Symbol) -> B:
+    """The same binder with another index, which must not be free in it."""
+    renamed = {binder.index.name: index}
+    where = binder.where and substitute(binder.where, renamed)
+    return (
+        binder
+        if index == binder.index
+        else replace(binder, body=substitute(binder.body, renamed), index=index, where=where)
+    )
 
 
 @remembered
 def _depth(formula: Formula) -> int:
     """How deeply binders nest."""
     return isinstance(formula, n.Binder) + max(map(_depth, children(formula)), default=0)
+
+
+@remembered
+def seen(formula: Formula) -> dict[Formula, None]:
+    """The subformulas outside definitions and derivatives, outermost first."""
+    parts = () if isinstance(formula, n.Derivative) else written(formula)
+    return {formula: None} | {inner: None for part in parts for inner in seen(part)}
+
+
+def visit(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
+    """Apply `change` to the subformulas outside definitions and derivatives, innermost first."""
+    closed = isinstance(formula, n.Named | n.Function | n.Derivative)
+    return change(formula if closed else rebuild(formula, lambda part: visit(part, change)))

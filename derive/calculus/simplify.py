@@ -2,10 +2,70 @@
 
 from collections.abc import Sequence
 
+from derive.calculus.collect import collect
 from derive.calculus.deltas import contract, known_ranges
+from derive.calculus.likeness import visit
+from derive.calculus.patterns import Pattern, rewritten
 from derive.calculus.tidy import tidy
-from derive.formula.nodes import Formula
+from derive.formula import nodes as n
+from derive.formula.nodes import ONE, ZERO, Formula
+from derive.formula.tree import root
+
+_SYMMETRIC = ("symmetric", "positive definite", "positive semidefinite", "diagonal")
 
 
 def simplify(formula: Formula, facts: Sequence[Formula] = ()) -> Formula:
-    return contract(tidy(formula), known_ranges(formula, facts))
+    """Tidy up, contract deltas, use the facts, and collect terms. Derivatives and definitions stay as they are."""
+    return collect(assuming(contract(tidy(formula), known_ranges(formula, facts)), facts))
+
+
+def is_symmetric(matrix: Formula, facts: Sequence[Formula]) -> bool:
+    if isinstance(matrix, n.Inverse):
+        return is_symmetric(matrix.operand, facts)
+    stated = [n.Has(matrix, quality) for quality in _SYMMETRIC]  # type: ignore[arg-type]
+    return any(fact in facts for fact in (*stated, n.Compare("=", matrix, n.Transpose(matrix))))
+
+
+def assuming(formula: Formula, facts: Sequence[Formula]) -> Formula:
+    """Use symmetry, labels that are 0 and 1 or ±1, and sums whose value is stated."""
+    if not facts:
+        return formula
+    labels = {
+        fact.subject: set(map(tidy, fact.values))
+        for fact in facts
+        if isinstance(fact, n.Member) and isinstance(fact.values, tuple)
+    }
+
+    def used(part: Formula) -> Formula:
+        match part:
+            case n.Transpose(matrix) if is_symmetric(matrix, facts):
+                return matrix
+            case n.Entry(matrix, (n.Symbol() as i, n.Symbol() as j)) if i.name > j.name and is_symmetric(matrix, facts):
+                return n.Entry(matrix, (j, i))
+            case n.Pow(base, n.Number(power)) if root(base) in labels and power > 0 and power.denominator == 1:
+                if labels[root(base)] <= {ZERO, ONE}:
+                    return base
+                if labels[root(base)] <= {-ONE, ONE}:
+                    return base ** (power % 2)
+        return part
+
+    formula = tidy(visit(formula, used))
+    for pattern in filter(None, map(_stated_sum, facts)):
+        formula = rewritten(formula, pattern)
+    return formula
+
+
+def _stated_sum(fact: Formula) -> Pattern | None:
+    """Σₖ yⱼₖ = 1, for every j."""
+    if (
+        not isinstance(fact, n.Compare)
+        or fact.relation != "="
+        or not isinstance(fact.right, n.Number)
+        or not fact.right.value
+    ):
+        return None
+    body, blanks = fact.left, []
+    while isinstance(body, n.Array):
+        blanks.append(body.index)
+        body = body.body
+    return Pattern("Assumption", tuple(blanks), tidy(body), fact.right) if isinstance(body, n.Sum) else None

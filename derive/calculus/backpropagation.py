@@ -1,0 +1,101 @@
+"""The chain rule from the loss back through the author's names, so that every parameter shares the work."""
+
+from collections.abc import Iterator
+
+from derive.calculus.deltas import known_ranges
+from derive.calculus.derivation import Step
+from derive.calculus.differentiate import pending, replaced, steps, subject
+from derive.calculus.entries import component, nest
+from derive.calculus.likeness import definitions, size
+from derive.calculus.narration import Narrator, indices_of
+from derive.calculus.rules import depends
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.nodes import Derivative, Formula
+from derive.formula.tree import children, free, root, substitute
+
+_SHORTEST_NAMED = 4  # nodes in an adjoint that is worth a name
+
+
+def _uses(formula: Formula) -> Iterator[Formula]:
+    """The symbols and names that the formula mentions itself."""
+    if isinstance(formula, n.Named | n.Symbol):
+        yield formula
+    else:
+        for child in children(formula):
+            yield from _uses(child)
+
+
+def layers(objective: Objective) -> list[n.Named]:
+    """The names that vary with the parameters, from the inside out; none where going back through them gains nothing."""
+    parameters = objective.parameters
+    varying = [named for named in definitions(objective.body) if any(depends(named, p) for p in parameters)]
+    uses = [set(_uses(named.body)) for named in varying]
+    deep = any(used.intersection(parameters) and used.intersection(varying) for used in uses)
+    closed = all(free(named).keys() <= free(objective.body).keys() for named in varying)
+    return varying if closed and (len(parameters) > 2 or (deep and len(parameters) > 1)) else []
+
+
+class Backpropagation:
+    """Tells the derivative of the loss by each name, outermost first; then by any variable that they use."""
+
+    def __init__(self, narrator: Narrator, names: list[n.Named]) -> None:
+        self._narrator, self._loss = narrator, narrator.objective.named
+        self._adjoints: dict[n.Named, tuple[Formula, Formula]] = {}  # a typical entry, and the derivative by it
+        parameters = set(narrator.objective.parameters)
+        weighted = [named for named in names if parameters.intersection(_uses(named.body))]
+        letter = narrator.alphabet.take("delta", "g", "u") if weighted else ""
+        for named in reversed(names):
+            entry = narrator.entry(named)
+            value = self.by(entry, "The derivative by ", entry, " is")
+            if named in weighted and size(value) >= _SHORTEST_NAMED:
+                value = self._named(letter, weighted.index(named) + 1, value, entry)
+            self._adjoints[named] = (entry, value)
+
+    def _named(self, letter: str, number: int, value: Formula, entry: Formula) -> Formula:
+        indices = indices_of(entry)
+        look = n.Look(rf"\{letter}" if letter == "delta" else letter[0], sup=f"({number})")
+        body = nest(n.Array, value, indices, root(entry).shape)
+        remark = ("Call this the error signal of ", entry, ":")
+        adjoint = self._narrator.names.introduce(f"{letter}_{number}", body, *remark, look=look)
+        self._narrator.tell()
+        return component(adjoint, indices)
+
+    def by(self, variable: Formula, *remark: str | Formula) -> Formula:
+        """Tell ∂L/∂v = Σ ∂L/∂u ∂u/∂v over the names u that use v, plus what the loss makes of v itself."""
+        start = Derivative(self._loss, variable)
+        users = [named for named in self._adjoints if root(variable) in _uses(named.body)]
+        if not users:
+            opening = [Step(f"Definition of {subject(self._loss)}", Derivative(self._loss.body, variable))]
+            return self._narrator.derive(start, opening, *remark)
+        direct = [_direct(self._loss.body, variable)] * (root(variable) in _uses(self._loss.body))
+        terms, known = [], []
+        for user in users:
+            entry, (typical, adjoint) = self._narrator.entry(user, variable), self._adjoints[user]
+            indices = indices_of(entry)
+            body = component(user.body, indices)
+            indirect = any(used != root(variable) and depends(used, variable) for used in _uses(body))
+            local = _direct(body, variable) if indirect else Derivative(body, variable)
+            adjoint = substitute(
+                adjoint, {old.name: new for old, new in zip(indices_of(typical), indices, strict=True)}
+            )
+            link = local if indirect else Derivative(entry, variable)
+            terms.append(nest(n.Sum, Derivative(self._loss, entry) * link, indices, user.shape))
+            known.append(nest(n.Sum, adjoint * local, indices, user.shape))
+        rule = f"Definition of {' and '.join(map(subject, users))}"
+        opening = [Step("Chain rule", n.add(terms + direct)), Step(rule, tidy(n.add(known + direct)))]
+        return self._narrator.derive(start, opening, *remark)
+
+
+def _direct(body: Formula, variable: Formula) -> Formula:
+    """∂body/∂variable with every other name held fixed."""
+
+    def is_other_name(part: Formula) -> bool:
+        return (
+            isinstance(part, Derivative) and isinstance(root(part.body), n.Named) and root(part.body) != root(variable)
+        )
+
+    start = Derivative(body, variable)
+    *_, last = start, *(step.formula for step in steps(start, known_ranges(start), is_other_name))
+    return tidy(replaced(last, dict.fromkeys(pending(last), n.ZERO)))

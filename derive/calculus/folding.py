@@ -1,0 +1,171 @@
+"""Saying a result in the author's names and in standard ones: h for tanh(a), σ(z), the softmax P, one-hot labels Y."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from derive.calculus.deltas import Ranges, known_ranges
+from derive.calculus.derivation import Block, Statement, Step, say
+from derive.calculus.entries import component, nest, written_out
+from derive.calculus.lettering import Alphabet
+from derive.calculus.likeness import key, kinds, seen, visit
+from derive.calculus.monomials import monomial, negated
+from derive.calculus.patterns import Pattern, rewritten
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
+from derive.formula.nodes import ZERO, Formula, Symbol, call
+from derive.formula.tree import free, root, sizes, unfold
+
+_T = Symbol("#t")
+_POSITIVE = n.Indicator(n.Compare(">", _T, ZERO))
+_STANDARD = tuple(
+    Pattern(rule, (_T,), found, meaning)
+    for rule, found, meaning in (
+        ("The logistic function", call("exp", _T) / (1 + call("exp", _T)), call("sigmoid", _T)),
+        ("The logistic function", 1 / (1 + call("exp", _T)), call("sigmoid", -_T)),
+        ("Definition of tanh", call("sinh", _T) / call("cosh", _T), call("tanh", _T)),
+        ("Simplify", call("abs", _T) * call("sign", _T), _T),
+        ("Simplify", call("max", 0, _T) * _POSITIVE, call("max", 0, _T)),
+        ("Simplify", call("relu", _T) * _POSITIVE, call("relu", _T)),
+    )
+)
+
+
+class Names:
+    """The definitions that results are folded into. `news` collects the blocks that introduce new ones."""
+
+    def __init__(self, alphabet: Alphabet, definitions: Iterable[n.Named | n.Function]) -> None:
+        self.alphabet = alphabet
+        self.introduced: list[n.Named] = []
+        self.news: list[Block] = []
+        self._patterns: list[Pattern] = []
+        for definition in sorted(definitions, key=lambda meaning: isinstance(meaning, n.Named)):
+            self._learn(definition)
+
+    def introduce(self, name: str, body: Formula, *remark: str | Formula, look: n.Look | None = None) -> n.Named:
+        named = n.Named(name, self.alphabet.relabel(body), look)
+        self.introduced.append(named)
+        self.news += [say(*remark), Statement(named)]
+        return named
+
+    def shorthand(self, array: n.Array) -> Formula:
+        """A name for a vector that matrix notation cannot spell."""
+        known = (named for named in self.introduced if key(named.body) == key(array))
+        return next(known, None) or self.introduce(self.alphabet.take(*"guvcqab"), array, "For short, write")
+
+    def fold(self, formula: Formula) -> Iterator[Step]:
+        """The steps that put names in place of what they stand for."""
+        *_, last = found = [Step("", formula), *self._known(formula)]
+        yield from found[1:]
+        for base in _normalisers(last.formula):
+            if self._name_softmax(base):
+                yield from self.fold(last.formula)
+                return
+
+    def _known(self, formula: Formula) -> Iterator[Step]:
+        if kinds(formula).isdisjoint((n.Call, n.Apply)):
+            return
+        for change in chain([_opened], _STANDARD, [_reflected], self._patterns):
+            if isinstance(change, Pattern):
+                step = Step(change.rule, rewritten(formula, change) if _may_hold(formula, change) else formula)
+            else:
+                step = change(formula)
+            if step.formula != formula:
+                formula = step.formula
+                yield step
+
+    def _learn(self, definition: n.Named | n.Function) -> None:
+        """Remember a definition that is a product with a function in it."""
+        if isinstance(definition, n.Function):
+            blanks, axes = definition.parameters, set()
+            if not definition.body or definition.shape or any(blank.shape for blank in blanks):
+                return
+            body, meaning = definition.body, n.Apply(definition, blanks)
+        else:
+            blanks = tuple(Symbol(f"#i{k}") for k in range(len(definition.shape)))
+            body, meaning = component(definition.body, blanks), component(definition, blanks)
+            axes = set(zip(blanks, definition.shape, strict=True))
+        *_, found = (tidy(body), *(step.formula for step in self._known(tidy(body))))
+        has_function = any(isinstance(base, n.Call | n.Apply) for base, _ in monomial(found).powers)
+        if has_function and all(blank.name in free(found) for blank in blanks) and axes <= known_ranges(found):
+            self._patterns.append(Pattern(f"Definition of {definition.name.rstrip('_')}", blanks, found, meaning))
+
+    def _name_softmax(self, whole: n.Sum) -> bool:
+        """Name eᶻᵏ / Σₗ eᶻˡ, unless it has a name."""
+        share = tidy(whole.body / whole)
+        if any(self._known(share)):
+            return False
+        ranges = {i: axis for i, axis in known_ranges(whole) if isinstance(i, Symbol) and not i.shape}
+        indices = [symbol for name, symbol in free(whole).items() if symbol in ranges and name not in sizes(whole)]
+        body = nest(n.Array, share, [*indices, whole.index], (*map(ranges.__getitem__, indices), whole.range))
+        name = self.alphabet.take(*("PQSU" if indices else "pqsu"))
+        self._learn(self.introduce(name, body, "The softmax probabilities are"))
+        return any(self._known(share))
+
+    def one_hot(self, formula: Formula, ranges: Ranges) -> Formula:
+        """Yⱼₖ in place of the δ of a label yⱼ and a class k."""
+
+        def encoded(part: Formula) -> Formula:
+            match part:
+                case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)):
+                    for label, index in ((left, right), (right, left)):
+                        classes = [axis for own, axis in ranges if own == index and (root(label), axis) in ranges]
+                        if classes and isinstance(label, n.Entry) and isinstance(label.base, Symbol):
+                            return n.Entry(self._encoding(label.base, classes[0]), (*label.indices, index))
+            return part
+
+        return tidy(visit(formula, encoded))
+
+    def _encoding(self, labels: Symbol, classes: n.Range) -> n.Named:
+        axes = (*labels.shape, classes)
+        *rows, index = indices = [Symbol(f"#i{k}") for k in range(len(axes))]
+        body = nest(n.Array, n.Delta(component(labels, rows), index), indices, axes)
+        if known := [named for named in self.introduced if key(named.body) == key(body)]:
+            return known[0]
+        capital = labels.name.upper()
+        fits = len(capital) == 1 and self.alphabet.is_free(capital)
+        name = self.alphabet.reserve(capital) if fits else self.alphabet.take(*"YTUV")
+        return self.introduce(name, body, "The one-hot labels are")
+
+
+def _may_hold(formula: Formula, pattern: Pattern) -> bool:
+    return _functions(pattern.found) <= _functions(formula)
+
+
+def _functions(formula: Formula) -> set[str]:
+    return {part.name for part in seen(formula) if isinstance(part, n.Call | n.Function)}
+
+
+def _opened(formula: Formula) -> Step:
+    """An entry of a function of a whole vector, such as the softmax, gives way to its formula."""
+
+    def opened(part: Formula) -> Formula:
+        if isinstance(part, n.Entry) and isinstance(part.base, n.Apply) and not part.shape:
+            return written_out(n.Entry(unfold(part.base), part.indices))
+        return part
+
+    return Step("Entry of the function", tidy(visit(formula, opened)))
+
+
+def _reflected(formula: Formula) -> Step:
+    """σ(−t) = 1 − σ(t), where both occur."""
+    arguments = [part.arguments[0] for part in seen(formula) if isinstance(part, n.Call) and part.name == "sigmoid"]
+    kept: dict[Formula, Formula] = {}
+    for argument in sorted(arguments, key=lambda argument: isinstance(argument, n.Neg)):
+        if key(negated(argument)) not in kept:
+            kept.setdefault(key(argument), argument)
+
+    def reflected(part: Formula) -> Formula:
+        if isinstance(part, n.Call) and part.name == "sigmoid" and key(negated(part.arguments[0])) in kept:
+            return 1 - call("sigmoid", kept[key(negated(part.arguments[0]))])
+        return part
+
+    return Step("The logistic function", tidy(visit(formula, reflected)) if len(arguments) > 1 else formula)
+
+
+def _normalisers(formula: Formula) -> Iterator[n.Sum]:
+    """The sums of exponentials that the formula divides by."""
+    for part in seen(formula):
+        for base, exponent in monomial(part).powers if isinstance(part, n.Div) else ():
+            match base:
+                case n.Sum(n.Call("exp"), where=None) if exponent < 0:
+                    yield base

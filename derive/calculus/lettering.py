@@ -1,0 +1,78 @@
+"""Choosing letters that read well beside the author's, and clash with none of them."""
+
+from collections.abc import Collection, Iterable
+
+from derive.calculus.likeness import kinds, with_index
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.tree import bound, free, fresh, names, rebuild, sizes, walk
+
+_FREE_INDICES, _BOUND_INDICES = "klmnrsiqtuv", "ijklmnrsqtuv"
+
+
+class Alphabet:
+    """The letters in use in a text, and the ones that a derivation adds to it."""
+
+    def __init__(self, *formulas: Formula) -> None:
+        parts = list(walk(*formulas))
+        inner = {part for whole in parts if isinstance(whole, n.Function) for part in walk(whole)}
+        self._habits: dict[Range, list[str]] = {}
+        for part in parts:
+            if isinstance(part, n.Binder) and part not in inner:
+                self._habits.setdefault(part.range, []).append(part.index.name)
+        self._indices = {name for habit in self._habits.values() for name in habit}
+        self._sizes = set(sizes(*formulas))
+        local = {symbol.name for part in parts for symbol in bound(part)}
+        defined = {part.name for part in parts if isinstance(part, n.Named | n.Function)}
+        stems = names(*formulas) - local | defined | {name for formula in formulas for name in free(formula)}
+        self._taken = {spelling for name in stems for spelling in (name, name.split("_")[0])}
+
+    def is_free(self, name: str) -> bool:
+        return name not in self._taken and name not in self._indices
+
+    def is_habitual(self, axis: Range) -> bool:
+        """Whether the author runs an index over this range."""
+        return axis in self._habits
+
+    def take(self, *wishes: str) -> str:
+        """A new name: the first wish that is free in both cases, since a matrix x prints as X."""
+        free_wishes = (wish for wish in wishes if self.is_free(wish) and self.is_free(wish.swapcase()))
+        return self.reserve(next(free_wishes, None) or fresh(self._taken, wishes[0][0] * 2).name)
+
+    def reserve(self, name: str) -> str:
+        self._taken.add(name)
+        return name
+
+    def spare(self, letters: str) -> Symbol:
+        """A scalar for one display, which stays free for others."""
+        return fresh(self._taken | self._indices, letters)
+
+    def indices(self, array: Formula, avoid: Iterable[Formula] = ()) -> tuple[Symbol, ...]:
+        """Letters for an entry: those of its definition, or else ones that the author does not sum over."""
+        used = {name for formula in (array, *avoid) for name in free(formula)}
+        chosen: list[Symbol] = []
+        body = array.body if isinstance(array, n.Named) else array
+        for _ in array.shape:
+            own = body.index.name if isinstance(body, n.Array) else None
+            body = body.body if isinstance(body, n.Array) else body
+            kept = own and own not in used and own not in self._taken
+            chosen.append(Symbol(own) if own and kept else self._letter(used | self._indices, _FREE_INDICES))
+            used.add(chosen[-1].name)
+        return tuple(chosen)
+
+    def _letter(self, used: set[str], letters: str) -> Symbol:
+        matrices = {name.lower() for name in self._taken - self._sizes}
+        return fresh(used | self._taken | matrices, letters)
+
+    def relabel(self, formula: Formula, outer: Collection[str] = ()) -> Formula:
+        """Rename the bound indices: the author's letter for a range where it is free, and none that hides another."""
+        if not any(issubclass(kind, n.Binder) for kind in kinds(formula)):
+            return formula
+        if isinstance(formula, n.Binder):
+            used = {*outer, *free(formula)}
+            habit = [name for name in self._habits.get(formula.range, []) if name not in used | self._taken]
+            if formula.index.name not in habit:
+                index = Symbol(habit[0]) if habit else self._letter(used | self._indices, _BOUND_INDICES)
+                formula = with_index(formula, index)
+            outer = {*outer, formula.index.name}
+        return rebuild(formula, lambda part: self.relabel(part, outer))

@@ -1,0 +1,218 @@
+"""From index style to matrix style, along the graph that the indices span.
+
+A summed index between two others is a product, and a vector on it a diagonal matrix; a cycle is a trace; factors with
+the same indices multiply entry by entry. A sum that fits none of these stays a sum, of vectors or matrices.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from derive.calculus.entries import new_indices, written_out
+from derive.calculus.likeness import kinds, seen, size
+from derive.calculus.monomials import Monomial, Power, monomial, monomials
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
+from derive.formula.nodes import ONE, Formula, Range, Symbol
+from derive.formula.tree import free, rebind, rebuild, substitute
+
+Axes = Mapping[Symbol, Range]
+_LONGEST_VECTOR = 16  # nodes; a longer one is given a name
+
+
+class _NoForm(Exception):
+    """Matrix notation cannot say this."""
+
+
+def matrix_form(
+    formula: Formula,
+    indices: Sequence[Symbol] = (),
+    axes: n.Shape = (),
+    shorthand: Callable[[n.Array], Formula] | None = None,
+    kept: Callable[[Range], bool] = lambda _: False,
+) -> Formula | None:
+    """The array whose entry at the indices is the formula, or None if matrix notation has no way to say it.
+
+    `shorthand` names a vector that has no short form. Sums over the ranges that are `kept` stay sums.
+    """
+    if len(axes) > 2 or n.SINGLE in axes:
+        return None
+    try:
+        return tidy(_Arranger(shorthand, kept).whole(tidy(formula), dict(zip(indices, axes, strict=True))))
+    except _NoForm:
+        return None
+
+
+def _among(formula: Formula, axes: Axes) -> dict[Symbol, Range]:
+    return {index: axis for index, axis in axes.items() if index.name in free(formula)}
+
+
+def _groups(term: Monomial, axes: Axes) -> dict[tuple[Symbol, ...], Formula]:
+    """The product of the factors that have each set of indices."""
+    groups: dict[tuple[Symbol, ...], list[Power]] = {}
+    for power in term.powers:
+        groups.setdefault(tuple(_among(power.base, axes)), []).append(power)
+    return {indices: Monomial(powers=tuple(powers)).formula for indices, powers in groups.items()}
+
+
+def _is_reversed(formula: Formula, row: Symbol, column: Symbol) -> bool:
+    """Whether most entries in the formula have the column before the row."""
+    pairs = [part.indices[-2:] for part in seen(formula) if isinstance(part, n.Entry)]
+    return pairs.count((column, row)) > pairs.count((row, column))
+
+
+@dataclass(frozen=True)
+class _Arranger:
+    shorthand: Callable[[n.Array], Formula] | None
+    kept: Callable[[Range], bool]
+
+    def whole(self, formula: Formula, axes: Axes) -> Formula:
+        """An array with exactly these axes."""
+        return n.add(self._term(term, axes) for term in monomials(formula))
+
+    def _entrywise(self, formula: Formula, axes: Axes) -> Formula:
+        """An operand of an operation on each entry, where a scalar may stay one."""
+        if not _among(formula, axes):
+            return formula
+        if isinstance(formula, n.Add):
+            return rebuild(formula, lambda term: self._entrywise(term, axes))
+        return self.whole(formula, axes)
+
+    def _term(self, term: Monomial, axes: Axes) -> Formula:
+        constant = term.parted(lambda base: not _among(base, axes))[0]
+        powers = tuple(Power(self._scalar(base), exponent) for base, exponent in constant.powers)
+        scalar, groups = Monomial(term.coefficient, powers).formula, _groups(term, axes)
+        if not axes:
+            return scalar
+        vectors = [self._factors(groups[i,], {i: axis}) if (i,) in groups else None for i, axis in axes.items()]
+        left, *right = (vector or n.Filled(ONE, (axis,)) for vector, axis in zip(vectors, axes.values(), strict=True))
+        if not right:
+            return scalar * left
+        if tuple(axes) not in groups:
+            return scalar * (left @ n.Transpose(right[0]))
+        (row, rows), (column, columns) = axes.items()
+        deltas, others = term.parted(lambda base: base in (n.Delta(row, column), n.Delta(column, row)))
+        if deltas.powers and rows == columns:
+            return n.Diag(self.whole(tidy(substitute(others.formula, {column.name: row})), {row: rows}))
+        before, after = (vector and n.Diag(vector) for vector in vectors)
+        return scalar * n.MatMul(tuple(filter(None, (before, self._factors(groups[row, column], axes), after))))
+
+    def _factors(self, formula: Formula, axes: Axes) -> Formula:
+        """The entrywise product of factors that each have all the indices."""
+        powers = (Power(self._base(base, axes), exponent) for base, exponent in monomial(formula).powers)
+        return Monomial(monomial(formula).coefficient, tuple(powers)).formula
+
+    def _base(self, base: Formula, axes: Axes) -> Formula:
+        match base:
+            case n.Entry():
+                return _slice(base, axes)
+            case n.Sum():
+                return self._sum(rebind(base, {index.name for index in axes}), axes)
+            case n.Dot() | n.MatMul():
+                return self.whole(tidy(written_out(base)), axes)
+            case n.Apply(function, arguments) if not any(parameter.shape for parameter in function.parameters):
+                return replace(base, arguments=tuple(self._entrywise(argument, axes) for argument in arguments))
+            case n.Add():
+                return self._entrywise(base, axes)
+            case n.Call() | n.Pow():
+                return rebuild(base, lambda part: self._entrywise(part, axes))
+        raise _NoForm
+
+    def _sum(self, whole: n.Sum, axes: Axes) -> Formula:
+        if _among(n.Add((whole.range.first, whole.range.last, whole.where or ONE)), axes):
+            raise _NoForm
+        if not whole.where and not self.kept(whole.range):
+            try:
+                product = tidy(self._product(whole, axes))
+            except _NoForm:
+                pass
+            else:
+                if n.Filled not in kinds(product):
+                    return product
+        return replace(whole, body=self.whole(whole.body, axes))
+
+    def _product(self, whole: n.Sum, axes: Axes) -> Formula:
+        """Σₛ Aᵢₛ vₛ Bₛₖ = (A diag(v) B)ᵢₖ"""
+        inner, axis = whole.index, whole.range
+        term = monomial(whole.body)
+        groups = _groups(term, {**axes, inner: axis})
+        if set(groups) - {(inner,)} != {(index, inner) for index in axes}:
+            raise _NoForm
+        first, *last = (self._matrix(groups[index, inner], {index: own, inner: axis}) for index, own in axes.items())
+        if n.Filled in kinds(n.Add((first, *last))):
+            raise _NoForm
+        middle = self._vector(groups[inner,], inner, axis) if (inner,) in groups else None
+        if not last:
+            return term.coefficient * (first @ (middle or n.Filled(ONE, (axis,))))
+        return term.coefficient * n.MatMul((first, *([n.Diag(middle)] if middle else []), n.Transpose(last[0])))
+
+    def _matrix(self, formula: Formula, axes: Axes) -> Formula:
+        if _is_reversed(formula, *axes):
+            return n.Transpose(self._factors(formula, dict(reversed(list(axes.items())))))
+        return self._factors(formula, axes)
+
+    def _vector(self, formula: Formula, index: Symbol, axis: Range) -> Formula:
+        array = n.Array(formula, index, axis)
+        closed = all(isinstance(i, Symbol) and i.name not in free(array) for i in _indices(formula))
+        name = self.shorthand if closed else None
+        try:
+            vector = self._factors(formula, {index: axis})
+        except _NoForm:
+            if name is None:
+                raise
+            return name(array)
+        return name(array) if name and size(vector) > _LONGEST_VECTOR else vector
+
+    def _scalar(self, base: Formula) -> Formula:
+        """A sum over the entries of matrices, as a quadratic form or a trace."""
+        if not isinstance(base, n.Sum) or base.where or self.kept(base.range):
+            return base
+        if not any(isinstance(part, n.Entry) and len(part.indices) > 1 for part in seen(base)):
+            return base
+        (other,) = new_indices(1, base.body, *(part.index for part in seen(base) if isinstance(part, n.Binder)))
+        try:
+            matrix = tidy(
+                replace(self, shorthand=None).whole(
+                    _cut(base.body, base.index, other), {other: base.range, base.index: base.range}
+                )
+            )
+        except _NoForm:
+            return base
+        match matrix:
+            case n.MatMul(factors) if vectors := [k for k, factor in enumerate(factors) if len(factor.shape) == 1]:
+                after = vectors[0] + 1
+                return n.MatMul(factors[after:] + factors[:after])
+        return n.Trace(matrix) if n.Filled not in kinds(matrix) else base
+
+
+def _indices(formula: Formula) -> set[Formula]:
+    """The symbols that index something in the formula."""
+    return {i for part in seen(formula) if isinstance(part, n.Entry) for i in part.indices if isinstance(i, Symbol)}
+
+
+def _cut(formula: Formula, index: Symbol, other: Symbol) -> Formula:
+    """Open the cycle through an index, by giving its first occurrence another name."""
+    term = monomial(formula)
+    match term.powers:
+        case (first, _, *_):
+            return substitute(first.formula, {index.name: other}) * term.without(first).formula
+        case (Power(n.Sum() as inner, 1),):
+            return term.coefficient * replace(inner, body=_cut(inner.body, index, other))
+        case (Power(n.Entry(base, indices), 1),) if indices == (index, index):
+            return term.coefficient * n.Entry(base, (other, index))
+    raise _NoForm
+
+
+def _slice(entry: n.Entry, axes: Axes) -> Formula:
+    """Aⱼᵢ as a matrix, its transpose, a row, a column or its diagonal."""
+    running = [(index, axis) for index, axis in zip(entry.indices, entry.base.shape, strict=True) if index in axes]
+    fixed = [None if index in axes else index for index in entry.indices]
+    if any(_among(part, axes) for part in (entry.base, *filter(None, fixed))) or set(running) != set(axes.items()):
+        raise _NoForm
+    while fixed and fixed[-1] is None:
+        fixed.pop()
+    array = n.Entry(entry.base, tuple(fixed)) if fixed else entry.base
+    if len(running) > 2:
+        raise _NoForm
+    if len(running) > len(axes):
+        return n.Diag(array)
+    return array if running == list(axes.items()) else n.Transpose(array)
