@@ -1,0 +1,1 @@
+"""The numerical methods behind the evaluator. They work on numbers and know no rule of calculus."""

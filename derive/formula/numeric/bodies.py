@@ -1,0 +1,66 @@
+"""Bodies for unknown functions.
+
+A body sees the flattened arguments, so f(x) and f(x₁, ..., xₙ) agree, and gives one component of the value.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from math import prod
+from operator import mul
+from random import Random
+
+import gmpy2
+
+from derive.formula import nodes as n
+from derive.formula.numeric.reals import Value
+
+
+@lru_cache(maxsize=1024)
+def _weights(key: str, count: int) -> list[list[Value]]:
+    random = Random(key)
+    return [[gmpy2.mpfr(random.choice((-1, 1)) * random.uniform(0.3, 1), 53) for _ in range(count)] for _ in range(4)]
+
+
+@dataclass(frozen=True)
+class Generic:
+    """A smooth function with no symmetry, no vanishing derivative and a Hessian of full rank."""
+
+    seed: str
+    positive: bool = False
+
+    def __call__(self, arguments: list[Value], component: int) -> Value:
+        terms = [1, *arguments]
+        *linear, quadratic = _weights(f"{self.seed} {component}", len(terms))
+        a, b, c = (sum(map(mul, weights, terms)) for weights in linear)
+        value = 2 * gmpy2.sin(a) + b * gmpy2.cos(c) + sum(map(mul, quadratic, map(mul, terms, terms))) / 4
+        return 1 / (2 + value * value) if self.positive else value
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """t₁ᵖ + 2t₂ᵖ + ..., or (t₁t₂...)ᵖ if `mixed`. Each further component has larger coefficients."""
+
+    degree: int
+    scale: int = 1
+    mixed: bool = False
+
+    def __call__(self, arguments: list[Value], component: int) -> Value:
+        terms = [prod(arguments)] if self.mixed else arguments
+        return sum((self.scale + component + k) * term**self.degree for k, term in enumerate(terms))
+
+    def formula(self, arguments: list[n.Formula], component: int) -> n.Formula:
+        terms = [n.multiply(arguments)] if self.mixed else arguments
+        powers = [term**self.degree if self.degree > 1 else term for term in terms]
+        return n.add(k * power if k > 1 else power for k, power in enumerate(powers, self.scale + component))
+
+    def text(self, arguments: list[str], component: int) -> str:
+        terms = [f"({' '.join(arguments)})"] if self.mixed and len(arguments) > 1 else arguments
+        powers = [f"{term}^{self.degree}" if self.degree > 1 else term for term in terms]
+        return " + ".join(f"{k} {power}" if k > 1 else power for k, power in enumerate(powers, self.scale + component))
+
+
+Body = Generic | Polynomial
+POLYNOMIALS = (
+    *(Polynomial(1), Polynomial(1, 2), Polynomial(2), Polynomial(1, mixed=True)),
+    *(Polynomial(3), Polynomial(2, mixed=True), Polynomial(4)),
+)

@@ -1,0 +1,49 @@
+"""Expectations as finite sums.
+
+All random symbols share one list of equally likely outcomes. The array "X outcomes" holds the value of X in each, and
+is sampled like any other symbol. Outside an expectation, X itself stands for one further draw.
+"""
+
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Symbol
+from derive.formula.tree import free, transform, walk
+
+COUNT = Symbol("number of outcomes")
+_OUTCOME = Symbol("the outcome")
+
+
+def law(symbol: Symbol) -> Symbol:
+    return Symbol(f"{symbol.name} outcomes", (n.upto(COUNT), *symbol.axes))
+
+
+def random_symbols(*formulas: Formula) -> tuple[Symbol, ...]:
+    parts = list(walk(*formulas))
+    declared = [part.subject for part in parts if isinstance(part, n.Has) and part.quality == "random"]
+    averaged = [symbol for part in parts if isinstance(part, n.Expectation) for symbol in part.over]
+    return tuple(dict.fromkeys(symbol for symbol in declared + averaged if isinstance(symbol, Symbol)))
+
+
+def _in_outcome(formula: Formula, over: tuple[Symbol, ...]) -> Formula:
+    over = tuple(symbol for symbol in over if symbol.name in free(formula))
+    return n.At(formula, over, tuple(n.Entry(law(symbol), (_OUTCOME,)) for symbol in over))
+
+
+def in_every_outcome(formula: Formula, over: tuple[Symbol, ...]) -> Formula:
+    """The array of the formula's values, with the outcomes as its first axis."""
+    return n.Array(_in_outcome(formula, over), _OUTCOME, n.upto(COUNT))
+
+
+def with_finite_laws(formula: Formula, random: tuple[Symbol, ...]) -> Formula:
+    """The formula without `Expectation`. Where a random symbol is given a value, its law follows that value."""
+
+    def lower(part: Formula) -> Formula:
+        match part:
+            case n.Expectation(body, over):
+                return n.Sum(_in_outcome(body, over), _OUTCOME, n.upto(COUNT)) / COUNT
+            case n.Apply(n.Function(_, symbols, Formula() as body), values) | n.At(body, symbols, values):
+                pairs = zip(map(law, symbols), values, strict=True)
+                laws = {law: in_every_outcome(value, random) for law, value in pairs if law.name in free(body)}
+                return n.At(part, tuple(laws), tuple(laws.values())) if laws else part
+        return part
+
+    return transform(formula, lower) if random else formula

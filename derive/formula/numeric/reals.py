@@ -1,0 +1,156 @@
+"""Real arithmetic at a chosen precision, within a budget.
+
+A value is an MPFR number or a NumPy array of them, and is never changed in place. MPFR is several times faster than
+mpmath, which supplies the functions that MPFR lacks. What has no real value raises `Undefined`.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import gmpy2
+import numpy as np
+from gmpy2 import mpfr, mpq
+from mpmath import mp
+
+from derive.errors import DeriveError, LimitError
+from derive.formula.functions import FUNCTIONS
+
+Value = Any
+
+ZERO, ONE, INFINITY = mpfr(0), mpfr(1), mpfr("inf")
+MAX_EXPONENT = 2**16
+MAX_BITS = 2**15
+MAX_WORK = 3_000_000
+
+
+class Undefined(DeriveError):
+    """The formula has no real value at this point."""
+
+
+class Divergent(Undefined):
+    """A limit that was seen not to exist, which no finite value can equal."""
+
+
+class Budget:
+    """Work left, counted in operations on numbers."""
+
+    def __init__(self, work: float = MAX_WORK) -> None:
+        self.left = work
+
+    def spend(self, work: float) -> None:
+        self.left -= work * (1 + bits() // 512)
+        if self.left < 0:
+            raise LimitError("evaluating this takes too many operations")
+
+
+def bits() -> int:
+    """The precision in force."""
+    return int(gmpy2.get_context().precision)
+
+
+@cache
+def _context(precision: int, flush: bool) -> Any:
+    traps = {"trap_divzero": True, "trap_invalid": True, "trap_overflow": True, "trap_underflow": not flush}
+    return gmpy2.context(precision=precision, emax=MAX_EXPONENT, emin=-MAX_EXPONENT, **traps)
+
+
+@contextmanager
+def working(precision: int, flush: bool = False) -> Iterator[object]:
+    """Compute with this many bits, and yield a token for them. With `flush`, numbers too small to hold become 0."""
+    if precision > MAX_BITS:
+        raise LimitError("derivatives and limits are nested too deeply to evaluate")
+    outer = gmpy2.get_context()
+    inner = _context(precision, flush or (outer.trap_overflow and not outer.trap_underflow))
+    gmpy2.set_context(inner)
+    try:
+        yield inner
+    except (gmpy2.OverflowResultError, gmpy2.UnderflowResultError):
+        raise LimitError(f"a number lies outside 2^±{MAX_EXPONENT}") from None
+    except (ZeroDivisionError, gmpy2.InvalidOperationError):
+        raise Undefined("a division by zero, or a value that is not real") from None
+    finally:
+        gmpy2.set_context(outer)
+
+
+def entrywise(function: Callable[..., Any], *values: Value) -> Value:
+    return np.frompyfunc(function, len(values), 1)(*values)
+
+
+def entries(value: Value) -> list[Any]:
+    return value.ravel().tolist() if isinstance(value, np.ndarray) else [value]
+
+
+def array(items: list[Value], shape: tuple[int, ...] | None = None) -> Value:
+    """The items as an array; a plain number if the shape is ()."""
+    stacked = np.array(items, dtype=object)
+    return stacked if shape is None else stacked.reshape(shape)[()]
+
+
+def largest(value: Value) -> Value:
+    return max(map(abs, entries(value)), default=ZERO)
+
+
+def real(number: Any) -> Value:
+    """A Python, NumPy or mpmath number at the precision in force."""
+    if isinstance(number, Fraction):
+        return mpfr(mpq(number))
+    if isinstance(number, mp.mpc):
+        raise Undefined("a value is not real")
+    if isinstance(number, mp.mpf) and mp.isnormal(number):
+        sign, mantissa, exponent, _ = number._mpf_
+        return mpfr(-mantissa if sign else mantissa) * mpfr(2) ** exponent
+    return mpfr(number if isinstance(number, int | mpfr | mpq) else float(number))
+
+
+def to_mpmath(number: Value) -> Any:
+    return mp.mpf(mpfr(number).as_mantissa_exp()) if gmpy2.is_finite(number) else mp.mpf(float(number))
+
+
+def integer(number: Value) -> int:
+    if not gmpy2.is_integer(number):
+        raise Undefined("an index or a size is not an integer")
+    return int(number)
+
+
+def tiny(share: float) -> Value:
+    """2 to the minus this share of the precision."""
+    return mpfr(2) ** -int(bits() * share)
+
+
+def difference(left: Value, right: Value) -> Value:
+    """left − right, or 0 where only rounding tells them apart."""
+    if left == right:
+        return ZERO
+    gap = left - right
+    return ZERO if abs(gap) < tiny(0.85) * abs(left) else gap
+
+
+_NATIVE = {name: getattr(gmpy2, name) for name in ("exp", "log", "sqrt", "sin", "cos", "sinh", "cosh", "tanh")}
+_NATIVE |= {"abs": abs, "max": max, "min": min, "sigmoid": lambda z: 1 / (1 + gmpy2.exp(-z))}
+
+
+def elementary(name: str, budget: Budget) -> Callable[..., Value]:
+    """The function of this name in the table, on numbers."""
+    record = FUNCTIONS[name]
+
+    def through_mpmath(*arguments: Value) -> Value:
+        budget.spend(30 if record.arity == 1 else 100)
+        if not record.domain[0] <= arguments[0] <= record.domain[1]:
+            raise Undefined(f"an argument lies outside the domain of {name}")
+        if any(2**512 < abs(argument) < INFINITY for argument in arguments):
+            raise LimitError(f"an argument of {name} is too large")
+        if name == "polygamma":
+            budget.spend(1000 * (1 + abs(integer(arguments[0])) + max(0, -float(arguments[1]))))
+        try:
+            with mp.workprec(bits()):
+                value = real(record.numeric(*map(to_mpmath, arguments)))
+        except ValueError:
+            raise Undefined(f"{name} has a pole here") from None
+        if not gmpy2.is_finite(value):
+            raise Undefined(f"{name} has a pole here")
+        return value
+
+    return _NATIVE.get(name, through_mpmath)
