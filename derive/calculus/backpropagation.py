@@ -28,7 +28,7 @@ def _uses(formula: Formula) -> Iterator[Formula]:
 
 
 def layers(objective: Objective) -> list[n.Named]:
-    """The names that vary with the parameters, from the inside out; none where going back through them gains nothing."""
+    """The names that vary with the parameters, innermost first; none if going back through them gains nothing."""
     parameters = objective.parameters
     varying = [named for named in definitions(objective.body) if any(depends(named, p) for p in parameters)]
     uses = [set(_uses(named.body)) for named in varying]
@@ -83,7 +83,7 @@ class Backpropagation:
             link = local if indirect else Derivative(entry, variable)
             terms.append(nest(n.Sum, Derivative(self._loss, entry) * link, indices, user.shape))
             known.append(nest(n.Sum, adjoint * local, indices, user.shape))
-        rule = f"Definition of {' and '.join(map(subject, users))}"
+        rule = "Definitions" if users[1:] else f"Definition of {subject(users[0])}"
         opening = [Step("Chain rule", n.add(terms + direct)), Step(rule, tidy(n.add(known + direct)))]
         return self._narrator.derive(start, opening, *remark)
 

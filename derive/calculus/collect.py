@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from math import gcd, lcm
 
-from derive.calculus.likeness import key, remembered, size, with_index
+from derive.calculus.likeness import key, kinds, remembered, size, with_index
 from derive.calculus.monomials import Monomial, Power, like_terms, monomial, monomials, product, total
 from derive.calculus.tidy import tidy, times
 from derive.formula import nodes as n
@@ -138,6 +138,8 @@ def _one_sum(first: Monomial, second: Monomial) -> Monomial | None:
     outside = [first.without(sums[0][0]).formula, second.without(sums[1][0]).formula]
     if left.range != right.range or left.index.name in free(n.Add((*outside, right))):
         return None
+    if any(n.Entry in kinds(factor) or n.Delta in kinds(factor) for factor in outside):
+        return None  # inside the sum, they would give its summand more axes
     right = with_index(right, left.index)
     if right.where != left.where or not _common([monomial(left.body), monomial(right.body)], False).powers:
         return None

@@ -47,7 +47,7 @@ def _within(ranges: Ranges, binder: Formula) -> Ranges:
 
 def contract(formula: Formula, ranges: Ranges) -> Formula:
     """The tidy formula, without the sums of which one term survives."""
-    if n.Sum not in kinds(formula) or not _may_pick(formula) or isinstance(formula, n.Derivative):
+    if n.Sum not in kinds(formula) or not _equated(formula):
         return formula
     inner = _within(ranges, formula)
     formula = rebuild(formula, lambda part: contract(part, inner))
@@ -55,8 +55,15 @@ def contract(formula: Formula, ranges: Ranges) -> Formula:
     return tidy(formula) if sifted is None else contract(tidy(sifted), ranges)
 
 
-def _may_pick(formula: Formula) -> bool:
-    return not kinds(formula).isdisjoint((n.Delta, n.Indicator))
+@remembered
+def _equated(formula: Formula) -> frozenset[Formula]:
+    """The sides of the deltas in the formula."""
+    match formula:
+        case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)):
+            return frozenset((left, right))
+        case n.Derivative():
+            return frozenset()
+    return frozenset().union(*map(_equated, written(formula)))
 
 
 def _sifted(whole: n.Sum, ranges: Ranges) -> Formula | None:
@@ -71,9 +78,9 @@ def _sifted(whole: n.Sum, ranges: Ranges) -> Formula | None:
 
 def _surviving(term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
     """The sum of one term, if a delta in it picks the index."""
-    candidates = [p for p in term.powers if p.exponent == 1 and _may_pick(p.base)]
+    candidates = [p for p in term.powers if p.exponent == 1 and whole.index in _equated(p.base)]
     for power in sorted(candidates, key=lambda power: not isinstance(power.base, n.Delta)):
-        if whole.index.name in free(power.base) and (result := _through(power, term, whole, ranges)):
+        if result := _through(power, term, whole, ranges):
             return result
     return None
 

@@ -15,6 +15,7 @@ from derive.formula.nodes import Formula
 from derive.formula.tree import children, rebuild, root, substitute, walk
 
 MOST_STEPS = 2000
+SURVIVING_TERM = "The one surviving term"
 _WORDS = {n.Dot: "dot product", n.MatMul: "product", n.Grid: "matrix", n.Entry: "entry"}
 
 
@@ -37,10 +38,8 @@ def derivative(body: Formula, variable: Formula) -> Formula:
     return work_out(n.Derivative(body, variable))[-1].formula
 
 
-def steps(
-    formula: Formula, ranges: Ranges, held: Callable[[Formula], bool] = lambda _: False, shown: bool = False
-) -> Iterator[Step]:
-    """Apply rules until only the derivatives that are `held` are left. If `shown`, numbers cancel in a step of their own."""
+def steps(formula: Formula, ranges: Ranges, held: Callable[[Formula], bool] = lambda _: False) -> Iterator[Step]:
+    """Apply rules until only the derivatives that are `held` are left."""
     for _ in range(MOST_STEPS):
         moves = {part: move(part) for part in pending(formula) if not held(part)}
         if not moves:
@@ -48,13 +47,13 @@ def steps(
         name = min(moves.values(), key=lambda option: option[:2]).rule
         raw = replaced(formula, {part: tidy(own.result) for part, own in moves.items() if own.rule == name})
         formula = tidy(raw)
-        if shown and _cancels(raw):
+        if _cancels(raw):
             yield Step(name, raw)
             name = "Simplify"
         yield Step(name, formula)
         if (contracted := contract(formula, ranges)) != formula:
             formula = contracted
-            yield Step("The one surviving term", formula)
+            yield Step(SURVIVING_TERM, formula)
     raise LimitError(f"The derivative takes more than {MOST_STEPS} steps.")
 
 

@@ -33,12 +33,14 @@ _STANDARD = tuple(
 class Names:
     """The definitions that results are folded into. `news` collects the blocks that introduce new ones."""
 
-    def __init__(self, alphabet: Alphabet, definitions: Iterable[n.Named | n.Function]) -> None:
+    def __init__(
+        self, alphabet: Alphabet, definitions: Iterable[n.Named | n.Function], introduced: Iterable[n.Named]
+    ) -> None:
         self.alphabet = alphabet
-        self.introduced: list[n.Named] = []
+        self.introduced = list(introduced)
         self.news: list[Block] = []
         self._patterns: list[Pattern] = []
-        for definition in sorted(definitions, key=lambda meaning: isinstance(meaning, n.Named)):
+        for definition in definitions:
             self._learn(definition)
 
     def introduce(self, name: str, body: Formula, *remark: str | Formula, look: n.Look | None = None) -> n.Named:

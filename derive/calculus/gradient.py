@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from typing import NamedTuple, TypeVar
 
+from derive.calculus.assembly import assemble
 from derive.calculus.backpropagation import Backpropagation, layers
 from derive.calculus.derivation import Block, Derivation, Statement, say
 from derive.calculus.likeness import size
@@ -50,7 +51,7 @@ def slopes(objective: Objective) -> Slopes:
         variable = narrator.entry(parameter)
         value = backwards.by(variable, "Differentiate by " + "one entry, " * bool(parameter.shape), variable, ":")
         entries.append((variable, value))
-        results.append(narrator.assemble(value, [variable]))
+        results.append(assemble(narrator, value, [variable]))
     narrator.tell(*_learning_rule(narrator, entries, results))
     return Slopes(Derivation("Gradient", tuple(narrator.blocks), tuple(results)), narrator, tuple(entries))
 

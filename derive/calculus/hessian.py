@@ -2,6 +2,7 @@
 
 from itertools import combinations_with_replacement
 
+from derive.calculus.assembly import assemble
 from derive.calculus.derivation import Derivation, Step
 from derive.calculus.gradient import LONGEST_REPEATED, per_objective, slopes
 from derive.calculus.likeness import size
@@ -27,7 +28,7 @@ def hessian(objective: Objective) -> Derivation:
         start = Derivative(Derivative(objective.named, variable), other)
         remark = ("Differentiate ", start.body, " by ", other, ":")
         value = narrator.derive(start, [Step("The gradient", Derivative(slope, other))], *remark)
-        blocks[p, q] = narrator.assemble(value, [variable, other])
+        blocks[p, q] = assemble(narrator, value, [variable, other])
     if few and len(blocks) > 1 and all(not b.shape and size(b) <= LONGEST_REPEATED for b in blocks.values()):
         _as_one_matrix(narrator, blocks)
     return Derivation("Hessian", tuple(narrator.blocks), tuple(blocks.values()))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from derive.calculus.likeness import kinds, with_index
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Range, Symbol
-from derive.formula.tree import bound, free, fresh, names, rebuild, sizes, walk
+from derive.formula.tree import bound, free, fresh, names, rebuild, walk
 
 _FREE_INDICES, _BOUND_INDICES = "klmnrsiqtuv", "ijklmnrsqtuv"
 
@@ -21,7 +21,6 @@ class Alphabet:
             if isinstance(part, n.Binder) and part not in inner:
                 self._habits.setdefault(part.range, []).append(part.index.name)
         self._indices = {name for habit in self._habits.values() for name in habit}
-        self._sizes = set(sizes(*formulas))
         local = {symbol.name for part in parts for symbol in bound(part)}
         defined = {part.name for part in parts if isinstance(part, n.Named | n.Function)}
         stems = names(*formulas) - local | defined | {name for formula in formulas for name in free(formula)}
@@ -61,8 +60,7 @@ class Alphabet:
         return tuple(chosen)
 
     def _letter(self, used: set[str], letters: str) -> Symbol:
-        matrices = {name.lower() for name in self._taken - self._sizes}
-        return fresh(used | self._taken | matrices, letters)
+        return fresh(used | self._taken, letters)
 
     def relabel(self, formula: Formula, outer: Collection[str] = ()) -> Formula:
         """Rename the bound indices: the author's letter for a range where it is free, and none that hides another."""
@@ -71,7 +69,8 @@ class Alphabet:
         if isinstance(formula, n.Binder):
             used = {*outer, *free(formula)}
             habit = [name for name in self._habits.get(formula.range, []) if name not in used | self._taken]
-            if formula.index.name not in habit:
+            chosen = isinstance(formula, n.Array) and formula.index.name.isalpha()
+            if formula.index.name not in habit and not (chosen and formula.index.name not in used | self._taken):
                 index = Symbol(habit[0]) if habit else self._letter(used | self._indices, _BOUND_INDICES)
                 formula = with_index(formula, index)
             outer = {*outer, formula.index.name}

@@ -190,13 +190,15 @@ def _rank(base: Formula) -> int:
     """Where a factor stands in a product: constants first, then functions, brackets, matrices, sums, derivatives."""
     match base:
         case n.Derivative():
-            return 6
+            return 7
         case n.Binder():
-            return 5
+            return 6
         case _ if base.shape:
-            return 4
-        case n.Entry(_, (_, _, *_)) | n.Delta() | n.Cases():
+            return 5
+        case n.Entry(n.Named(), (_, _, *_)) | n.Cases():
             return _TRAILING
+        case n.Entry(_, (_, _, *_)) | n.Delta():
+            return _TRAILING + 1
         case n.Add() | n.Indicator():
             return 2
         case n.Number() | n.Constant() | n.Symbol() | n.Named():

@@ -1,0 +1,74 @@
+"""From the derivative by a typical entry to the whole vector or matrix of derivatives."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from derive.calculus.collect import collect
+from derive.calculus.derivation import Step
+from derive.calculus.entries import nest
+from derive.calculus.likeness import key, kinds, seen
+from derive.calculus.matrix_form import matrix_form
+from derive.calculus.narration import Narrator, indices_of
+from derive.calculus.simplify import assuming, is_symmetric
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
+from derive.formula.nodes import Derivative, Formula, Symbol
+from derive.formula.tree import root, substitute
+
+_SHORT_AXES = {n.upto(count): count for count in range(2, 7)}  # along which an array may be written out
+
+
+def assemble(narrator: Narrator, value: Formula, variables: Sequence[Formula]) -> Formula:
+    """Tell and return the array of which `value` is the entry: the loss, differentiated by each variable in turn."""
+    entry = whole = narrator.objective.named
+    for variable in variables:
+        entry, whole = Derivative(entry, variable), Derivative(whole, root(variable))
+    indices = [index for variable in variables for index in indices_of(variable)]
+    if symmetric := [variable for variable in variables if is_symmetric(root(variable), narrator.objective.facts)]:
+        value = _symmetric_part(narrator, entry, value, symmetric)
+        whole = (whole + n.Transpose(whole)) / 2 if len(indices) == 2 else whole
+    rows = list(_forms(narrator, value, indices, whole.shape))
+    if not rows or (not indices and key(rows[-1].formula) == key(value)):
+        return nest(n.Array, value, indices, whole.shape)
+    return narrator.chain(whole, rows, "In vector form:" if len(indices) == 1 else "In matrix form:")
+
+
+def _symmetric_part(narrator: Narrator, start: Formula, value: Formula, variables: Sequence[Formula]) -> Formula:
+    """(G + Gᵀ)/2"""
+    for variable in variables:
+        i, j = indices_of(variable)
+        start, value = ((part + substitute(part, {i.name: j, j.name: i})) / 2 for part in (start, value))
+    value = collect(assuming(tidy(value), narrator.objective.facts))
+    remark = ("Since ", root(variables[0]), " stays symmetric, only the symmetric part counts:")
+    return narrator.chain(start, [Step("Symmetry", value)], *remark)
+
+
+def _forms(narrator: Narrator, value: Formula, indices: Sequence[Symbol], axes: n.Shape) -> Iterator[Step]:
+    """First with the author's sums over the data kept, then with these as products too."""
+    own = {axis for parameter in narrator.objective.parameters for axis in parameter.shape}
+    by_rows = matrix_form(
+        value, indices, axes, kept=lambda axis: narrator.alphabet.is_habitual(axis) and axis not in own
+    )
+    whole = matrix_form(value, indices, axes, narrator.names.shorthand) if indices else by_rows
+    if whole and _is_legible(whole):
+        if by_rows and by_rows != whole and _is_legible(by_rows):
+            yield Step("Stack the entries", by_rows)
+        yield Step("Matrix form", whole)
+        yield Step("Symmetry", assuming(whole, narrator.objective.facts))
+    elif 0 < len(axes) <= 2 and all(axis in _SHORT_AXES for axis in axes):
+        yield Step("Entry by entry", _grid(value, indices, axes))
+
+
+def _is_legible(form: Formula) -> bool:
+    """Columns picked from a matrix, and sums of matrices within sums, say less than the entries did."""
+    columns = any(isinstance(part, n.Entry) and None in part.indices for part in seen(form))
+    sums = [part for part in seen(form) if isinstance(part, n.Sum) and len(part.shape) > 1]
+    return not columns and not any({n.Sum, n.Filled} <= kinds(part.body) for part in sums)
+
+
+def _grid(value: Formula, indices: Sequence[Symbol], axes: n.Shape) -> Formula:
+    def cell(place: tuple[int, ...]) -> Formula:
+        return collect(tidy(substitute(value, {i.name: n.lift(k) for i, k in zip(indices, place, strict=True)})))
+
+    rows, *columns = (range(1, _SHORT_AXES[axis] + 1) for axis in axes)
+    return n.Grid(tuple(tuple(map(cell, product([row], *columns))) for row in rows))

@@ -1,0 +1,44 @@
+"""Fitting the steps of a calculation into a few rows. Routine steps are the first to share a row with the next."""
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from derive.calculus.derivation import Step
+from derive.calculus.differentiate import SURVIVING_TERM
+from derive.calculus.likeness import seen
+from derive.formula import nodes as n
+
+_ROUTINE = ("Simplify", "Constant multiple", "Sum rule", "Derivative of an entry", "Collect terms")
+_MOST_RULES = 3  # named beside one row
+
+
+def condensed(steps: Sequence[Step], most: int) -> list[Step]:
+    """At most so many rows, each a change, from the same first to the same last formula."""
+    changes = [steps[0], *(step for before, step in pairwise(steps) if step.formula != before.formula)]
+    legible = [step for step, after in pairwise(changes) if not _is_thicket(step, after)] + changes[-1:]
+    rows = [[*run][-1:] for _, run in groupby(legible, key=lambda step: step.rule)]
+    while len(rows) > most:
+        k = min(range(1, len(rows) - 1), key=lambda k: 2 * _weight(rows[k]) + _weight(rows[k + 1]))
+        rows[k : k + 2] = [rows[k] + rows[k + 1]]
+    return [Step(_title(row), row[-1].formula) for row in rows]
+
+
+def _is_thicket(step: Step, after: Step) -> bool:
+    """Whether it shows several deltas that the next step removes anyway."""
+    deltas = sum(isinstance(part, n.Delta) for part in seen(step.formula))
+    return deltas > 1 and step.rule in _ROUTINE and after.rule == SURVIVING_TERM
+
+
+def _weight(row: list[Step]) -> int:
+    return sum(1 if step.rule in _ROUTINE else 3 for step in row)
+
+
+def _title(row: list[Step]) -> str:
+    rules = list(dict.fromkeys(step.rule for step in row))
+    if len(rules) > 2:
+        rules = [rule for rule in rules if rule not in _ROUTINE] or rules
+    if len(rules) > _MOST_RULES:
+        return "Rules of differentiation"
+    # Only a name at the very end is typeset, so one such as y_hat cannot stand before it.
+    first, *rest = (*(rule.split(" of ")[0] if "_" in rule else rule for rule in rules[:-1]), rules[-1])
+    return ", ".join([first, *(rule if "'" in rule else rule[0].lower() + rule[1:] for rule in rest)])
