@@ -6,7 +6,7 @@ is sampled like any other symbol. Outside an expectation, X itself stands for on
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
-from derive.formula.tree import free, transform, walk
+from derive.formula.tree import children, free, rebuild, transform, walk
 
 COUNT = Symbol("number of outcomes")
 _OUTCOME = Symbol("the outcome")
@@ -47,3 +47,16 @@ def with_finite_laws(formula: Formula, random: tuple[Symbol, ...]) -> Formula:
         return part
 
     return transform(formula, lower) if random else formula
+
+
+def in_law(fact: Formula, random: tuple[Symbol, ...]) -> Formula:
+    """What a fact about random symbols says of their outcomes."""
+    involved = [symbol for symbol in random if symbol.name in free(fact)]
+    plain = all(child in involved or not (child.shape or free(child)) for child in children(fact))
+    if not involved:
+        return fact
+    if plain and (not isinstance(fact, n.Has) or fact.quality == "integer"):
+        return rebuild(fact, lambda child: law(child) if isinstance(child, Symbol) else child)
+    if isinstance(fact, n.Compare):
+        return n.Compare(fact.relation, in_every_outcome(fact.left - fact.right, random), n.ZERO)
+    return in_every_outcome(fact, random)

@@ -34,6 +34,13 @@ class Divergent(Undefined):
     """A limit that was seen not to exist, which no finite value can equal."""
 
 
+class Infeasible(Undefined):
+    """An attempt to draw a point inside the facts failed."""
+
+    def __str__(self) -> str:
+        return "no point was found that meets the assumptions"
+
+
 class Budget:
     """Work left, counted in operations on numbers."""
 
@@ -89,13 +96,22 @@ def array(items: list[Value], shape: tuple[int, ...] | None = None) -> Value:
     return stacked if shape is None else stacked.reshape(shape)[()]
 
 
+def paired(left: Value, right: Value) -> tuple[Value, Value]:
+    """Two sides in one shape. A row meets a column entry by entry, and a scalar meets every entry."""
+    left, right = np.asarray(left, dtype=object), np.asarray(right, dtype=object)
+    if left.ndim and right.ndim and left.squeeze().shape != right.squeeze().shape:
+        raise Undefined("the two sides have different shapes")
+    one, other = np.broadcast_arrays(left.squeeze(), right.squeeze())
+    return one.ravel(), other.ravel()
+
+
 def largest(value: Value) -> Value:
     return max(map(abs, entries(value)), default=ZERO)
 
 
 def real(number: Any) -> Value:
-    """A Python, NumPy or mpmath number at the precision in force."""
-    if isinstance(number, Fraction):
+    """A Python, NumPy or mpmath number, or a fraction such as "1/3", at the precision in force."""
+    if isinstance(number, Fraction | str):
         return mpfr(mpq(number))
     if isinstance(number, mp.mpc):
         raise Undefined("a value is not real")
@@ -106,7 +122,10 @@ def real(number: Any) -> Value:
 
 
 def to_mpmath(number: Value) -> Any:
-    return mp.mpf(mpfr(number).as_mantissa_exp()) if gmpy2.is_finite(number) else mp.mpf(float(number))
+    if not gmpy2.is_finite(number):
+        return mp.mpf(float(number))
+    mantissa, exponent = mpfr(number).as_mantissa_exp()
+    return mp.mpf((mantissa, int(exponent)))
 
 
 def integer(number: Value) -> int:
@@ -129,7 +148,8 @@ def difference(left: Value, right: Value) -> Value:
 
 
 _NATIVE = {name: getattr(gmpy2, name) for name in ("exp", "log", "sqrt", "sin", "cos", "sinh", "cosh", "tanh")}
-_NATIVE |= {"abs": abs, "max": max, "min": min, "sigmoid": lambda z: 1 / (1 + gmpy2.exp(-z))}
+_NATIVE |= {"abs": abs, "max": max, "min": min, "arctan": gmpy2.atan}
+_NATIVE |= {"sigmoid": lambda z: 1 / (1 + gmpy2.exp(-z)), "softplus": lambda z: gmpy2.log1p(gmpy2.exp(z))}
 
 
 def elementary(name: str, budget: Budget) -> Callable[..., Value]:

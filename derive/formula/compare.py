@@ -1,0 +1,149 @@
+"""Numerical evidence for or against an equation or inequality.
+
+"holds" means that the claim was true at every sampled point inside the facts at which both sides are defined.
+"fails" always comes with a counterexample. Anything else is "undecided", with the reason.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+from typing import Literal
+
+from derive.errors import DeriveError, LimitError
+from derive.formula import nodes as n
+from derive.formula.functions import FUNCTIONS
+from derive.formula.nodes import Compare, Formula
+from derive.formula.numeric.counterexample import Counterexample, described, is_vacuous, shrunk
+from derive.formula.numeric.draws import REGIONS, Style
+from derive.formula.numeric.reals import MAX_WORK, Budget, Infeasible, Undefined
+from derive.formula.numeric.trial import Observation, Trial
+from derive.formula.sample import Sampler
+from derive.formula.tree import walk
+
+__all__ = ["Counterexample", "Evidence", "Survey", "weigh"]
+
+_FEWEST_POINTS = 3
+_SHRINKING_WORK = 200_000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    outcome: Literal["holds", "fails", "undecided"]
+    reason: str
+    counterexample: Counterexample | None = None
+    sometimes: bool = False  # it fails, yet held at other points: on one branch, for one sign, or where i = j
+    rounded: bool = False  # it holds only to the decimals written
+
+
+def weigh(claim: Compare, facts: Sequence[Formula] = (), shrink: bool = True, work: float = MAX_WORK) -> Evidence:
+    """Test a claim within `work` operations. Without `shrink`, a counterexample is left as large as it was found."""
+    try:
+        survey = Survey(claim, facts, Budget(work))
+        return _weigh(survey, shrink)
+    except DeriveError as error:
+        return Evidence("undecided", str(error))
+
+
+def _weigh(survey: "Survey", shrink: bool) -> Evidence:
+    held, refutations = 0, []
+    for seen in survey.observations():
+        held += seen.holds
+        if not seen.holds:
+            refutations.append(seen)
+        if refutations and (held or len(refutations) >= (6 if shrink else 2)):
+            break
+    sampler, trial = survey.sampler, survey.trial
+    if not refutations:
+        if survey.points < (1 if sampler.determined else _FEWEST_POINTS):
+            return Evidence("undecided", survey.obstacle)
+        return Evidence("holds", "it holds at high precision" + ("" if sampler.determined else " at random points"))
+    seen = refutations[0]
+    if sampler.determined and trial.within_rounding(seen):
+        return Evidence("holds", "it holds to the decimals written", rounded=True)
+    if shrink and not sampler.determined:
+        sampler.program.budget.left = _SHRINKING_WORK
+        seen = shrunk(seen, sampler, trial)
+    sampler.program.budget.left = _SHRINKING_WORK
+    reason = "it holds at some points but not at others" if held else "it fails at each point tried"
+    return Evidence("fails", reason, described(seen, sampler), sometimes=bool(held))
+
+
+class Survey:
+    """A claim observed at a series of points: more of them if it is cheap or has branches."""
+
+    def __init__(self, claim: Compare, facts: Sequence[Formula], budget: Budget) -> None:
+        self.sampler = Sampler((claim.left, claim.right), facts, budget)
+        self.trial = Trial(claim.relation, self.sampler.formulas, self.sampler.program)
+        self.points = 0
+        self.obstacle = "too few points were found at which both sides are defined"
+        self._budget = budget
+        parts = list(walk(claim.left, claim.right))
+        self._branches = claim.relation != "=" or any(map(_branches, parts))
+        self._ties = claim.relation != "=" or any(isinstance(p, Compare) and p.relation in ("=", "!=") for p in parts)
+        literals = {abs(part.value) for part in parts if isinstance(part, n.Number)}
+        self._scales = (1, 1, 0.25, 3, 10, *sorted(float(x) for x in literals if 1e-9 < x < 0.1 or 10 < x < 1e9))
+
+    def observations(self) -> Iterator[Observation]:
+        fewest, most, allowance = (12, 60, 30_000) if self._branches else (4, 12, 5_000)
+        start, misses = self._budget.left, 0
+        for turn in range(1 if self.sampler.determined else most):
+            spent = start - self._budget.left
+            if self._budget.left < 0 or (self.points >= fewest and spent > allowance) or misses > 2 + self.points:
+                return
+            if self.points >= _FEWEST_POINTS and spent > 10 * allowance:
+                return
+            found = self._observe(turn)
+            self.points, misses = self.points + bool(found), misses + (not found)
+            yield from found
+
+    def _observe(self, turn: int) -> list[Observation]:
+        """The claim at one point where it is defined, for several values of its free indices."""
+        for style in islice(self._styles(turn), 1 if self.sampler.determined else 24):
+            found = []
+            try:
+                self._budget.spend(200)
+                point = self.sampler.draw(style)
+                if style.palette and is_vacuous(self.trial, point):
+                    continue
+                choices = self.sampler.index_choices(point, 3 if self.points else 25)
+            except (Undefined, LimitError) as error:
+                self._note(error)
+                continue
+            care = 2 if self.sampler.determined else int(turn == 1)
+            for indices in choices:
+                try:
+                    found.append(self.trial.observe(point, indices, care))
+                except (Undefined, LimitError) as error:
+                    self._note(error)
+                if found and not found[-1].holds and (len(found) > 2 or found[0].holds):
+                    break
+            if found or self._budget.left < 0:
+                return found
+        return []
+
+    def _styles(self, turn: int) -> Iterator[Style]:
+        """General position first, then regions where logarithms, roots and determinants are defined."""
+        if self._ties and turn % 3 == 2:
+            yield from [Style(palette=(0, 1, 1, -1, -1, 2), size=2 + turn % 2)] * 3
+        scales = (1,) if turn < 2 else self._scales if self._branches else (1, 0.25, 3)
+        yield Style(scales=scales)
+        for attempt, region in enumerate(cycle(REGIONS)):
+            yield Style(region, share=0.6 if attempt < 2 else 1, scales=scales)
+            if attempt % 5 == 1:
+                yield Style(scales=scales)
+
+    def _note(self, error: DeriveError) -> None:
+        if isinstance(error, LimitError | Infeasible):
+            self.obstacle = str(error)
+        else:
+            self.obstacle = f"a side is undefined at the points tried: {error}"
+
+
+def _branches(part: Formula) -> bool:
+    """The value follows different formulas in different regions. A root can hide an absolute value."""
+    match part:
+        case n.Call(name):
+            return FUNCTIONS[name].kink is not None or name in ("sqrt", "arcsin", "arccos", "arctan")
+        case n.Norm(_, order):
+            return order != n.TWO
+    return isinstance(part, n.Cases | n.Indicator | n.Maximum | n.Minimum)

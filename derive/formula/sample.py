@@ -1,0 +1,215 @@
+"""Points inside the facts, for the symbols of some formulas.
+
+Sizes are distinct and at least 3, since some false identities hold for all 2 × 2 matrices. Each symbol is drawn inside
+its own domain; the point is then moved onto the facts that remain, and kept only if all of them hold.
+The same formulas always give the same points.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, product
+from random import Random
+
+import numpy as np
+
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Symbol
+from derive.formula.numeric import matrices
+from derive.formula.numeric.bodies import POLYNOMIALS, Generic
+from derive.formula.numeric.domains import conjuncts, domains, implied, relevant
+from derive.formula.numeric.draws import Style, draw_value
+from derive.formula.numeric.laws import in_law, random_symbols, with_finite_laws
+from derive.formula.numeric.program import Environment, Program, body_key, unknown_functions
+from derive.formula.numeric.projection import project
+from derive.formula.numeric.reals import (
+    ZERO,
+    Budget,
+    Infeasible,
+    Undefined,
+    Value,
+    array,
+    entries,
+    largest,
+    paired,
+    real,
+    tiny,
+    working,
+)
+from derive.formula.tree import free, walk
+
+POINT_BITS = 640
+
+
+def samples(*formulas: Formula, facts: Sequence[Formula] = (), count: int = 3, seed: int = 0) -> list[Environment]:
+    """Points for `evaluate`, as mappings by name. Raises `Undefined` if the facts cannot be met."""
+    sampler = Sampler(formulas, facts, seed=seed)
+
+    def attempts() -> Iterator[Environment]:
+        for _ in range(30 * count):
+            with suppress(Undefined):
+                yield sampler.draw(Style())
+
+    if len(found := list(islice(attempts(), count))) < count:
+        raise Infeasible
+    return found
+
+
+class Sampler:
+    """`formulas` and `facts` hold the given ones as `program` evaluates them, less the facts that do not matter."""
+
+    def __init__(
+        self, formulas: Sequence[Formula], facts: Sequence[Formula], budget: Budget | None = None, seed: int = 0
+    ) -> None:
+        facts = relevant(list(conjuncts(facts)), formulas)
+        random = random_symbols(*formulas, *facts)
+        facts = [with_finite_laws(fact, random) for fact in facts if getattr(fact, "quality", "") != "random"]
+        self.formulas = [with_finite_laws(formula, random) for formula in formulas]
+        self.facts = list(dict.fromkeys([*facts, *(in_law(fact, random) for fact in facts), *implied(self.formulas)]))
+        self.program = Program(*self.formulas, *self.facts, budget=budget)
+        self.domains = domains(self.formulas, self.facts)
+        self.functions = unknown_functions(*self.formulas, *self.facts)
+        self.sizes = [name for name, domain in self.domains.items() if domain.size]
+        self._on_sizes = [fact for fact in self.facts if free(fact) and free(fact).keys() <= set(self.sizes)]
+        self._assignments = list(_assignments(self.facts))
+        content = [(type(part).__name__, getattr(part, "name", "")) for part in walk(*formulas)]
+        self.random = Random(f"{seed} {content}")
+
+    @property
+    def determined(self) -> bool:
+        """Nothing is left to draw: the facts give each symbol a value."""
+        known: set[str] = set()
+        for _ in self._assignments:
+            known.update(name for name, value in self._assignments if free(value).keys() <= known)
+        return not self.functions and known >= self.domains.keys()
+
+    def draw(self, style: Style) -> Environment:
+        """One attempt at a point, which raises `Undefined` if it fails."""
+        with working(POINT_BITS):
+            point = self._draw_sizes(style)
+            for name in self.functions:
+                generic = Generic(f"{name} {self.random.random()}", positive=style.region != "anywhere")
+                point[body_key(name)] = self.random.choice(POLYNOMIALS) if style.palette else generic
+            for name, domain in self.domains.items():
+                if not domain.size:
+                    point[name] = self._draw_symbol(name, style, point)
+            self._assign(point, [name for name in self.domains if name not in self.sizes])
+            if broken := [fact for fact in self.facts if not self._holds(fact, point)]:
+                point = self._project(broken, point, style)
+                if not self.admits(point):
+                    raise Infeasible
+            return point
+
+    def admits(self, point: Environment) -> bool:
+        with suppress(Undefined), working(POINT_BITS):
+            return all(self._holds(fact, point) for fact in self.facts)
+        return False
+
+    def index_choices(self, point: Environment, most: int) -> list[dict[str, Value]]:
+        """Values for the free indices of a point, inside the facts: those it has, all equal ones, and others."""
+        with working(POINT_BITS):
+            spans = {
+                name: self.program.span(domain.values, point)[:8]
+                for name, domain in self.domains.items()
+                if isinstance(domain.values, n.Range) and not domain.symbol.axes
+                if domain.values.last != n.Constant("infinity")
+            }
+        own = tuple(int(point[name]) for name in spans)
+        equal = tuple(min(own) for _ in own)
+        others = list(islice(product(*spans.values()), 600))
+        self.random.shuffle(others)
+        ordered = dict.fromkeys([own, *([equal] if equal in others else []), *others])
+        choices = (dict(zip(spans, map(real, choice), strict=True)) for choice in islice(ordered, 2 * most))
+        about = any(name in free(fact) for name in spans for fact in self.facts)
+        return list(islice((choice for choice in choices if not about or self.admits(point.having(choice))), most))
+
+    def _draw_symbol(self, name: str, style: Style, point: Environment) -> Value:
+        domain = self.domains[name]
+        if domain.values is not None:  # its range may end at another index
+            ends = domain.values if isinstance(domain.values, tuple) else (domain.values.first, domain.values.last)
+            for other in (other for end in ends for other in free(end) if other not in point):
+                point[other] = real(1)
+                point[other] = self._draw_symbol(other, style, point)
+        return point[name] if name in point else draw_value(domain, style, self.random, self.program, point)
+
+    def _draw_sizes(self, style: Style) -> Environment:
+        """Distinct sizes where the facts allow, else ever more freely chosen ones."""
+        count = len(self.sizes)
+        for attempt in range(120):
+            if style.size:
+                drawn = [self.random.randint(max(1, style.size - 1), style.size + attempt // 6) for _ in self.sizes]
+            elif attempt < 30:
+                drawn = self.random.sample(range(3, 3 + max(count, 3) + attempt // 10), count)
+            else:
+                drawn = [self.random.randint(1, attempt // 6) for _ in self.sizes]
+            point = Environment()
+            for name, size in zip(self.sizes, drawn, strict=True):
+                least = self.domains[name].least
+                point[name] = real(max(size, least) if style.size or least < 3 else size + least - 3)
+                if attempt > 60 and self.domains[name].lower:
+                    point[name] += self.program.value(self.domains[name].lower[0], point) // 1
+            self._assign(point, self.sizes)
+            if all(self._holds(fact, point) for fact in self._on_sizes):
+                return point
+        raise Infeasible
+
+    def _assign(self, point: Environment, names: list[str]) -> None:
+        """Meet the facts that give one of these symbols its value, as n = 2 or b = Aw do."""
+        for name, formula in self._assignments:
+            if name in names and free(formula).keys() <= point.keys():
+                value = self.program.value(formula, point)
+                if not self.domains[name].discrete or matrices.has("integer", value):
+                    point[name] = paired(point[name], value)[1].reshape(np.shape(point[name]))[()]
+
+    def _holds(self, fact: Formula, point: Environment) -> bool:
+        if isinstance(fact, n.Compare) and fact.relation == "=":
+            left, right = paired(*(self.program.value(side, point) for side in (fact.left, fact.right)))
+            return bool(largest(left - right) < tiny(0.8))
+        return all(entries(self.program.value(fact, point)))
+
+    def _shortfall(self, fact: Formula, point: Environment, margins: list[float]) -> list[Value]:
+        """Zeros where a fact holds. A broken inequality aims a little way inside."""
+        match fact:
+            case n.Has(subject, quality):
+                return entries(matrices.defect(quality, self.program.value(subject, point)))
+            case n.Compare(relation) if relation != "!=":
+                left, right = paired(*(self.program.value(side, point) for side in (fact.left, fact.right)))
+                gaps = entries(right - left if "<" in relation else left - right)
+                if relation == "=":
+                    return gaps
+                return [ZERO if gap > 0 else gap - margins[k % len(margins)] for k, gap in enumerate(gaps)]
+        return []
+
+    def _project(self, broken: list[Formula], point: Environment, style: Style) -> Environment:
+        facts = relevant(self.facts, broken)
+        names = [name for name, domain in self.domains.items() if not domain.discrete]
+        names = [name for name in names if any(name in free(fact) for fact in facts)]
+        if not names:
+            raise Infeasible
+        if style.palette:  # the others stay small
+            names = [self.random.choice(names)]
+        depth = self.random.choice((1, 0.1, 0.01))
+        margins = [depth * self.random.random() for _ in range(101)]
+        cuts = np.cumsum([np.size(point[name]) for name in names])[:-1]
+
+        def moved(vector: Value) -> Environment:
+            parts = zip(names, np.split(vector, cuts), strict=True)
+            return point.having({name: part.reshape(np.shape(point[name]))[()] for name, part in parts})
+
+        def residual(vector: Value) -> Value:
+            self.program.budget.spend(30 + len(vector))
+            there = moved(vector)
+            return array([entry for fact in facts for entry in self._shortfall(fact, there, margins)])
+
+        return moved(project(residual, array([entry for name in names for entry in entries(point[name])])))
+
+
+def _assignments(facts: Sequence[Formula]) -> Iterator[tuple[str, Formula]]:
+    """The first equation, if any, that has each symbol alone on one side."""
+    taken: set[str] = set()
+    for fact in facts:
+        if isinstance(fact, n.Compare) and fact.relation == "=":
+            for side, value in ((fact.left, fact.right), (fact.right, fact.left)):
+                if isinstance(side, Symbol) and side.name not in taken and side.name not in free(value):
+                    taken.add(side.name)
+                    yield side.name, value
+                    break
