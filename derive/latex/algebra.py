@@ -1,0 +1,225 @@
+"""Typed arithmetic: build the node that an operation denotes for its operands' shapes, and check that they fit."""
+
+from collections.abc import Sequence
+
+from derive.formula import nodes as n
+from derive.formula.nodes import SINGLE, Formula
+from derive.formula.shapes import as_matrix, collected
+from derive.formula.tree import free, fresh, names
+from derive.latex.reader import Reader
+from derive.latex.syntax import Syntax
+
+MAX_WRITTEN_POWER = 6
+
+
+def is_row(value: Formula) -> bool:
+    return len(value.shape) == 2 and value.shape[0] == SINGLE
+
+
+def entrywise(r: Reader, syntax: Syntax, operands: Sequence[Formula], verb: str = "combine") -> tuple[Formula, ...]:
+    """The operands, made to share one shape or be scalars. A vector is added to each row of a matrix."""
+    widest = max(operands, key=lambda operand: (len(operand.shape), not is_row(operand)))
+    fitted = []
+    for operand in operands:
+        if operand.shape and not r.equate(operand.shape, widest.shape):
+            vector = n.Transpose(operand) if is_row(operand) else operand
+            if len(widest.shape) == 2 and not is_row(widest) and r.equate(vector.shape, widest.shape[1:]):
+                r.penalise(2.6, syntax, *operands)
+                operand = n.Array(vector, fresh(names(vector)), widest.shape[0])
+            else:
+                r.fault(f"cannot {verb} {{}} and {{}}", syntax, widest, operand)
+                operand = widest
+        fitted.append(operand)
+    return tuple(fitted)
+
+
+def plus(r: Reader, syntax: Syntax, terms: Sequence[Formula]) -> Formula:
+    unsigned = [term.operand if isinstance(term, n.Neg) else term for term in terms]
+    rank = max(len(term.shape) for term in terms)
+    spread = [term for term in unsigned if not term.shape and term != n.ZERO]
+    biases = [term for term in unsigned if isinstance(term, n.Symbol) and term.name in r.run.parameters]
+    if r.run.strict and biases and any(_has_data_rows(r, term) for term in unsigned):
+        r.penalise(3 * any(bias.shape for bias in biases), syntax, *biases)
+        spread = [term for term in spread if term not in biases]
+    if rank and spread:
+        is_plain = all(isinstance(term, n.Number) for term in spread) and rank == 1
+        r.penalise(0.6 if is_plain else 1.2 + 0.6 * len(spread), syntax, *terms)
+    return n.add(entrywise(r, syntax, terms, "add"))
+
+
+def _has_data_rows(r: Reader, term: Formula) -> bool:
+    """Xw has a row for each sample, so the b of Xw + b is hardly a vector."""
+    return isinstance(term, n.MatMul) and r.run.parameters.isdisjoint(free(term.factors[0]))
+
+
+def times(r: Reader, syntax: Syntax, factors: Sequence[Formula]) -> Formula:
+    """Factors side by side: numbers multiply, and arrays chain into matrix products."""
+    scalars: list[Formula] = []
+    chains: list[Formula] = []
+    for factor in factors:
+        if factor.shape and chains and not (is_row(factor) and len(chains[-1].shape) == 2):
+            factor = _chained(r, syntax, chains.pop(), factor)
+        elif chains and isinstance(factor, n.Symbol) and not factor.shape:
+            r.penalise(0.7, syntax, factor)
+        (chains if factor.shape else scalars).append(factor)
+    while len(chains) > 1:
+        chains.append(_chained(r, syntax, chains.pop(-2), chains.pop()))
+    return n.multiply([*scalars, *chains])
+
+
+def _chained(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
+    if len(left.shape) == len(right.shape) == 1 and r.equate(left.shape, right.shape):
+        r.penalise(2.5, syntax, left, right)
+        meant = r.choose(("vector times vector", syntax.span), {"dot": 0, "entrywise": 0.2, "outer": 0.4})
+        return n.Dot(left, right) if meant == "dot" else left * right if meant == "entrywise" else left @ n.Transpose(right)
+    if max(len(left.shape), len(right.shape)) > 2 or not r.equate(as_matrix(left.shape)[1:], as_matrix(right.shape)[:1]):
+        r.fault("cannot multiply {} by {}", syntax, left, right)
+        return right
+    return left @ right
+
+
+def dot(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
+    """a · b: the dot product of vectors, and otherwise the usual product."""
+    if len(left.shape) == len(right.shape) == 1 or (is_row(left) and is_row(right)):
+        (*first, left), (*second, right) = _scalars_first(left), _scalars_first(right)
+        return n.multiply([*first, *second, inner(r, syntax, left, right)])
+    if any(_may_be_vector(r, factor) for factor in (_scalars_first(left)[-1], right)):
+        r.penalise(1.2, syntax, left, right)
+    return times(r, syntax, [left, right])
+
+
+def _scalars_first(value: Formula) -> tuple[Formula, ...]:
+    is_multiple = isinstance(value, n.Mul) and not any(factor.shape for factor in value.factors[:-1])
+    return value.factors if isinstance(value, n.Mul) and is_multiple else (value,)
+
+
+def _may_be_vector(r: Reader, factor: Formula) -> bool:
+    """The dot in w · x means more than multiplication."""
+    is_weight = isinstance(factor, n.Symbol) and factor.name in ("w", "theta", "beta")
+    return is_weight and not factor.shape and free(factor).keys().isdisjoint(r.run.declared)
+
+
+def inner(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
+    if is_row(left) != is_row(right):
+        left, right = (n.Transpose(side) if is_row(side) else side for side in (left, right))
+    if not r.equate(left.shape, right.shape):
+        r.fault("cannot take the dot product of {} and {}", syntax, left, right)
+    if left.shape:
+        return n.Dot(left, right)
+    r.penalise(3, syntax, left, right)
+    return left * right
+
+
+def divide(r: Reader, syntax: Syntax, top: Formula, bottom: Formula) -> Formula:
+    if bottom.shape:
+        r.penalise(1 if len(bottom.shape) == 1 else 3, syntax, bottom)
+    return n.Div(*entrywise(r, syntax, [top, bottom], "divide"))
+
+
+def transpose(r: Reader, syntax: Syntax, value: Formula) -> Formula:
+    if len(value.shape) > 2:
+        r.fault("cannot transpose {}", syntax, value)
+    elif not value.shape:
+        r.penalise(3, syntax, value)
+    return n.Transpose(value) if value.shape else value
+
+
+def square(r: Reader, syntax: Syntax, value: Formula) -> bool:
+    """Whether the value is a square matrix, as it should be."""
+    if len(value.shape) == 2 and r.equate(value.shape[:1], value.shape[1:]):
+        return True
+    if value.shape:
+        r.fault("{} is not a square matrix", syntax, value)
+    else:
+        r.penalise(3, syntax, value)
+    return False
+
+
+def power(r: Reader, syntax: Syntax, base: Formula, exponent: Formula) -> Formula:
+    if exponent.shape:
+        r.penalise(3, syntax, exponent)
+    if len(base.shape) != 2 or is_row(base):
+        if len(base.shape) == 1 and exponent == n.TWO:
+            r.penalise(1.5, syntax, base)
+            if not r.run.strict and r.choose(("squared vector", syntax.span), {False: 0, True: 0.2}):
+                return n.Dot(base, base)
+        elif base.shape:
+            r.penalise(1.5, syntax, base)
+        return n.Pow(*entrywise(r, syntax, [base, exponent]))
+    if not square(r, syntax, base):
+        return base
+    if collected(exponent) == -n.ONE:
+        return n.Inverse(base)
+    if isinstance(exponent, n.Number) and exponent.value in range(2, MAX_WRITTEN_POWER + 1):
+        return n.MatMul((base,) * int(exponent.value))
+    return n.Opaque("power", (base, exponent), base.shape)
+
+
+def grid(r: Reader, syntax: Syntax, rows: Sequence[Sequence[Formula]]) -> Formula:
+    """A matrix of cells or blocks. A bare 0 takes the size that its row and column leave for it."""
+    if len({len(row) for row in rows}) != 1:
+        raise syntax.error("the rows of the matrix differ in length")
+    if len(rows) == len(rows[0]) == 1:
+        return rows[0][0]
+    heights = [next((as_matrix(cell.shape)[0] for cell in row if cell != n.ZERO), SINGLE) for row in rows]
+    columns = list(zip(*rows, strict=True))
+    widths = [next((as_matrix(cell.shape)[1] for cell in column if cell != n.ZERO), SINGLE) for column in columns]
+
+    def fitted(cell: Formula, i: int, j: int) -> Formula:
+        shape = (heights[i], widths[j])
+        if cell == n.ZERO and shape != (SINGLE, SINGLE):
+            return n.Filled(n.ZERO, shape[:1] if widths[j] == SINGLE else shape)
+        if not r.equate(as_matrix(cell.shape), shape):
+            neighbour = rows[i][0] if not r.equate(as_matrix(cell.shape)[:1], shape[:1]) else rows[0][j]
+            r.fault("the blocks {} and {} do not line up", syntax, neighbour, cell)
+        return cell
+
+    return n.Grid(tuple(tuple(fitted(cell, i, j) for j, cell in enumerate(row)) for i, row in enumerate(rows)))
+
+
+def index(r: Reader, syntax: Syntax, base: Formula, indices: Sequence[Formula | None]) -> Formula:
+    """An entry, a row or a column, with a note of how far each index reaches."""
+    if is_row(base) and len(indices) == 1:
+        base = n.Transpose(base)
+    if len(indices) > len(base.shape):
+        r.fault("{} has too many indices", syntax, base)
+        return base
+    for axis, position in zip(base.shape, indices, strict=False):
+        if position is not None:
+            _reaches(r, syntax, base, axis, position)
+    if isinstance(base, n.Entry) and None not in base.indices:
+        return n.Entry(base.base, (*base.indices, *indices))
+    return n.Entry(base, tuple(indices)) if indices else base
+
+
+def _reaches(r: Reader, syntax: Syntax, base: Formula, axis: n.Range, position: Formula) -> None:
+    sizes = r.run.sizes
+    running = [name for name in free(position) if name in r.ranges]
+    if isinstance(position, n.Entry) and isinstance(position.base, n.Symbol):
+        r.run.facts.append(n.Member(position.base, axis))
+        sizes.cover(axis, None, None)
+    elif len(running) == 1 and not free(shift := collected(position - free(position)[running[0]])):
+        over = r.ranges[running[0]]
+        if over not in sizes.unknowns:
+            ends = [None if free(end).keys() & r.ranges else collected(end + shift) for end in (over.first, over.last)]
+            sizes.cover(axis, *ends)
+        elif shift != n.ZERO:
+            raise syntax.error("with a shifted index, the sum needs its bounds")
+        elif not r.equate([over], [axis]):
+            r.fault("the index runs over axes of different lengths; one is in {}", syntax, base)
+    elif free(position):
+        is_size = free(position).keys() <= r.survey.sizes and not running
+        sizes.cover(axis, None, position if is_size else None)
+    else:
+        sizes.cover(axis, collected(position), collected(position))
+
+
+def compare(r: Reader, syntax: Syntax, relation: n.Relation, left: Formula, right: Formula) -> Formula:
+    """A relation between sides of one shape. A row may stand for a column, and a number for each entry."""
+    if is_row(left) != is_row(right) and 1 in (len(left.shape), len(right.shape)):
+        r.penalise(0.3, syntax)
+        right = n.Transpose(right)
+    scalar = right if left.shape else left
+    if not r.equate(left.shape, right.shape) and not (scalar == n.ZERO or (relation != "=" and not scalar.shape)):
+        r.fault("the left side is {} and the right side is {}", syntax, left, right)
+    return n.Compare(relation, left, right)

@@ -1,0 +1,134 @@
+"""Derivatives as authors write them: Leibniz fractions, ∇, primes on expressions, and differentials."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Look, Symbol
+from derive.formula.tree import free, fresh, names, root, substitute
+from derive.latex import algebra
+from derive.latex.reader import Reader
+from derive.latex.syntax import Syntax, bare, core
+
+_USUAL_VARIABLES = ("w", "theta", "x", "beta", "W", "X", "t", "z")
+
+
+def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax]) -> Formula:
+    """The body differentiated by each variable in turn. The layout of a matrix of derivatives is a choice."""
+    for written in variables:
+        if written.kind == "number" and isinstance(body, n.Apply) and 0 < float(written.text) <= len(body.arguments):
+            body = replace(body, partials=(*body.partials, int(float(written.text)) - 1))
+            continue
+        variable = replace(r, reach=()).value(bare(written))
+        is_transposed = isinstance(variable, n.Transpose)
+        body = by(r, written, body, variable.operand if isinstance(variable, n.Transpose) else variable)
+        if is_transposed and len(variables) == 1 and len(body.shape) == 1:
+            return n.Transpose(body)
+    if len(variables) == 1 and len(body.shape) in (1, 2) and isinstance(body, n.Derivative) and body.variable.shape:
+        layout = ("layout", len(body.body.shape), len(body.shape))
+        if r.choose(layout, {False: 0, True: 0.3 if body.body.shape or len(body.shape) == 1 else 0.9}):
+            return n.Transpose(body)
+    return body
+
+
+def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula) -> Formula:
+    """∂body/∂variable. In ∂f(a)/∂x the variable names the slot that a fills."""
+    whole = root(variable)
+    if not isinstance(whole, Symbol | n.Named):
+        raise syntax.error("only a symbol or one of its entries can be differentiated by")
+    if algebra.is_row(body) and variable.shape:
+        body = n.Transpose(body)
+    if isinstance(whole, Symbol) and whole.name not in free(body):
+        if isinstance(body, n.Apply) and (slot := _slot(body, whole)) is not None:
+            r.equate(whole.shape, body.function.parameters[slot].shape)
+            partial = replace(body, partials=(*body.partials, slot))
+            indices = variable.indices if isinstance(variable, n.Entry) else ()
+            return n.Entry(partial, (None,) * len(body.shape) + indices) if indices else partial
+        if any(name not in r.survey.sizes for name in free(body)):
+            r.run.doubts.append(f"nothing says how the expression depends on {whole.name}")
+    return n.Derivative(body, variable)
+
+
+def _slot(applied: n.Apply, variable: Symbol) -> int | None:
+    parameters = applied.function.parameters
+    slots = [k for k, parameter in enumerate(parameters) if parameter.name == variable.name]
+    is_only = len(parameters) == 1 and not applied.function.body and len(parameters[0].shape) == len(variable.shape)
+    return slots[0] if slots else 0 if is_only else None
+
+
+def nabla(r: Reader, syntax: Syntax, operand: Syntax, body: Formula) -> Formula:
+    """∇f, ∇_w f and ∇²f."""
+    symbol, order = core(syntax), 1
+    if syntax.kind == "power":
+        if syntax.parts[1].text != "2":
+            return r.value(syntax.holding(Syntax("value", value=nabla(r, symbol, operand, body)), syntax.parts[1]))
+        order = 2
+        if not symbol.parts:
+            r.run.doubts += ["∇² may be the Laplacian"] * (not any(each.shape for each in free(body).values()))
+    if symbol.parts:
+        return leibniz(r, syntax, body, symbol.parts * order)
+    applied = body.body if isinstance(body, n.Named) else body
+    if isinstance(applied, n.Apply) and len(applied.arguments) == 1 and core(bare(operand)).kind != "bracket":
+        if not applied.function.parameters[0].shape:
+            r.penalise(1.1, operand, applied)
+        return _laid_out(r, replace(applied, partials=applied.partials + (0,) * order), order)
+    variables = _gradient_variables(r, operand, body)
+    if len(variables) == 1:
+        r.penalise(1.1 * (not variables[0].shape), operand, variables[0])
+        return _laid_out(r, by(r, syntax, n.Derivative(body, variables[0]), variables[0]) if order == 2 else by(r, syntax, body, variables[0]), order)
+    firsts = [by(r, syntax, body, variable) for variable in variables]
+    rows = [[n.Derivative(first, variable) for variable in variables] if order == 2 else [first] for first in firsts]
+    return algebra.grid(r, syntax, rows)
+
+
+def _laid_out(r: Reader, derivative: Formula, order: int) -> Formula:
+    is_jacobian = order == 1 and len(derivative.shape) == 2
+    is_turned = order == 1 and len(derivative.shape) in (1, 2) and r.choose(("∇ turned", is_jacobian), {False: 0, True: 0.9})
+    return n.Transpose(derivative) if is_turned else derivative
+
+
+def _gradient_variables(r: Reader, operand: Syntax, body: Formula) -> list[Formula]:
+    """The parameters of the function, or the symbol that is usually meant."""
+    head = core(operand.parts[0] if operand.kind == "product" else operand)
+    definition = r.definition(head.text) if head.kind == "name" else None
+    if definition and definition.parameters:
+        if isinstance(body, n.Apply):
+            raise operand.error("write the gradient of a function of several arguments with its variable, as ∇_x")
+        variables = [r.value(parameter) for parameter in definition.parameters]
+        is_ambiguous = len(variables) > 1 and any(variable.shape for variable in variables)
+        r.run.doubts += ["∇ does not say which variable it is by"] * is_ambiguous
+        return variables[:1] if is_ambiguous else variables
+    applied = body.body if isinstance(body, n.Named) else body
+    if isinstance(applied, n.Apply) and all(isinstance(each, Symbol) and not each.shape for each in applied.arguments):
+        return list(applied.arguments)
+    return [_usual_variable(r, operand, body)]
+
+
+def _usual_variable(r: Reader, syntax: Syntax, body: Formula) -> Symbol:
+    symbols = {name: symbol for name, symbol in free(body).items() if name not in r.survey.sizes}
+    if not symbols:
+        raise syntax.error("nothing says which variable to differentiate by")
+    order = [*r.survey.variables, *r.run.parameters, *_USUAL_VARIABLES, *symbols]
+    ranked = sorted(symbols, key=order.index)
+    return symbols[r.choose(("variable", *ranked), {name: 0.5 * bool(k) for k, name in enumerate(ranked)})]
+
+
+def primed(r: Reader, syntax: Syntax, body: Formula, order: int) -> Formula:
+    """(x²)′"""
+    variable = _usual_variable(r, syntax, body)
+    for _ in range(order):
+        body = n.Derivative(body, variable)
+    return body
+
+
+def differential(r: Reader, syntax: Syntax, body: Formula) -> Formula:
+    """df: the derivative of f along the differentials dx that the formula mentions."""
+    moved = {name: symbol for name, symbol in free(body).items() if name.partition("__")[0] in r.survey.differentials}
+    steps = {name: Symbol(f"d_{name}", each.axes, Look(rf"d{each.look.letter}") if each.look else None) for name, each in moved.items()}
+    if isinstance(body, Symbol) and body.name in steps:
+        return steps[body.name]
+    if not moved:
+        raise syntax.error("nothing says which variables this differential is in")
+    t = fresh(names(body), "ts")
+    along = substitute(body, {name: symbol + t * steps[name] for name, symbol in moved.items()})
+    return n.At(n.Derivative(along, t), (t,), (n.ZERO,))

@@ -1,0 +1,300 @@
+"""What a name stands for: a bound index, a definition, a constant or an array, and which subscripts are indices."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Symbol
+from derive.formula.tree import free
+from derive.latex import algebra
+from derive.latex.context import Declaration, Definition
+from derive.latex.ellipsis import digits_apart
+from derive.latex.reader import FAULT, Reader
+from derive.latex.syntax import Syntax, labelled, name, primed, subscripts, unbound
+
+Indices = Sequence[Formula | None]
+
+# How unlikely it is that a name is a scalar, a vector or a matrix, by (bold, capital, number of indices up to 2).
+_PRIORS = {
+    (False, False, 0): (0, 0.5, 4), (False, False, 1): (0, 0.5, 4), (False, False, 2): (0, 1.5, 4),
+    (False, True, 0): (0, 2, 0.5), (False, True, 1): (0, 0.8, 0.9), (False, True, 2): (0, 2, 2),
+    (True, False, 0): (4, 0, 1.5), (True, False, 1): (1.5, 0, 3), (True, False, 2): (0, 1, 4),
+    (True, True, 0): (4, 1, 0), (True, True, 1): (1.5, 0.5, 0.3), (True, True, 2): (0, 2, 2),
+}  # fmt: skip
+_RATES = ("alpha", "eta", "lambda_", "gamma", "tau", "c")
+
+
+def read_name(r: Reader, syntax: Syntax) -> Formula:
+    syntax = resolved(r, syntax)
+    text = syntax.text
+    if text in r.bound:
+        return algebra.index(r, syntax, r.bound[text], indices_of(r, syntax.parts))
+    if definition := r.definition(text):
+        if definition.parameters is not None:
+            return r.value(_called(syntax, definition.parameters))
+        return _defined(r, syntax, definition, indices_of(r, syntax.parts))
+    if arguments := _implied_arguments(r, syntax):
+        whole = r.value(_called(syntax, arguments))
+        return n.Named(text, whole, syntax.look) if not syntax.parts else _entry_of_named(syntax, whole)
+    return _constant(r, syntax) or _array(r, syntax, indices_of(r, syntax.parts))
+
+
+def resolved(r: Reader, syntax: Syntax) -> Syntax:
+    """The name with each script that is a label folded into it, and a_{12} as two indices if that is meant."""
+    while syntax.parts and _is_label(r, syntax):
+        syntax = labelled(syntax)
+    split = digits_apart(syntax.parts)
+    if split != syntax.parts:
+        is_vector = 1 in _known_ranks(r, syntax.text) or r.survey.indexed.get(syntax.text) == 1
+        if r.choose((syntax.text, "digits"), {True: 2 * is_vector, False: 1}, syntax.text):
+            return syntax.holding(*split)
+    return syntax
+
+
+def _is_label(r: Reader, syntax: Syntax) -> bool:
+    text, survey = syntax.text, r.survey
+    scripts = [primed(script) for script in (syntax.parts[:1] if syntax.look.raised else syntax.parts)]
+    letters = {letter for script in scripts for letter in (script.names if script.kind != "name" else {script.text})}
+    if any(script.is_sign(":") or script.names & r.bound.keys() for script in scripts):
+        return False
+    if r.knows(labelled(syntax).text):
+        return True
+    definition = r.context.definitions.get(text) or r.run.context.definitions.get(text)
+    is_array = text in survey.indexed or any(_known_ranks(r, text)) or text in r.bound
+    is_array |= bool(definition and definition.head.parts) or 2 in _known_ranks(r, text.capitalize())
+    if letters:
+        is_index = letters <= survey.running | survey.sizes | survey.indexed.keys()
+        is_index |= is_array and len(letters) <= 2 and all(len(letter) == 1 and letter.islower() for letter in letters)
+        return r.choose((text, "letter is a label"), {not is_index: 0, is_index: 1.5}, text)
+    is_offset = scripts[0].text == "0" and text in survey.whole and text not in survey.indexed
+    is_other = syntax.bold and text not in survey.indexed and len(digits_apart(syntax.parts)) == 1
+    is_index = (is_array or text in survey.bold) and not is_offset and not is_other
+    is_index &= not syntax.look.raised or survey.indexed.get(text, 0) >= len(syntax.parts)
+    return r.choose((text, "number is a label", is_offset), {not is_index: 0, is_index: 1.5}, text)
+
+
+def indices_of(r: Reader, scripts: Sequence[Syntax]) -> list[Formula | None]:
+    plain = replace(r, reach=()) if r.reach else r
+    return [None if script.is_sign(":", r"\cdot", "*") else _position(plain, script) for script in scripts]
+
+
+def _position(r: Reader, script: Syntax) -> Formula:
+    if script.is_letter and script.text not in r.bound and script.text not in r.context.definitions:
+        return Symbol(script.text, (), script.look)
+    return r.scalar(script)
+
+
+def _called(function: Syntax, arguments: Sequence[Syntax]) -> Syntax:
+    return Syntax("call", "", (function, Syntax("bracket", "(", tuple(arguments), function.span)), function.span)
+
+
+def _entry_of_named(syntax: Syntax, entry: Formula) -> Formula:
+    if not isinstance(entry, n.Entry):
+        return entry
+    return n.Entry(n.Named(syntax.text, entry.base, syntax.look), entry.indices)
+
+
+def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
+    """What an undefined name depends on, if it is a function written without its arguments, as y is in dy/dx."""
+    text, survey = syntax.text, r.survey
+    if r.run.strict or text in r.opened:
+        return ()
+    variables = survey.dependents.get(text, [])
+    is_function = text in r.run.context.functions or (text in survey.applied and text not in survey.whole)
+    if is_function and text in survey.applied:
+        return survey.applied[text].parts
+    if not variables and not is_function:
+        return ()
+    stated = r.run.context.functions.get(text, ())
+    if stated and {variable.text for variable in variables} <= {argument.text for argument in stated}:
+        return stated
+    wholes = {(whole := resolved(r, variable).holding()).text: whole for variable in variables}
+    for definition in r.run.context.definitions.values():
+        if text in definition.body.names and wholes and wholes.keys() <= definition.body.names:
+            return ()  # it is a datum beside those variables
+    indirect = {inner for outer in wholes for inner in _depends_on(r, outer)}
+    direct = [whole for key, whole in sorted(wholes.items()) if key not in indirect]
+    return direct or ([name(n.Look("x"))] if is_function and text not in survey.whole else [])
+
+
+def _depends_on(r: Reader, text: str) -> set[str]:
+    found, pending = set(), [text]
+    while pending:
+        definition = r.run.context.definitions.get(current := pending.pop())
+        inner = [*r.survey.dependents.get(current, []), *(unbound(definition.body) if definition else ())]
+        new = {key for each in inner for key in (each.text, labelled(each).text if each.parts else each.text)} - found
+        found |= new
+        pending += new
+    return found - {text}
+
+
+def _constant(r: Reader, syntax: Syntax) -> Formula | None:
+    """π, e, the identity and Kronecker's δ, unless the author uses the letter otherwise."""
+    text = syntax.text
+    if text == "delta" and len(syntax.parts) == 2 and not r.knows(text):
+        if r.choose("Kronecker", {True: 0, False: 0 if r.run.strict else 1}, text):
+            return n.Delta(*(_position(r, script) for script in syntax.parts))
+    elif text in ("pi", "e") and not (r.knows(text) or syntax.bold or text in r.survey.indexed):
+        if text not in r.survey.variables and r.choose((text, "constant"), {True: 0, False: 1}, text):
+            return n.Constant("pi" if text == "pi" else "e")
+    elif (syntax.look.letter, syntax.look.accent) in (("I", ""), (r"\mathbb{I}", "")) and not r.knows(text):
+        size = syntax.look.sub or "".join(script.text for script in syntax.parts)
+        if r.choose((text, "identity"), {True: 0, False: 1}, text):
+            axis = r.run.sizes.unknown()
+            if len(syntax.parts) == 2:
+                return n.Delta(*(_position(r, script) for script in syntax.parts))
+            if size.isalnum() and len(size) < 4:
+                r.equate([axis], [n.upto(int(size) if size.isdigit() else r.scalar(name(n.Look(size))))])
+            return n.Identity(axis)
+    return None
+
+
+def _defined(r: Reader, syntax: Syntax, definition: Definition, indices: Indices) -> Formula:
+    """A use of e = ... or e_j = ..."""
+    letters = [letter.text for letter in definition.head.parts]
+    if r.reach and (not letters or len(indices) < len(letters)):
+        if not letters:
+            inside = replace(r.inside(definition, {}), reach=r.reach, ranges=r.ranges)
+            return algebra.index(r, syntax, inside.value(definition.body), [i for i in indices if i not in r.reach])
+        indices = [*r.reach, *indices]
+    if letters and len(indices) >= len(letters) and not _ranges_plainly(definition):
+        bound = {letter: position for letter, position in zip(letters, indices, strict=False) if position is not None}
+        return algebra.index(r, syntax, r.inside(definition, bound).value(definition.body), indices[len(letters) :])
+    if indices and not letters and not r.run.strict and r.choose("indices reach inside", {False: 0, True: 1.5}):
+        inside = replace(r.inside(definition, {}), reach=tuple(filter(None, indices)), ranges=r.ranges)
+        return inside.value(definition.body)
+    return algebra.index(r, syntax, named(r, definition), indices)
+
+
+def _ranges_plainly(definition: Definition) -> bool:
+    """Whether each index of the head indexes something in the body, unshifted, so that it has a range."""
+    letters = {letter.text for letter in definition.head.parts}
+    scripts = [script for each in definition.body.nodes if each.kind == "name" for script in each.parts]
+    shifted = {letter for script in scripts if script.kind != "name" for letter in script.names}
+    return letters <= subscripts(definition.body) - shifted
+
+
+def named(r: Reader, definition: Definition) -> n.Named:
+    """The whole array that a definition defines."""
+    if definition not in r.run.meanings:
+        head, inside, binders = definition.head, r.inside(definition, {}), []
+        for letter in head.parts:
+            inside, symbol = inside.binding(letter, axis := r.run.sizes.unknown())
+            binders.append((symbol, axis))
+        body = inside.value(definition.body)
+        if head.bold and not body.shape and len(head.parts) < 2:
+            r.penalise(1.4, definition.body, body)
+        for symbol, axis in reversed(binders):
+            body = n.Array(body, symbol, axis)
+        for declaration in r.run.context.declarations.get(head.text, ()):
+            fits = len(declaration.axes) == len(body.shape)
+            if declaration.firm and not (fits and r.equate(_declared_axes(r, declaration), body.shape)):
+                r.penalise(FAULT / 2, definition.body, body)
+        r.run.meanings[definition] = n.Named(head.text, body, head.look)
+    return r.run.meanings[definition]  # type: ignore[no-any-return]
+
+
+def _array(r: Reader, syntax: Syntax, indices: Indices) -> Formula:
+    """A free symbol. An index on an enclosing bracket gives it one more axis, unless it is a parameter."""
+    text, survey = syntax.text, r.survey
+    is_fixed = text in survey.variables or text in r.run.parameters or text in survey.sizes | survey.running
+    reach = [] if is_fixed else [position for position in r.reach if position not in indices]
+    rank = len(reach) + len(indices) + item_rank(r, syntax)
+    if twin := _twin(r, syntax, rank, indices):
+        return twin
+    return algebra.index(r, syntax, symbol(r, syntax, rank, is_family=bool(reach)), [*reach, *indices])
+
+
+def item_rank(r: Reader, syntax: Syntax) -> int:
+    """Whether the name with its indices is a scalar, a vector or a matrix."""
+    text, count, survey = syntax.text, len(syntax.parts), r.survey
+    if text in survey.sizes and not count:
+        return 0
+    declarations = r.run.context.declarations.get(text, ())
+    for declaration in declarations:
+        if declaration.firm and len(declaration.head.parts) == count:
+            return len(declaration.axes) - count
+    costs = list(_PRIORS[syntax.bold, text[0].isupper(), min(count, 2)])
+    if not syntax.bold and text[0].islower():
+        costs[1] += (0.6 * bool(survey.bold) + 0.3 * (text in _RATES)) * (text not in survey.bold)
+    elif survey.has_arrays and text in survey.multiplied and not count:
+        costs[0] += 1.3
+    known = _known_ranks(r, text)
+    expected = survey.indexed.get(text, 2 if text[0].isupper() and survey.indexed.get(text.lower()) == 2 else None)
+    expected = expected if expected and expected > count else None
+    for rank in range(3):
+        if count + rank in (known or {expected}):
+            costs[rank] = min(costs[rank], 1.3 if syntax.bold and count and not rank else 0.3 * rank)
+        elif known or expected:
+            costs[rank] += 1.2
+    options = {rank: cost for rank, cost in enumerate(costs) if rank or count or not (syntax.bold and r.run.strict)}
+    return r.choose((text, count, syntax.bold), options, text)
+
+
+def _known_ranks(r: Reader, text: str) -> set[int]:
+    declared = {len(declaration.axes) for declaration in r.run.context.declarations.get(text, ())}
+    return declared | r.run.arrays.get(text, {}).keys()
+
+
+def _twin(r: Reader, syntax: Syntax, rank: int, indices: Indices) -> Formula | None:
+    """a_{ij} is an entry of the matrix A, x_j a row or a column of X, and P the whole of p_{jk} = ..."""
+    text, look = syntax.text, syntax.look
+    other = text[0].swapcase() + text[1:]
+    if other in r.opened or {text, other} & r.survey.sizes or other in r.survey.applied or r.reach:
+        return None
+    if text[0].isupper():
+        definition = r.definition(other) if rank == 2 or not indices else None
+        whole = named(r, definition) if definition and definition.head.parts and not definition.parameters else None
+        return algebra.index(r, syntax, whole, indices) if whole and len(whole.shape) == 2 else None
+    if rank != 2 or not indices or not (other in r.survey.mentions or r.knows(other)):
+        return None
+    options = {"rows": 0.0, "columns": 0.4, "unrelated": 0.8} if len(indices) == 1 else {"rows": 0.0, "unrelated": 0.8}
+    if (meant := r.choose((text, "of", other, len(indices)), options, text)) == "unrelated":
+        return None
+    capital = replace(look, letter=look.letter.title(), raised=False, font="")
+    matrix = replace(r, opened=(*r.opened, text)).value(name(capital, syntax.span))
+    positions = [None, *indices] if meant == "columns" else indices
+    return algebra.index(r, syntax, matrix, positions) if len(matrix.shape) == 2 else None
+
+
+def symbol(r: Reader, syntax: Syntax, rank: int, is_family: bool = False) -> Symbol:
+    """The array of this name and rank. A name used at two ranks is two arrays, which share their last axes."""
+    text = syntax.text
+    ranks = r.run.arrays.setdefault(text, {})
+    if rank not in ranks:
+        ranks[rank] = new = Symbol(f"{text}__{rank}" if ranks else text, shape(r, text, rank), syntax.look)
+        declarations = [each for each in r.run.context.declarations.get(text, ()) if each.firm]
+        if any(len(declaration.axes) == rank for declaration in declarations):
+            r.run.declared.add(new.name)
+        elif len(ranks) > 1 and not is_family:
+            r.penalise(1, syntax)
+        if len(ranks) > 1 and r.run.strict:
+            r.fault("one name stands for two things, {} and {}", syntax, ranks[min(ranks)], ranks[max(ranks)])
+    elif r.run.strict and (old := ranks[rank].look) and old.letter != syntax.look.letter:
+        raise syntax.error(f"{old.letter} and {syntax.look.letter} would both be {text} in Python; rename one")
+    return ranks[rank]
+
+
+def shape(r: Reader, text: str, rank: int) -> n.Shape:
+    """The axes of a name at a rank, as declared if it is."""
+    axes = tuple(r.axis(text, place) for place in range(-rank, 0))
+    for declaration in r.run.context.declarations.get(text, ()):
+        if declaration.firm and len(declaration.axes) == rank:
+            stated = _declared_axes(r, declaration)
+            if not all(axis == n.SINGLE or r.equate([own], [axis]) for own, axis in zip(axes, stated, strict=True)):
+                return stated
+            return tuple(axis if axis == n.SINGLE else own for own, axis in zip(axes, stated, strict=True))
+    return axes
+
+
+def _declared_axes(r: Reader, declaration: Declaration) -> n.Shape:
+    outside = Reader(r.run, r.run.context, opened=r.opened)
+    return tuple(
+        n.Range(*(_size(outside, end) for end in axis)) if axis else r.run.sizes.unknown() for axis in declaration.axes
+    )
+
+
+def _size(r: Reader, syntax: Syntax) -> Formula:
+    r.survey.sizes |= syntax.names
+    size = r.scalar(syntax)
+    return size if free(size) or not isinstance(size, n.Named) else size.body

@@ -1,0 +1,146 @@
+"""The state of elaboration. A `Run` is one attempt at a reading; a `Reader` is its view from one place in the syntax.
+
+Wherever notation is ambiguous a run chooses the cheapest option, unless the search has fixed another. What reads
+badly adds a penalty and names the symbols to blame, so that the search knows which choices to try again.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from derive.errors import NotationError
+from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.tree import free, fresh
+from derive.latex.context import Context, Definition
+from derive.latex.sizes import Sizes
+from derive.latex.survey import Survey
+from derive.latex.syntax import Span, Syntax
+
+T = TypeVar("T", bound=Hashable)
+FAULT = 10.0
+MAX_STEPS = 50_000
+MAX_NESTED_DEFINITIONS = 25
+
+
+@dataclass(frozen=True)
+class Choice:
+    taken: Any
+    costs: Mapping[Any, float]
+    about: str  # the name that it concerns, or "" if it concerns the formula's structure
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Shapes that do not fit. The reason has a {} for each operand."""
+
+    reason: str
+    span: Span
+    operands: tuple[Formula, ...]
+
+
+@dataclass
+class Run:
+    elaborate: Callable[["Reader", Syntax], Formula]
+    context: Context
+    survey: Survey
+    fixed: Mapping[Hashable, Any]
+    strict: bool  # a loss: nothing may be unknown, and a name has one shape
+    sizes: Sizes = field(default_factory=Sizes)
+    choices: dict[Hashable, Choice] = field(default_factory=dict)
+    penalty: float = 0.0
+    blamed: set[str] = field(default_factory=set)
+    faults: list[Fault] = field(default_factory=list)
+    facts: list[Formula] = field(default_factory=list)  # those that the notation itself implies
+    doubts: list[str] = field(default_factory=list)  # guesses that forbid calling the formula wrong
+    arrays: dict[str, dict[int, Symbol]] = field(default_factory=dict)  # by name and rank
+    axes: dict[tuple[str, int], Range] = field(default_factory=dict)  # by name and place from the end
+    declared: set[str] = field(default_factory=set)
+    meanings: dict[Hashable, Any] = field(default_factory=dict)
+    used: dict[Definition, None] = field(default_factory=dict)
+    parameters: set[str] = field(default_factory=set)
+    steps: int = 0
+
+    @property
+    def cost(self) -> float:
+        return round(self.penalty + sum(choice.costs[choice.taken] for choice in self.choices.values()), 6)
+
+
+@dataclass(frozen=True)
+class Reader:
+    run: Run
+    context: Context  # where definitions are looked up first
+    bound: Mapping[str, Formula] = field(default_factory=dict)
+    ranges: Mapping[str, Range] = field(default_factory=dict)  # of the bound indices
+    reach: tuple[Formula, ...] = ()  # the indices on enclosing brackets
+    opened: tuple[str, ...] = ()  # the definitions being read
+    callers: frozenset[str] = frozenset()  # names that share the blame, as a function's arguments do
+
+    @property
+    def survey(self) -> Survey:
+        return self.run.survey
+
+    def value(self, syntax: Syntax) -> Formula:
+        self.run.steps += 1
+        if self.run.steps > MAX_STEPS or len(self.opened) > MAX_NESTED_DEFINITIONS:
+            raise NotationError("the formula and its definitions are too large or too deeply nested", syntax.span)
+        return self.run.elaborate(self, syntax)
+
+    def scalar(self, syntax: Syntax) -> Formula:
+        value = self.value(syntax)
+        if value.shape:
+            self.fault("{} stands where a number is needed", syntax, value)
+        return value
+
+    def choose(self, key: Hashable, costs: Mapping[T, float], about: str = "") -> T:
+        """One of the options, the same for each use of the key."""
+        choices = self.run.choices
+        if key not in choices or choices[key].taken not in costs:
+            fixed = self.run.fixed.get(key)
+            taken = fixed if key in self.run.fixed and fixed in costs else min(costs, key=costs.__getitem__)
+            choices[key] = Choice(taken, costs, about)
+        return choices[key].taken  # type: ignore[no-any-return]
+
+    def penalise(self, cost: float, syntax: Syntax, *operands: Formula) -> None:
+        self.run.penalty += cost
+        symbols = {name.partition("__")[0] for operand in operands for name in free(operand)}
+        self.run.blamed |= symbols | syntax.names | self.callers | {""}
+
+    def fault(self, reason: str, syntax: Syntax, *operands: Formula) -> None:
+        self.penalise(FAULT / 4 if self.run.faults else FAULT, syntax, *operands)
+        self.run.faults.append(Fault(reason, syntax.span, operands))
+
+    def equate(self, left: Iterable[Range], right: Iterable[Range]) -> bool:
+        """Make two shapes one, if they can be."""
+        left, right = tuple(left), tuple(right)
+        return len(left) == len(right) and all(map(self.run.sizes.equate, left, right))
+
+    def axis(self, name: str, place: int) -> Range:
+        if (name, place) not in self.run.axes:
+            self.run.axes[name, place] = self.run.sizes.unknown()
+        return self.run.axes[name, place]
+
+    def definition(self, name: str) -> Definition | None:
+        """The definition in force. In a document, a reading may do without it."""
+        found = self.context.definitions.get(name) or self.run.context.definitions.get(name)
+        if not found or name in self.opened or name in self.bound:
+            return None
+        return found if self.run.strict or self.choose(found, {True: 0, False: 2.9}, name) else None
+
+    def knows(self, name: str) -> bool:
+        return name in self.bound or name in self.context.definitions or self.run.context.knows(name)
+
+    def binding(self, letter: Syntax, axis: Range | None = None) -> tuple["Reader", Symbol]:
+        """The reader inside a binder, and the bound symbol, renamed if it would capture one."""
+        outer = [value for name, value in self.bound.items() if name != letter.text]
+        taken = {name for value in (*outer, *self.reach) for name in free(value)}
+        symbol = Symbol(letter.text, (), letter.look)
+        symbol = fresh({*taken, *self.survey.mentions}) if letter.text in taken else symbol
+        ranges = {**self.ranges, symbol.name: axis} if axis else self.ranges
+        return replace(self, bound={**self.bound, letter.text: symbol}, ranges=ranges), symbol
+
+    def inside(self, definition: Definition, bound: Mapping[str, Formula], callers: Iterable[str] = ()) -> "Reader":
+        """The reader for the body of a definition."""
+        self.run.used[definition] = None
+        opened = (*self.opened, definition.head.text)
+        ranges = self.ranges if bound else {}
+        return Reader(self.run, definition.context, bound, ranges, (), opened, self.callers | set(callers))

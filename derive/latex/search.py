@@ -1,0 +1,181 @@
+"""Find the readings of a formula, cheapest first, by trying again the choices that a poor reading blames."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import heappop, heappush
+from typing import Any
+
+from derive.errors import NotationError, ShapeError
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+from derive.formula.shapes import length
+from derive.formula.tree import free, resize
+from derive.latex.context import Context
+from derive.latex.elaborate import elaborate, quantified
+from derive.latex.printer import text
+from derive.latex.reader import FAULT, Reader, Run
+from derive.latex.survey import Survey
+from derive.latex.syntax import Syntax, labelled
+
+PATIENCE = 4  # how many readings to improve on in vain before settling for the best
+SLACK = 3.0  # how much dearer than the best a reading may be and still be reasonable
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One way to read a formula, with the assumptions that bear on it. If `error` is set, it does not work."""
+
+    run: Run
+    raw: tuple[Formula, ...] = ()
+    failure: NotationError | None = None
+
+    @cached_property
+    def cost(self) -> float:
+        return self.run.cost + 100 * FAULT * bool(self.failure)
+
+    @property
+    def works(self) -> bool:
+        return not self.failure and not self.run.faults
+
+    @property
+    def formula(self) -> Formula:
+        return self.formulas[0]
+
+    @cached_property
+    def formulas(self) -> tuple[Formula, ...]:
+        return tuple(map(self.sized, self.raw))
+
+    @cached_property
+    def facts(self) -> tuple[Formula, ...]:
+        return tuple(dict.fromkeys(map(self.sized, self.run.facts)))
+
+    def sized(self, formula: Formula) -> Formula:
+        return resize(formula, self.run.sizes.known)
+
+    @cached_property
+    def error(self) -> NotationError | None:
+        if self.failure or not self.run.faults:
+            return self.failure
+        fault = self.run.faults[0]
+        operands = [self.sized(operand) for operand in fault.operands]
+        shapes = [(text(operand), described(operand.shape)) for operand in operands]
+        error = ShapeError(fault.reason.format(*(f"{name} ({shape})" for name, shape in shapes)), fault.span)
+        error.shapes = dict(shapes)
+        return error
+
+
+def described(shape: n.Shape) -> str:
+    sizes = [text(length(axis)) for axis in shape]
+    return "a number" if not sizes else " × ".join(sizes + ["1"] * (len(sizes) == 1))
+
+
+class Search:
+    """`build` elaborates the `roots`. With `strict`, they are the text of a loss."""
+
+    def __init__(
+        self,
+        roots: Sequence[Syntax],
+        context: Context,
+        build: Callable[[Reader], Sequence[Formula]] | None = None,
+        strict: bool = False,
+    ) -> None:
+        self.context, self.strict = context, strict
+        self.build = build or (lambda r: [r.value(root) for root in roots])
+        self.survey = Survey(roots, context)
+        self.tried: set[frozenset[tuple[Hashable, Any]]] = set()
+        self.budget = 3000 if strict else 120
+        self.steps = 1_000_000 if strict else 60_000
+
+    @cached_property
+    def best(self) -> Reading:
+        return self._improved(self._attempt({}), PATIENCE * (4 if self.strict else 1))
+
+    def others(self) -> Iterator[Reading]:
+        """The other reasonable readings: each differs from the best in one choice, and in what that entails."""
+        best = self.best
+        self.tried.clear()
+        self.budget = max(self.budget, 80)
+        nearby = sorted(self._neighbours(best, blamed_only=False), key=lambda reading: reading.cost)
+        for reading in nearby:
+            if not reading.works and not self.strict and not reading.failure:
+                reading = self._improved(reading, 1, keep=reading.run.fixed.keys() - best.run.fixed.keys())
+            if reading.works and reading.cost <= best.cost + SLACK:
+                yield reading
+
+    def _improved(self, start: Reading, patience: int, keep: Any = ()) -> Reading:
+        best, frontier, idle = start, [(start.cost, 0, start)], 0
+        while frontier and idle < patience and (best.run.penalty or best.failure):
+            idle += 1
+            for reading in self._neighbours(heappop(frontier)[2], blamed_only=True, keep=keep):
+                heappush(frontier, (reading.cost, len(self.tried), reading))
+                if (not reading.works, reading.cost) < (not best.works, best.cost):
+                    best, idle = reading, 0
+        return best
+
+    def _neighbours(self, reading: Reading, blamed_only: bool, keep: Any = ()) -> Iterator[Reading]:
+        run = reading.run
+        for key, choice in run.choices.items():
+            if key in keep or (blamed_only and not reading.failure and choice.about not in run.blamed):
+                continue
+            allowance = (run.penalty + 0.5 if not reading.failure else SLACK) if blamed_only else SLACK
+            for option, cost in choice.costs.items():
+                fixed = {**run.fixed, key: option}
+                is_worthwhile = option != choice.taken and cost - choice.costs[choice.taken] <= allowance
+                if is_worthwhile and self.budget > 0 < self.steps and frozenset(fixed.items()) not in self.tried:
+                    yield self._attempt(fixed)
+
+    def _attempt(self, fixed: Mapping[Hashable, Any]) -> Reading:
+        self.tried.add(frozenset(fixed.items()))
+        self.budget -= 1
+        run = Run(elaborate, self.context, self.survey, fixed, self.strict)
+        try:
+            formulas = tuple(self.build(Reader(run, self.context)))
+            _assume(run)
+            features = [axis for name in sorted(run.parameters) for each in run.arrays.get(name, {}).values() for axis in each.shape]
+            run.facts += run.sizes.settle({*self.survey.mentions, *self.survey.sizes, *run.arrays}, features)
+        except NotationError as error:
+            return Reading(run, failure=error)
+        finally:
+            self.steps -= run.steps
+        return Reading(run, formulas)
+
+
+def _assume(run: Run) -> None:
+    """Read the assumptions about the symbols in use, and about those that they bring in."""
+    pending = list(run.context.assumptions)
+    while True:
+        in_use = {*run.arrays, *run.survey.mentions, *(definition.head.text for definition in run.used)}
+        relevant = [each for each in pending if run.strict or not in_use.isdisjoint(_subjects(each))]
+        if not relevant:
+            return
+        pending = [each for each in pending if each not in relevant]
+        for assumption in relevant:
+            _read_assumption(run, assumption)
+
+
+def _subjects(assumption: Syntax) -> set[str]:
+    names = [each for each in assumption.nodes if each.kind == "name"]
+    indices = {letter for each in names for script in each.parts for letter in script.names}
+    return {*assumption.names, *(labelled(each).text for each in names if each.parts)} - indices
+
+
+def _read_assumption(run: Run, assumption: Syntax) -> None:
+    """In a document, an assumption that cannot be read here is left out, and that is noted as a doubt."""
+    faults, penalty = len(run.faults), run.penalty
+    try:
+        fact = quantified(Reader(run, run.context), assumption)
+    except NotationError:
+        if run.strict:
+            raise
+        fact = None
+    if fact is None or (len(run.faults) > faults and not run.strict):
+        del run.faults[faults:]
+        run.penalty = min(run.penalty, penalty + 1)
+        run.doubts.append("an assumption about its symbols could not be read")
+        return
+    if isinstance(fact, n.Member) and isinstance(fact.values, n.Range):
+        for other in run.facts:
+            if isinstance(other, n.Member) and other.subject == fact.subject and isinstance(other.values, n.Range):
+                run.sizes.cover(other.values, fact.values.first, fact.values.last)
+    run.facts += [fact] * bool(free(fact) or run.strict)

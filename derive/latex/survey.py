@@ -1,0 +1,107 @@
+"""How each name is used across a formula and the definitions it reaches: the evidence behind a first reading."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+from derive.latex.context import INDEX_LETTERS, Context
+from derive.latex.syntax import EMPTY, Syntax, bare, binds, core, factors, labelled, primed
+
+
+class Survey:
+    def __init__(self, roots: Iterable[Syntax], context: Context) -> None:
+        self.mentions: Counter[str] = Counter()
+        self.whole: set[str] = set()  # used without index or argument
+        self.indexed: dict[str, int] = {}  # used with a running index, and the rank that this suggests
+        self.applied: dict[str, Syntax] = {}  # followed by a bracket, and the first such bracket
+        self.sizes: set[str] = set()
+        self.variables: dict[str, Syntax] = {}  # what is differentiated by
+        self.dependents: dict[str, list[Syntax]] = {}  # y in dy/dx, with each such x
+        self.differentials: dict[str, Syntax] = {}  # x in dx
+        self.running: set[str] = set(INDEX_LETTERS)
+        self.bold: set[str] = set()
+        self.multiplied: set[str] = set()  # written next to another name, as the X of Xw is
+        self.has_arrays = False
+        reached = _reached(list(roots), context)
+        self.running |= {letter for root in reached for big in root.nodes if big.kind == "big" for letter in binds(big)}
+        for root in reached:
+            self._visit(root)
+        for name in list(self.mentions):
+            for declaration in context.declarations.get(name, ()):
+                self.sizes.update(size for axis in declaration.axes for end in axis or () for size in end.names)
+
+    def _visit(self, syntax: Syntax, as_value: bool = True) -> None:
+        parts = syntax.parts
+        match syntax.kind:
+            case "name":
+                self._name(syntax, as_value)
+            case "big" if syntax.text in ("sum", "prod"):
+                self.sizes |= {found.text for found in parts[1].nodes if found.is_letter}
+            case "derivative":
+                self._derivative(parts[0], parts[1:])
+                self._visit(parts[0], as_value=core(bare(parts[0])).kind != "name")
+                parts = parts[1:]
+            case "product":
+                self._product(parts)
+                return
+            case "power" | "prime":
+                self._visit(parts[0], as_value)
+                is_transpose = any(part.text in ("T", r"\top") for part in parts[1:])
+                self.has_arrays |= is_transpose
+                parts = () if is_transpose else parts[1:]
+            case "word" | "bracket":
+                self.has_arrays |= syntax.text.lower() in ("‖", "tr", "det", "diag", "softmax")
+        for part in parts:
+            self._visit(part)
+
+    def _name(self, name: Syntax, as_value: bool) -> None:
+        self.mentions[name.text] += 1
+        if name.bold:
+            self.bold.add(name.text)
+            self.has_arrays = True
+        if name.parts and any(index.names & self.running or index.names & self.sizes for index in name.parts):
+            rank = len(name.parts) + (name.bold and len(name.parts) == 1)
+            self.indexed[name.text] = max(rank, self.indexed.get(name.text, 0))
+        elif as_value and not name.parts:
+            self.whole.add(name.text)
+
+    def _product(self, items: tuple[Syntax, ...]) -> None:
+        before = EMPTY
+        for item, after in pairwise((*items, EMPTY)):
+            head, operator = core(item), core(before)
+            is_applied = head.kind == "name" and core(after).is_bracket("(")
+            is_operand = operator.kind == "nabla" or (operator.kind == "derivative" and operator.parts[0] is EMPTY)
+            if head.kind == "name" and "name" in (operator.kind, core(after).kind):
+                self.multiplied.add(head.text)
+            if is_applied:
+                self.applied.setdefault(head.text, core(after))
+            if is_operand:
+                variables = operator.parts[operator.kind == "derivative" :]
+                self._derivative(EMPTY if is_applied or item is not items[-1] else item, variables)
+            is_differential = item.is_letter and item.text == "d" and core(after).kind in ("name", "bracket")
+            if is_differential and core(after).kind == "name":
+                self.differentials[core(after).text] = core(after)
+            self._visit(item, as_value=not (is_applied or is_operand or is_differential))
+            before = item
+
+    def _derivative(self, operand: Syntax, variables: tuple[Syntax, ...]) -> None:
+        names = [core(variable) for variable in variables if core(variable).kind == "name"]
+        self.variables |= {variable.text: variable for variable in names}
+        dependent = bare(operand)
+        if dependent.kind == "name" and len(factors(operand)) == 1:
+            others = [variable for variable in names if variable.text != dependent.text]
+            self.dependents.setdefault(dependent.text, []).extend(others)
+
+
+def _reached(roots: list[Syntax], context: Context) -> list[Syntax]:
+    """The roots, and the body of every definition that they may use."""
+    seen = set()
+    pending = [(root, context) for root in roots]
+    for syntax, local in pending:
+        names = [name for name in map(primed, syntax.nodes) if name.kind == "name"]
+        for name in dict.fromkeys(text for each in names for text in (each.text, each.parts and labelled(each).text)):
+            definition = (local.definitions.get(name) or context.definitions.get(name)) if name else None
+            if definition and definition not in seen:
+                seen.add(definition)
+                pending.append((definition.body, definition.context))
+    return [syntax for syntax, _ in pending]

@@ -1,0 +1,187 @@
+"""Context-free syntax: a formula as written, before any name has a meaning or a shape."""
+
+import keyword
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from derive.errors import NotationError
+from derive.formula.nodes import Formula, Look
+
+Span = tuple[int, int]
+BOLD = ("mathbf", "boldsymbol", "vec")
+_NO_LOOK = Look("")
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """One node. By `kind`, the `text` and `parts` are:
+
+    number, sign     the digits; a lone sign such as \\cdot, \\top or ...
+    name             the Python name without its indices, which are the parts; `look` holds the decoration
+    word             a known operator such as log or tr; its subscript, if any
+    bracket          the opening bracket, or "" for braces; the items, with `sign` nodes for separators other than commas
+    sum, product     the terms, or the factors and the signs between them
+    negative, prime, factorial, power, index    the operand; then the exponent or the indices. `text` counts primes
+    fraction, root, binomial                    the operands
+    relation         the relation; its sides
+    matrix, row      the rows; the cells. For cases the text is "cases", and a row is a value and its condition
+    big              sum, prod, int, lim, max, ...; lower limit, upper limit, body and, for int, the variable
+    derivative       the operand, or `EMPTY` if it follows; then one variable for each differentiation
+    nabla            the variable, if any
+    value            a formula that has been read already
+    """
+
+    kind: str
+    text: str = ""
+    parts: tuple["Syntax", ...] = ()
+    span: Span = field(default=(0, 0), compare=False)
+    look: Look = field(default=_NO_LOOK, compare=False)
+    value: Formula | None = None
+
+    @cached_property
+    def nodes(self) -> tuple["Syntax", ...]:
+        """This node and all below it, in reading order."""
+        return (self, *(node for part in self.parts for node in part.nodes))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(node.text for node in self.nodes if node.kind == "name")
+
+    @property
+    def is_letter(self) -> bool:
+        """A name without indices."""
+        return self.kind == "name" and not self.parts
+
+    @property
+    def bold(self) -> bool:
+        return self.look.font in BOLD
+
+    def is_sign(self, *texts: str) -> bool:
+        return self.kind == "sign" and self.text in texts
+
+    def is_bracket(self, *texts: str) -> bool:
+        return self.kind == "bracket" and self.text in texts
+
+    def holding(self, *parts: "Syntax") -> "Syntax":
+        return replace(self, parts=parts)
+
+    def error(self, reason: str) -> NotationError:
+        return NotationError(reason, self.span)
+
+
+EMPTY = Syntax("empty")
+POSTFIX = ("power", "index", "prime", "factorial")
+
+
+def node(kind: str, *parts: Syntax, text: str = "") -> Syntax:
+    """A node that spans its parts."""
+    spans = [part.span for part in parts if part.span != (0, 0)] or [(0, 0)]
+    return Syntax(kind, text, parts, (min(start for start, _ in spans), max(end for _, end in spans)))
+
+
+def one(kind: str, parts: "list[Syntax] | tuple[Syntax, ...]") -> Syntax:
+    """A sum or product of the parts, or the only part itself."""
+    return parts[0] if len(parts) == 1 else node(kind, *parts)
+
+
+def factors(syntax: Syntax) -> tuple[Syntax, ...]:
+    return syntax.parts if syntax.kind == "product" else (syntax,)
+
+
+def name(look: Look, span: Span = (0, 0), indices: tuple[Syntax, ...] = ()) -> Syntax:
+    """The name with this look. In Python, \\hat{y} is y_hat, \\lambda is lambda_ and W^{(1)} is W_1."""
+    letter = re.sub(r"\\mathrm|^\\var(?=[a-z])", "", look.letter)
+    letter = re.sub(r"\\math(cal|bb|frak)\{(.*)\}", r"\2 \1", letter)
+    marks = " ".join([letter, look.accent, look.sub, look.sup]).replace(r"\mathrm", "")
+    for sign, word in {"*": "star", "'": "prime", "+": "plus", "-": "minus"}.items():
+        marks = marks.replace(sign, f" {word} ")
+    python = "_".join(re.findall("[A-Za-z0-9]+", marks))
+    return Syntax("name", python + "_" * keyword.iskeyword(python), indices, span, look)
+
+
+def spelled(syntax: Syntax) -> str:
+    """LaTeX for a small piece of syntax, such as a subscript that turns out to be part of a name."""
+    inner = [spelled(part) for part in syntax.parts]
+    match syntax.kind:
+        case "name":
+            look = syntax.look
+            below = look.sub + " ".join(inner)
+            letter = rf"\{look.accent}{{{look.letter}}}" if look.accent else look.letter
+            return letter + f"_{{{below}}}" * bool(below) + f"^{{{look.sup}}}" * bool(look.sup)
+        case "word":
+            return rf"\mathrm{{{syntax.text}}}"
+        case "sum":
+            return "+".join(inner).replace("+-", "-")
+        case "negative":
+            return "-" + inner[0]
+        case "power":
+            return f"{inner[0]}^{{{inner[1]}}}"
+        case "bracket":
+            return f"({','.join(inner)})"
+    return " ".join([syntax.text, *inner]).strip()
+
+
+def labelled(syntax: Syntax) -> Syntax:
+    """The name with its raised index, or else its subscripts, taken as part of it: b_1, W^{(1)}, S_{xy}."""
+    look, indices = syntax.look, syntax.parts
+    if look.raised:
+        return name(replace(look, sup=f"({spelled(indices[0])})", raised=False), syntax.span, indices[1:])
+    label = "".join(spelled(index) + " " * index.look.letter.startswith("\\") for index in indices).strip()
+    return name(replace(look, sub=look.sub + label), syntax.span)
+
+
+def bare(syntax: Syntax) -> Syntax:
+    """Without the round brackets and braces around it."""
+    while syntax.is_bracket("", "(") and len(syntax.parts) == 1:
+        syntax = syntax.parts[0]
+    return syntax
+
+
+def core(syntax: Syntax) -> Syntax:
+    """What the powers, primes and indices are attached to."""
+    return core(syntax.parts[0]) if syntax.kind in POSTFIX else syntax
+
+
+def recored(syntax: Syntax, formula: Formula) -> Syntax:
+    """The same powers, primes and indices, attached to a formula."""
+    if syntax.kind in POSTFIX:
+        return syntax.holding(recored(syntax.parts[0], formula), *syntax.parts[1:])
+    return Syntax("value", span=syntax.span, value=formula)
+
+
+def binds(big: Syntax) -> list[str]:
+    """The letters that a sum, limit or integral may bind."""
+    lower = big.parts[3] if big.text == "int" else big.parts[0]
+    if lower.kind == "bracket":
+        return [letter for item in lower.parts for letter in binds(big.holding(item))]
+    if lower.kind == "relation":
+        sides = [side for side in lower.parts if side.kind != "number"]
+        return binds(big.holding(sides[0])) if sides else []
+    return [part.text for part in map(primed, factors(lower)) if part.is_letter]
+
+
+def unbound(syntax: Syntax) -> Iterator[Syntax]:
+    """The names in it that nothing in it binds."""
+    hidden = binds(syntax) if syntax.kind == "big" else []
+    if syntax.kind == "name":
+        yield syntax
+    for part in syntax.parts:
+        yield from (found for found in unbound(part) if found.text not in hidden)
+
+
+def subscripts(syntax: Syntax) -> set[str]:
+    """The letters that stand in an index."""
+    indexed = [each.parts if each.kind == "name" else each.parts[1:] for each in syntax.nodes if each.kind in _INDEXED]
+    return {each.text for indices in indexed for index in indices for each in index.nodes if each.is_letter}
+
+
+_INDEXED = ("name", "index")
+
+
+def primed(syntax: Syntax) -> Syntax:
+    """A name with its primes taken as part of it, as in j'. Anything else stays as it is."""
+    if syntax.kind != "prime" or (base := syntax.parts[0]).kind != "name":
+        return syntax
+    return name(replace(base.look, sup=base.look.sup + r"\prime" * int(syntax.text)), syntax.span, base.parts)
