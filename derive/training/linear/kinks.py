@@ -1,0 +1,193 @@
+"""Row losses of linear and quadratic pieces that meet at an angle, by the method of multipliers.
+
+Such a loss is a quadratic plus Σₖ Jₖ (z − tₖ)₊ + ½ Qₖ (z − tₖ)₊², with knots tₖ from the formula. Each hinge is
+max u·(z − t) over 0 ≤ u ≤ 1. A stage rounds it off around the last multiplier u, minimises the differentiable
+result by Newton's method, and takes the maximising u. The rounding need not vanish for this to converge
+(Bertsekas, Constrained Optimization and Lagrange Multiplier Methods, chapter 3), and the duality gap ends it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from derive.training.calculator import Calculator, calculator
+from derive.training.fit import Run
+from derive.training.linear import passes, pieces
+from derive.training.linear.blocks import Block, Columns
+from derive.training.linear.ladder import Ladder
+from derive.training.linear.newton import Ending, Newton
+from derive.training.linear.rowloss import DerivedLoss, RowFormula
+from derive.training.linear.rowsum import RowSum
+from derive.training.problem import Array, Vector
+
+_STAGES, _ITERATIONS = 200, 2000
+_GAP = 1e-11  # relative to the loss
+_ROUNDING = 1e-13
+
+
+class _Piece(NamedTuple):
+    """A quadratic, given at one point."""
+
+    at: Array
+    value: Array
+    slope: Array
+    bend: Array
+
+    def moved(self, to: Array) -> "_Piece":
+        step = to - self.at
+        return _Piece(
+            to, self.value + step * (self.slope + self.bend * step / 2), self.slope + self.bend * step, self.bend
+        )
+
+
+class _Knot(NamedTuple):
+    at: Array
+    jump: Array  # in the slope
+    bend: Array  # the jump in the curvature
+    multiplier: Array
+
+
+class Shape(NamedTuple):
+    """What the pieces of all rows turn out to be, with these data."""
+
+    is_convex: bool
+    has_kinks: bool
+
+
+def shape_of(problem: RowSum, loss: DerivedLoss) -> Shape | None:
+    """None unless the pieces are linear or quadratic, between knots that the formula gives."""
+    if _knots(loss.formula) is None:
+        return None
+    flaws, kinks = problem.data.total(partial(_survey, loss))
+    return Shape(not flaws, bool(kinks))
+
+
+def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> tuple[Vector, Ending]:
+    table, ladder = problem.data.with_columns(partial(_table, loss)), Ladder()
+    coefficients = problem.embedding.coefficients
+    _, distance, jumps, _ = table.total(partial(_gaps, 1.0, coefficients(theta)))
+    width, tolerance, last_gap = distance / jumps or 1.0, 1e-4, np.inf
+    for _ in run.iterations(_STAGES):
+        rounded = replace(problem, loss=_Rounded(width), data=table)
+        newton, before = Newton(rounded, rounded.at(theta), ladder, tolerance), ladder.passes
+        ending, theta = newton.run(range(_ITERATIONS)), newton.point.theta
+        value = problem.at(theta).value
+        run.record(value)
+        if ending is Ending.NO_MINIMUM:
+            return theta, ending
+        gap, distance, jumps, magnitude = table.total(partial(_gaps, width, coefficients(theta)))
+        if gap <= _GAP * abs(value) + 1e-15 * magnitude and tolerance <= _GAP and ending is Ending.OPTIMUM:
+            return theta, ending
+        table = table.with_columns(partial(_with_new_multipliers, width, coefficients(theta)))
+        if ladder.passes - before < 30 or gap > last_gap / 2:
+            width = max(min(width / 4, distance / jumps), 1e-6 * distance / jumps, 1e-10 * magnitude / jumps) or width
+        tolerance, last_gap = min(max(0.01 * gap / (abs(value) or 1), _GAP / 100), tolerance), gap
+    return theta, Ending.LIMIT
+
+
+class _Rounded(passes.RowLoss):
+    """The tabled loss, with each hinge rounded off over a stretch of this width."""
+
+    def __init__(self, width: float) -> None:
+        self.width = width
+
+    def derivatives(self, scores: Array, columns: Columns, order: passes.Order) -> Sequence[Array]:
+        z, value, slope, bend = _Piece(*columns[:4]).moved(scores[:, 0])
+        for knot in _knots_in(columns):
+            past = z - knot.at
+            if knot.bend.any():
+                rise = knot.bend * np.maximum(past, 0)
+                value, slope, bend = value + rise * past / 2, slope + rise, bend + knot.bend * (past > 0)
+            share = _multiplier(knot, z, self.width)
+            value += knot.jump * (share * past - self.width / 2 * (share - knot.multiplier) ** 2)
+            slope += knot.jump * share
+            if order != "slope":
+                bend = bend + knot.jump / self.width * ((share > 0) & (share < 1))
+        bends = {"slope": (), "diagonal": (bend[:, None],), "hessian": (bend[:, None, None],)}[order]
+        return value, slope[:, None], *bends
+
+
+def _multiplier(knot: _Knot, z: Array, width: float) -> Array:
+    return np.clip(knot.multiplier + (z - knot.at) / width, 0, 1)  # type: ignore[no-any-return]
+
+
+def _knots_in(columns: Columns) -> list[_Knot]:
+    return [_Knot(*columns[start : start + 4]) for start in range(4, len(columns), 4)]
+
+
+def _scores(coefficients: Array, block: Block) -> Array:
+    return np.concatenate([passes.scores_of(tile, coefficients)[:, 0] for tile in passes.pieces(block, coefficients)])
+
+
+def _gaps(width: float, coefficients: Array, block: Block) -> Array:
+    """The duality gap; and, weighted by the jumps, the distance from the knots, the count, and the size of scores."""
+    z, sums = _scores(coefficients, block), np.zeros(4)
+    for knot in _knots_in(block.columns):
+        past = z - knot.at
+        gap = np.maximum(past, 0) - _multiplier(knot, z, width) * past
+        sums += [(knot.jump * part).sum() for part in (gap, abs(past), 1, abs(z))]
+    return sums
+
+
+def _with_new_multipliers(width: float, coefficients: Array, block: Block) -> Columns:
+    z = _scores(coefficients, block)
+    knots = (knot._replace(multiplier=_multiplier(knot, z, width)) for knot in _knots_in(block.columns))
+    return *block.columns[:4], *(column for knot in knots for column in knot)
+
+
+def _table(loss: DerivedLoss, block: Block) -> Columns:
+    """The first piece, then each knot. A column that is constant takes no memory."""
+    meetings = list(_meetings(loss, block))
+    knots = [(left.at, _jump(left, right), right.bend - left.bend, np.array([0.5])) for left, right in meetings]
+    columns = [*meetings[0][0], *(column for knot in knots if knot[1].any() or knot[2].any() for column in knot)]
+    return tuple(column if np.ptp(column) else np.broadcast_to(column[0], len(block)) for column in columns)
+
+
+def _survey(loss: DerivedLoss, block: Block) -> Array:
+    """Whether some row is not convex, and whether some has a kink."""
+    flaws = kinks = False
+    for left, right in _meetings(loss, block):
+        jump, noise = _jump(left, right), 1e3 * _ROUNDING * (1 + abs(left.at)) * (_noise(left) + _noise(right))
+        is_continuous = abs(right.value - left.value) <= noise + _ROUNDING * abs(left.value)
+        flaws |= not (is_continuous & (jump >= 0) & (left.bend >= 0) & (right.bend >= 0)).all()
+        kinks |= bool(jump.any())
+    return np.array([flaws, kinks])
+
+
+def _noise(piece: _Piece) -> Array:
+    """The size of the terms that make up the slope."""
+    return abs(piece.slope) + abs(piece.bend) * (1 + abs(piece.at))  # type: ignore[no-any-return]
+
+
+def _jump(left: _Piece, right: _Piece) -> Array:
+    jump = right.slope - left.slope
+    return np.where(abs(jump) > _ROUNDING * (_noise(left) + _noise(right)), jump, 0)
+
+
+def _meetings(loss: DerivedLoss, block: Block) -> Iterator[tuple[_Piece, _Piece]]:
+    """For each knot from the left, the pieces that meet there. A piece is read off at a point well inside it."""
+    compute = _knots(loss.formula)
+    assert compute is not None
+    unsorted = np.broadcast_arrays(np.zeros(len(block)), *compute(loss.values(block.columns)))
+    knots = np.sort(np.nan_to_num(unsorted[1:] or unsorted, posinf=0, neginf=0), axis=0)
+
+    def piece(at: Array) -> _Piece:
+        return _Piece(at, *(part.ravel() for part in loss.derivatives(at[:, None], block.columns, "diagonal")))
+
+    left = piece(knots[0] - (1 + abs(knots[0])))
+    for knot, following in pairwise([*knots, knots[-1] + 2 * (1 + abs(knots[-1]))]):
+        right = piece((knot + following) / 2)
+        if (is_empty := following - knot <= _ROUNDING * abs(knot)).any():
+            right = _Piece(*np.where(is_empty, left, right))
+        yield left.moved(knot), right.moved(knot)
+        left = right
+
+
+@lru_cache(maxsize=256)
+def _knots(formula: RowFormula) -> Calculator | None:
+    knots = pieces.knots(formula.body, formula.score) if formula.is_scalar else None
+    return None if knots is None else calculator(knots, formula.conventions)

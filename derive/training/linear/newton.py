@@ -1,0 +1,170 @@
+"""Newton's method with a line search, for a differentiable row loss beside any L1 penalty.
+
+The Hessian comes from the `Ladder` and is kept, with BFGS corrections, while progress is fast. On a quadratic this is a
+direct solve with iterative refinement. The stopping rule is the Newton decrement, which no scaling of X changes.
+"""
+
+from collections.abc import Callable, Iterable
+from enum import Enum
+from math import inf
+
+import numpy as np
+
+from derive.training.linear.ladder import LEAST_DAMPING, Ladder, Rung
+from derive.training.linear.metrics import Metric, steepest_slope
+from derive.training.linear.rowsum import RowSum
+from derive.training.linear.search import Point, line_search
+from derive.training.problem import Vector
+
+TOLERANCE = 1e-12  # of the decrement, relative to the loss
+_FAR = 1000  # steps, at which a loss that has levelled off is taken to have no minimum
+
+
+class Ending(Enum):
+    OPTIMUM = "converged to the minimum"
+    NO_MINIMUM = (
+        "the loss has no minimum: it keeps falling as the parameters grow, as it does when the classes are "
+        "separable; add a penalty"
+    )
+    STALLED = "stopped where no step lowers the loss, though the gradient is not zero; check the scale of the data"
+    LIMIT = "stopped at the iteration limit before reaching the minimum; allow more epochs"
+
+
+class Newton:
+    """One minimisation. `point` is the best so far."""
+
+    def __init__(self, problem: RowSum, start: Point, ladder: Ladder, tolerance: float = TOLERANCE) -> None:
+        self.problem, self.point, self._ladder, self._first = problem, start, ladder, start.value
+        self._tolerance = tolerance / 1000 if problem.is_quadratic else tolerance
+        self._decrement = inf
+        self._build(ladder.affordable(problem, start), None)
+
+    def run(self, iterations: Iterable[int], record: Callable[[float], None] = lambda _: None) -> Ending:
+        for _ in iterations:
+            ending = self._iterate()
+            record(self.point.value)
+            if ending:
+                return ending
+        return Ending.LIMIT
+
+    def _iterate(self) -> Ending | None:
+        step, decrement = self._proposal()
+        is_slow = decrement > 0.1 * self._decrement
+        if self._refreshes(is_slow):
+            step, decrement = self._proposal()
+        self._decrement = decrement
+        if not np.isfinite(decrement):
+            return Ending.STALLED
+        if is_slow and self._has_no_minimum(step, decrement):
+            return Ending.NO_MINIMUM
+        size = abs(self.point.value)
+        # A constant term makes the loss large, but not its fall; so go on while that is cheap.
+        tolerance = self._tolerance * (size if is_slow else min(size, 1e3 * abs(self._first - self.point.value)))
+        if decrement <= tolerance + self._noise():
+            if self._metric.is_sure(self.point, self._tolerance * size + self._noise()) and self._damping < 1e-4:
+                return self._finish(step)
+            if self._climbs():
+                return None
+            if decrement <= 1e-5 * tolerance + self._noise():
+                return self._finish(step)
+        if self._advances(step, decrement) or self._climbs():
+            return None if abs(self.point.theta).max(initial=0) < 1e200 else Ending.NO_MINIMUM
+        return self._finish(step) if decrement <= 1e3 * self._tolerance * size + 1e4 * self._noise() else Ending.STALLED
+
+    def _build(self, rung: Rung, previous: Metric | None) -> None:
+        self._metric = self._ladder.metric(self.problem, self.point, rung, previous)
+        self._rung, self._age, self._damping = rung, 0, self._ladder.damping
+        self._cost = self._ladder.cost(self.problem, self.point, rung)
+
+    def _proposal(self) -> tuple[Vector, float]:
+        step = self._metric.step(self.point)
+        return step, abs(self._slope(self.point, step, leaving=True))
+
+    def _slope(self, point: Point, step: Vector, leaving: bool = False) -> float:
+        """The derivative along a step. A parameter at the kink of its penalty counts only if it is leaving."""
+        l1 = self.problem.penalty.l1
+        if l1 is None:
+            return float(point.gradient @ step)
+        signs = np.sign(np.where(point.theta == 0, step * leaving, point.theta))
+        return float(np.where((signs == 0) & (l1 > 0), 0, point.gradient + l1 * signs) @ step)
+
+    def _noise(self) -> float:
+        """The decrement that rounding the parameters and the gradient would cause."""
+        theta = self.point.theta
+        return float((1e-30 * self._metric.diagonal * theta) @ theta) + 1e-28 * abs(self.point.value)
+
+    def _refreshes(self, is_slow: bool) -> bool:
+        """Replace the metric if a better or a newer one is worth its cost."""
+        if not self._age:
+            return False
+        is_partial = self._rung > Rung.DIAGONAL and not self._metric.covers(self.point)
+        if not (is_slow or is_partial or (self._cost <= 3 and not self.problem.is_quadratic)):
+            return False
+        rung = self._ladder.affordable(self.problem, self.point)
+        rung = rung if is_partial else max(rung, self._rung)
+        is_stale = not self.problem.is_quadratic and (rung is Rung.EXACT or self._age >= self._cost)
+        if refreshes := rung != self._rung or is_stale or is_partial:
+            self._build(rung, self._metric)
+        return refreshes
+
+    def _climbs(self) -> bool:
+        """Take the exact, undamped Hessian at this point, unless it is in use already or too large."""
+        is_fresh = not self._age or self.problem.is_quadratic
+        if self._rung is Rung.EXACT and is_fresh and self._damping < 1e-4 and self._metric.covers(self.point):
+            return False
+        is_possible = self._ladder.cost(self.problem, self.point, Rung.EXACT) < inf
+        if not is_possible and self._damping < 1e-4:
+            return False
+        self._ladder.damping, self._decrement = LEAST_DAMPING, inf
+        self._build(Rung.EXACT if is_possible else Rung.DIAGONAL, self._metric)
+        return True
+
+    def _advances(self, step: Vector, decrement: float) -> bool:
+        old = self.point
+
+        def along(length: float) -> tuple[Point, float]:
+            point = self._at(self._metric.moved(old.theta, length * step))
+            return point, self._slope(point, step)
+
+        is_far = self._rung > Rung.DIAGONAL and decrement > 1e-4 * abs(old.value)
+        flatness = (
+            inf if self.problem.penalty.l1 is not None else 0.3 if is_far or self.problem.loss.is_piecewise else 0.9
+        )
+        new, length = line_search(along, old.value, -decrement, flatness)
+        if new is not None:
+            self.point = new
+            self._metric.learn(old, new)
+            self._ladder.adapt(length)
+        return new is not None
+
+    def _finish(self, step: Vector) -> Ending:
+        """Take the last small step. A slope along which nothing curves, and which no step follows, never ends."""
+        point, diagonal = self.point, self._metric.diagonal
+        slope = abs(steepest_slope(point, self.problem.penalty.l1))
+        if (slope > np.sqrt(diagonal) * np.sqrt(1e-3 * abs(point.value) + 1e12 * self._noise())).any():
+            return Ending.NO_MINIMUM
+        theta = self._metric.moved(point.theta, step)
+        last = point._replace(theta=theta) if self.problem.is_quadratic or not step.any() else self._at(theta)
+        if last.value <= point.value + TOLERANCE * abs(point.value):
+            self.point = last
+        return Ending.OPTIMUM
+
+    def _has_no_minimum(self, step: Vector, decrement: float) -> bool:
+        """Whether the loss levels off far away: along θ if it falls towards zero, or along a step that gains little."""
+        size = abs(self.point.value)
+        if self.problem.loss.is_piecewise:
+            return False
+        if size < 1e-4 * abs(self._first) and self._levels_off(self.point.theta):
+            return True
+        is_settled = self._rung is Rung.EXACT and not self._age and 1e-14 * size < decrement < 1e-7 * size
+        return is_settled and self._levels_off(step)
+
+    def _levels_off(self, direction: Vector) -> bool:
+        far = self._at(self.point.theta + _FAR * direction)
+        fall, slope = self.point.value - far.value, _FAR * self._slope(far, direction)
+        return fall > 0 and -0.01 * fall <= slope <= min(0.01 * fall, 1e-9 * abs(far.value))
+
+    def _at(self, theta: Vector) -> Point:
+        self._ladder.passes += 1
+        self._age += 1
+        return self.problem.at(theta)

@@ -1,0 +1,176 @@
+"""The row loss as a formula in its score and the row's own data, with derivatives from the calculus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from derive.calculus.differentiate import derivative
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Symbol
+from derive.formula.tree import bound, free, fresh, names, rebuild, sizes, substitute, walk
+from derive.training.calculator import Calculator, Conventions, calculator, inputs
+from derive.training.linear import pieces
+from derive.training.linear.blocks import Block, Columns
+from derive.training.linear.passes import Order, RowLoss
+from derive.training.linear.structure import Structure
+from derive.training.problem import Array
+
+_compiling = Lock()  # so that the threads of a pass compile once between them
+
+
+@dataclass(frozen=True)
+class RowFormula:
+    """`columns` differ from row to row, and `constants` do not."""
+
+    body: Formula
+    score: Symbol
+    columns: tuple[Symbol, ...]
+    constants: tuple[Symbol, ...]
+    conventions: Conventions
+    is_piecewise: bool
+    is_quadratic: bool
+
+    @property
+    def is_scalar(self) -> bool:
+        has_binder = any(isinstance(part, n.Binder) for part in walk(self.body))
+        return not has_binder and not any(symbol.axes for symbol in (self.score, *self.columns, *self.constants))
+
+
+@lru_cache(maxsize=256)
+def localised(structure: Structure, conventions: Conventions) -> tuple[RowFormula, dict[str, Formula]] | None:
+    """The formula for one row, and how to compute once, for all rows, those parts of it that no parameter changes."""
+    index, score = structure.index, structure.score
+    taken = names(structure.row, score) | {index.name}
+    columns: dict[Formula, Symbol] = {}
+    derived: dict[str, Formula] = {}
+
+    def named(formula: Formula) -> Symbol:
+        if formula not in columns:
+            columns[formula] = symbol = fresh(taken, "c", formula.shape)
+            taken.add(symbol.name)
+            derived[symbol.name] = n.Array(formula, index, structure.rows) if index.name in free(formula) else formula
+        return columns[formula]
+
+    def visit(formula: Formula, varying: frozenset[str]) -> Formula:
+        match formula:
+            case n.Entry(Symbol(name, axes), (first, *rest)) if first == index and axes[0] == structure.rows:
+                row = columns.setdefault(n.Entry(formula.base, (index,)), Symbol(name, axes[1:]))
+                return rebuild(n.Entry(row, tuple(rest)), lambda part: visit(part, varying)) if rest else row
+            case _ if varying.isdisjoint(free(formula)) and free(formula) and (formula == index or _is_costly(formula)):
+                return named(formula)
+            case n.Entry(Symbol() as base, indices) if index in indices and base != score:
+                row = named(n.Entry(base, tuple(index if other == index else None for other in indices)))
+                return n.Entry(row, tuple(other and visit(other, varying) for other in indices if other != index))
+        inner = varying | {symbol.name for symbol in bound(formula)}
+        return rebuild(formula, lambda part: visit(part, inner))
+
+    body = visit(structure.row, frozenset([score.name]))
+    own = {symbol.name: symbol for formula, symbol in columns.items() if index.name in free(formula)}
+    if any(own.get(part.name, part) != part for part in walk(body) if isinstance(part, Symbol)):
+        return None  # an array is read both in this row and in others
+    constants = tuple(symbol for name, symbol in inputs(body, score).items() if name not in {*own, score.name})
+    is_piecewise = pieces.degree(body, {score.name}) <= 2
+    is_quadratic = is_piecewise and not pieces.switches(body, {score.name})
+    return RowFormula(body, score, tuple(own.values()), constants, conventions, is_piecewise, is_quadratic), derived
+
+
+def _is_costly(formula: Formula) -> bool:
+    """Worth computing once. An exponential stays, since the stable rewrites must see it."""
+    match formula:
+        case n.Call(name):
+            return name != "exp"
+        case n.Pow(_, exponent):
+            return not isinstance(exponent, n.Number)
+    return isinstance(formula, n.Binder | n.Entry)
+
+
+@dataclass(frozen=True)
+class DerivedLoss(RowLoss):
+    """A row formula with values for its constants. If `is_large`, its passes go through a Numba kernel."""
+
+    formula: RowFormula
+    constants: tuple[Any, ...]
+    is_large: bool
+
+    @property
+    def is_piecewise(self) -> bool:
+        return self.formula.is_piecewise
+
+    @property
+    def is_quadratic(self) -> bool:
+        return self.formula.is_quadratic
+
+    def values(self, columns: Sequence[Any]) -> dict[str, Any]:
+        symbols = (*self.formula.columns, *self.formula.constants)
+        return {symbol.name: value for symbol, value in zip(symbols, (*columns, *self.constants), strict=True)}
+
+    def derivatives(self, scores: Array, columns: Columns, order: Order) -> Sequence[Array]:
+        with _compiling:
+            compute, height = _compiled(self.formula, order)
+        count, score = len(scores), self.formula.score
+        results = compute(self.values(columns) | {score.name: scores if score.axes else scores[:, 0], height: count})
+        if score.axes:
+            return results
+        values, slopes, *bends = (part if np.ndim(part) else np.full(count, float(part)) for part in results)
+        shape = (count, 1, 1) if order == "hessian" else (count, 1)
+        return values, slopes[:, None], *(part.reshape(shape) for part in bends)
+
+    def sweep(self, coefficients: Array, block: Block) -> Array:
+        row = self.kernel() if self.is_large and block.multiplicity is None else None
+        if row is None:
+            return super().sweep(coefficients, block)
+        from derive.training.linear import kernels
+
+        result, done = kernels.sweep(row, self.constants, coefficients[0], block)
+        return result if done == len(block) else result + super().sweep(coefficients, block[done:] if done else block)
+
+    def kernel(self) -> Any:
+        """The row function for Numba, if there is one. Several scores are a matter for BLAS."""
+        with _compiling:
+            return _row_function(self.formula)
+
+
+@lru_cache(maxsize=256)
+def _compiled(formula: RowFormula, order: Order) -> tuple[Calculator, str]:
+    """The derivatives for a block of rows, and the name under which it takes their number."""
+    results = _derivatives(formula, order)
+    taken = names(*results, *formula.columns, formula.score)
+    height, index = fresh(taken, "m"), fresh(taken, "j")
+    if formula.is_scalar:  # it broadcasts
+        return calculator(results, formula.conventions), height.name
+    rows = n.upto(height)
+    own = {s.name: n.Entry(Symbol(s.name, (rows, *s.axes)), (index,)) for s in (formula.score, *formula.columns)}
+    arrays = tuple(n.Array(substitute(result, own), index, rows) for result in results)
+    return calculator(arrays, Conventions(formula.conventions.offsets, frozenset([height.name]))), height.name
+
+
+@lru_cache(maxsize=256)
+def _row_function(formula: RowFormula) -> Any:
+    if not formula.is_scalar:
+        return None
+    from derive.training.linear import kernels
+
+    arguments = (formula.score, *formula.columns, *formula.constants)
+    return kernels.row_function(
+        formula.conventions.lower(_derivatives(formula, "slope"), arguments), len(formula.columns)
+    )
+
+
+@lru_cache(maxsize=256)
+def _derivatives(formula: RowFormula, order: Order) -> tuple[Formula, ...]:
+    body, score = formula.body, formula.score
+    if not score.axes:
+        slope = derivative(body, score)
+        return (body, slope) if order == "slope" else (body, slope, derivative(slope, score))
+    (axis,), taken = score.axes, names(body) | set(sizes(score))
+    first, second = fresh(taken, "a"), fresh(taken, "b")
+    slope = derivative(body, n.Entry(score, (first,)))
+    if order == "slope":
+        return body, n.Array(slope, first, axis)
+    bend = derivative(slope, n.Entry(score, (second,)))
+    bends = n.Array(bend, second, axis) if order == "hessian" else substitute(bend, {second.name: first})
+    return body, n.Array(slope, first, axis), n.Array(bends, first, axis)
