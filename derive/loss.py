@@ -7,7 +7,7 @@ from derive.errors import DeriveError
 from derive.formula.context import Objective
 from derive.latex.loss import read_loss
 from derive.latex.printer import source
-from derive.losses import texts
+from derive.losses import resolve
 from derive.results import Convexity, Derivation, Document, Expression, Point, Points
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ class Loss:
         if not isinstance(text, str):
             raise DeriveError(f"a loss is LaTeX or a name, not {type(text).__name__}; for SymPy, use Loss.from_sympy")
         self.objective: Objective = _read(text)
-        self.text: str = texts().get(text, text)
+        self.text: str = resolve(text)
 
     @classmethod
     def from_sympy(cls, expr: Any, params: Any) -> Self:

@@ -4,9 +4,7 @@ import argparse
 import os
 import re
 import sys
-from difflib import get_close_matches
 
-from derive.errors import DeriveError
 from derive.files import read_text, write_atomically
 from derive.losses import texts
 
@@ -15,15 +13,8 @@ LOSS_HELP = "LaTeX, a file that holds it, or a built-in name (see `derive show -
 
 def loss_text(argument: str) -> str:
     """What `Loss` takes, from a LOSS argument: a built-in name, the content of a file, or LaTeX."""
-    if argument in texts():
-        return argument
-    if os.path.exists(argument):
-        return read_text(argument)
-    if re.fullmatch(r"[\w./~ -]+", argument):
-        near = get_close_matches(argument.lower(), texts(), n=1)
-        advice = f"did you mean {near[0]}?" if near else "`derive show --list` names the built-in ones"
-        raise DeriveError(f"{argument} is not a formula, a file or a built-in loss; {advice}")
-    return argument
+    is_file = os.path.isfile(argument) or re.fullmatch(r"[\w~ -]*[./][\w./ -]*", argument)
+    return read_text(argument) if is_file and argument not in texts() else argument
 
 
 def assignment(argument: str) -> tuple[str, str]:

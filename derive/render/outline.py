@@ -13,7 +13,7 @@ from derive.formula.nodes import Formula
 from derive.formula.tree import free, unfold, walk
 from derive.latex.printer import Letters, head, typeset
 from derive.latex.printer.boxes import EQUALS, NOTHING, Box, Level, bound, operator
-from derive.latex.printer.operators import REALS, RELATIONS, SIGMOID, member
+from derive.latex.printer.operators import CUSTOMARY, REALS, RELATIONS, member
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,12 @@ class Display:
 Item = Heading | Paragraph | Display
 _BECOMES = operator(r"\leftarrow", " ← ")
 _WIDEST_INLINE = 30  # em
+_T = n.Symbol("t")
+_CUSTOMARY_DEFINITIONS = {
+    "sigmoid": ("logistic function", 1 / (1 + n.call("exp", -_T))),
+    "normcdf": ("standard normal distribution function", n.call("erfc", -(_T / n.call("sqrt", 2))) / 2),
+    "normpdf": ("standard normal density", n.call("exp", -(_T**2 / 2)) / n.call("sqrt", 2 * n.Constant("pi"))),
+}
 
 
 def outline(derivations: Sequence[Derivation], objective: Objective | None = None) -> list[Item]:
@@ -52,10 +58,10 @@ def outline(derivations: Sequence[Derivation], objective: Objective | None = Non
         formulas += [objective.named, *objective.parameters, *objective.definitions, *objective.facts]
     author = _Author(Letters(*formulas))
     items = list(author.opening(objective)) if objective else []
-    if author.letters.is_free(SIGMOID) and any(isinstance(f, n.Call) and f.name == "sigmoid" for f in walk(*formulas)):
-        t = n.Symbol("t")
-        items += author.paragraph("The logistic function is")
-        items.append(author.equation(n.call("sigmoid", t), 1 / (1 + n.call("exp", -t))))
+    for name in dict.fromkeys(part.name for part in walk(*formulas) if isinstance(part, n.Call)):
+        if name in CUSTOMARY and author.letters.is_free(CUSTOMARY[name]):
+            words, body = _CUSTOMARY_DEFINITIONS[name]
+            items += [*author.paragraph(f"The {words} is"), author.equation(n.call(name, _T), body)]
     for derivation in derivations:
         items += author.section(derivation)
     return items

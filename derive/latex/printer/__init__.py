@@ -28,7 +28,7 @@ def head(objective: Objective) -> Formula:
 def source(objective: Objective) -> str:
     """The text of a loss that has no definitions, with its shapes and assumptions."""
     definition = Compare("=", head(objective), objective.body)
-    letters = Letters(definition)
+    letters = Letters(definition, capitals=False)
     symbols = (*objective.parameters, *objective.data.values())
     shapes = [member(symbol, REALS, letters).latex for symbol in symbols if symbol.shape]
     return "; ".join([latex(definition, letters), *shapes, *(latex(fact, letters) for fact in objective.facts)])

@@ -44,6 +44,7 @@ class Box:
 SCRIPT_SCALE = 0.8
 _SUBSCRIPTS = dict(zip("0123456789+−=()aehijklmnoprstuvxβγρφχ", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦᵧᵨᵩᵪ", strict=True))
 _SUPERSCRIPTS = dict(zip("0123456789+−()×dijklmnpDHKLMNP⊤⊙*′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ˣᵈⁱʲᵏˡᵐⁿᵖᴰᴴᴷᴸᴹᴺᴾᵀ°*′", strict=True))
+_VULGAR = {"1/2": "½", "1/3": "⅓", "1/4": "¼"}
 _FENCES = {
     "(": ("(", ")", "()"),
     "[": ("[", "]", "[]"),
@@ -149,9 +150,8 @@ def stacked(numerator: Box, denominator: Box) -> Box:
     """A fraction. In text, or too wide for a line, it is written with a slash."""
     linear = slashed(numerator, denominator)
     latex = rf"\frac{{{numerator.latex}}}{{{denominator.latex}}}"
-    return Box(
-        latex, linear.text, max(numerator.width, denominator.width) + 0.4, Level.FRACTION, True, (fenced(linear),)
-    )
+    width = max(numerator.width, denominator.width) + 0.4
+    return Box(latex, _VULGAR.get(linear.text, linear.text), width, Level.FRACTION, True, (fenced(linear),))
 
 
 def table(environment: str, rows: Sequence[Sequence[Box]], text: str) -> Box:

@@ -62,9 +62,13 @@ def _decorated(command: str, box: Box) -> Box:
 
 
 class Letters:
-    """The names in use in some formulas, which the printer's own notation must keep clear of."""
+    """The names in use in some formulas, which the printer's own notation must keep clear of.
 
-    def __init__(self, *formulas: Formula) -> None:
+    Without `capitals`, a matrix x stays a bold x, and so reads back under its own name.
+    """
+
+    def __init__(self, *formulas: Formula, capitals: bool = True) -> None:
+        self._capitals = capitals
         parts = [owner for part in tree.walk(*formulas) for owner in (part, *tree.bound(part))]
         meanings = [part for part in (*parts, *tree.sizes(*formulas).values()) if isinstance(part, Meaning)]
         self._taken = {_identity(look_of(meaning)) for meaning in meanings}
@@ -92,7 +96,7 @@ class Letters:
     def _letter(self, look: Look, rank: int) -> Box:
         box = written(look.letter)
         capital = _COMMANDS.get(box.text.upper(), look.letter.upper() if len(look.letter) == 1 else look.letter)
-        if rank > 1 and _identity(replace(look, letter=capital)) not in self._taken:
+        if rank > 1 and self._capitals and _identity(replace(look, letter=capital)) not in self._taken:
             box = written(capital)
         elif rank == 1 or (rank > 1 and (look.font or not box.text.isupper())):
             box = _bold(box, look.font)

@@ -10,7 +10,7 @@ from derive.latex.printer.boxes import Box, Level, bound, fenced, glyph, joined,
 from derive.latex.printer.letters import Letters, subscript, written
 from derive.latex.printer.typeset import applied, exponent, infix, listed, typeset
 
-SIGMOID = r"\sigma"
+CUSTOMARY = {"sigmoid": r"\sigma", "normcdf": r"\Phi", "normpdf": r"\varphi"}  # letters that a document must define
 RELATIONS = {
     "=": b.EQUALS,
     "!=": b.operator(r"\neq", " ≠ "),
@@ -75,7 +75,7 @@ def _root(radicand: Box) -> Box:
 
 def _function_name(name: str, letters: Letters) -> Box:
     """The first spelling that is not a letter of the author's."""
-    for spelling in (SIGMOID,) * (name == "sigmoid") + FUNCTIONS[name].spellings:
+    for spelling in filter(None, (CUSTOMARY.get(name), *FUNCTIONS[name].spellings)):
         if not spelling.startswith("\\"):
             return operator_name(spelling)
         if letters.is_free(spelling):

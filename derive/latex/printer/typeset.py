@@ -15,7 +15,6 @@ from derive.latex.printer.letters import Letters, subscript
 
 _NEGATIVE = Box("-", "−", 0.8)
 _CDOT, _HADAMARD = b.operator(r"\cdot", "·"), b.operator(r"\odot", " ⊙ ")
-_VULGAR = {"1/2": "½", "1/3": "⅓", "1/4": "¼"}
 
 
 @singledispatch
@@ -58,8 +57,7 @@ def _number(formula: n.Number, letters: Letters) -> Box:
         return row(_NEGATIVE, typeset(replace(formula, value=-value), letters), level=Level.SUM)
     if (scaled := value * 10**formula.places).denominator == 1:
         return glyph(f"{Decimal(f'{scaled.numerator}e-{formula.places}'):f}")
-    box = b.stacked(glyph(str(value.numerator)), glyph(str(value.denominator)))
-    return box.reading(_VULGAR.get(box.text, box.text))
+    return b.stacked(glyph(str(value.numerator)), glyph(str(value.denominator)))
 
 
 @typeset.register
@@ -110,13 +108,13 @@ def factor(box: Box, last: bool) -> Box:
 def _gap(left: Box, right: Box, tight: bool) -> Box:
     """What stands between two factors. Matrices, and a number before a letter, stand close in text."""
     fractions = left.level == right.level == Level.FRACTION
-    numeric = right.text[0].isdigit() or right.text[0] in _VULGAR.values()
-    if left.text == "1" or (numeric and not fractions) or (left.text.isdigit() and right.latex.startswith(r"\frac")):
+    numeric = re.match("[0-9½⅓¼]", right.text)
+    if left.text == "1" or (numeric and not fractions) or (left.latex.isdigit() and right.latex.startswith(r"\frac")):
         return _CDOT.reading(" · ")
     if right.latex.startswith(r"\mathrm") or left.latex.startswith(r"\mathrm"):
         return b.THIN_SPACE
     words = any(re.match("[A-Za-z]{2}", box.text) for box in (left, right)) or "_" in left.text
-    close = (tight or left.text.isdigit()) and not words and not right.tall
+    close = (tight or left.latex.isdigit()) and not words and not right.tall
     return b.SPACE.reading("") if close else b.SPACE
 
 
