@@ -39,7 +39,7 @@ class Calculator:
 
 
 @lru_cache(maxsize=512)
-def calculator(formulas: tuple[Formula, ...], conventions: Conventions = Conventions()) -> Calculator:  # noqa: B008
+def calculator(formulas: tuple[Formula, ...], conventions: Conventions = Conventions()) -> Calculator:
     return Calculator(formulas, conventions)
 
 

@@ -1,0 +1,111 @@
+"""Take in the user's arrays without copying the large ones, and find what is wrong with their entries."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from derive.errors import DeriveError, LimitError
+from derive.training.problem import Array
+
+MOST_GATHERED = 2**28  # entries of a sparse or Dask array that the general path makes dense
+BLOCK = 2**16  # entries that are searched at a time
+
+
+def is_lazy(values: Any) -> bool:
+    return hasattr(values, "chunks") and hasattr(values, "__dask_graph__")
+
+
+def as_numbers(name: str, given: Any, rank: int) -> Any:
+    """An array of the rank. A single column may be given as a vector, and a vector as a single column."""
+    values = given if is_lazy(given) or sparse.issparse(given) else _as_array(name, given)
+    if values.dtype.kind not in "biuf":
+        raise DeriveError(f"{name} must hold real numbers, not {values.dtype}")
+    if values.ndim == 1 and rank == 2:
+        values = values.reshape(-1, 1)
+    elif values.ndim == rank + 1 and values.shape[-1] == 1:
+        values = (values.toarray() if sparse.issparse(values) else values)[..., 0]
+    if values.ndim != rank:
+        expected = ("a number", "a vector", "a matrix")[rank] if rank < 3 else f"an array with {rank} axes"
+        found = f"has shape {values.shape}" if values.ndim else "is a number"
+        raise DeriveError(f"{name} should be {expected}, but {found}")
+    if 0 in values.shape:
+        raise DeriveError(f"{name} is empty: it has shape {values.shape}")
+    if rank > 1:
+        return values
+    return values.astype(np.float64) if is_lazy(values) else as_dense(name, values)[()]
+
+
+def _as_array(name: str, given: Any) -> Array:
+    if np.ma.is_masked(given):
+        raise DeriveError(f"{name} has a masked entry{place(np.argwhere(given.mask)[0])}")
+    try:
+        values = np.asarray(given)
+    except ValueError:
+        raise DeriveError(f"the rows of {name} differ in length") from None
+    if values.dtype.kind not in "OUS":
+        return values
+    try:
+        return values.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        position = next(position for position, cell in np.ndenumerate(values) if not _is_number(cell))
+        cell = values.item(position)
+        raise DeriveError(f"{name} has {cell!r:.40}{place(position)}, which is not a floating-point number") from None
+
+
+def _is_number(cell: Any) -> bool:
+    try:
+        float(cell)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return True
+
+
+def as_dense(name: str, values: Any) -> Array:
+    """The array in memory, in float64."""
+    if (is_lazy(values) or sparse.issparse(values)) and prod(values.shape) > MOST_GATHERED:
+        raise LimitError(
+            f"{name} would have to be held in memory in full, with more than {MOST_GATHERED:,} entries; only a loss "
+            "that sums a function of linear scores over rows trains on sparse or Dask arrays of this size"
+        )
+    return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=np.float64)
+
+
+def check_finite(name: str, values: Any) -> None:
+    """Raise at the first entry that is nan or infinite, in one pass and with no temporary of the array's size."""
+    if values.dtype.kind != "f":
+        return
+    with np.errstate(all="ignore"):
+        if np.isfinite(values.sum()):
+            return
+    if sparse.issparse(values):
+        entries = values.tocoo()
+        positions = [[axis[k] for axis in entries.coords] for k in np.flatnonzero(~np.isfinite(entries.data))[:1]]
+    elif values.ndim == 0 or is_lazy(values):
+        positions = [position] if (position := first_false(np.isfinite(values))) is not None else []
+    else:
+        step = max(1, BLOCK * len(values) // values.size)
+        found = (
+            (start, first_false(np.isfinite(values[start : start + step]))) for start in range(0, len(values), step)
+        )
+        positions = [(start + position[0], *position[1:]) for start, position in found if position]
+    if positions:
+        value = float((values.tocsr() if sparse.issparse(values) else values)[tuple(positions[0])])
+        raise DeriveError(f"{name} has {'NaN' if np.isnan(value) else value}{place(positions[0])}")
+
+
+def first_false(holds: Any) -> tuple[int, ...] | None:
+    """The position of the first entry that is false, if any."""
+    if np.all(holds):
+        return None
+    return tuple(map(int, np.unravel_index(int(np.argmin(holds)), np.shape(holds))))
+
+
+def place(position: Sequence[int] | Array) -> str:
+    """A position for a message, counted from 0 as in Python."""
+    if len(position) > 2:
+        return f" at {tuple(map(int, position))}"
+    words = ", ".join(f"{word} {k}" for word, k in zip(("row", "column"), position, strict=False))
+    return words and f" in {words} (counting from 0)"

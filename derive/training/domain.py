@@ -1,0 +1,149 @@
+"""The stated domain of the parameters: bounds, symmetry and definiteness. Any other constraint is refused."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from derive.errors import DeriveError
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Symbol
+from derive.formula.tree import free, root
+from derive.latex.printer import text
+from derive.training.assumptions import QUALITIES, require
+from derive.training.binding import Binding
+from derive.training.calculator import calculator
+from derive.training.problem import Array, Bounds, Problem, Vector
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
+_DEFINITE = ("positive definite", "positive semidefinite")
+
+
+class Domain:
+    """A strict bound is kept as the nearest float inside it."""
+
+    def __init__(self, binding: Binding) -> None:
+        self._binding, self.layout = binding, binding.layout
+        size = self.layout.size
+        self.bounds = Bounds(np.full(size, -np.inf), np.full(size, np.inf))
+        self.definite: list[tuple[str, str]] = []  # matrices, each with its kind of definiteness
+        self.square: list[str] = []  # matrices that zero does not suit
+        self._edges: list[tuple[Formula, Array, Array]] = []  # strict bounds: the fact, positions and limits
+        self._twins = np.arange(size)  # for each entry, the one that symmetry ties it to
+        for fact in binding.signature.constraints:
+            self._impose(fact)
+        self.bounds.lower[:] = np.maximum(self.bounds.lower, self.bounds.lower[self._twins])
+        self.bounds.upper[:] = np.minimum(self.bounds.upper, self.bounds.upper[self._twins])
+        if (self.bounds.lower > self.bounds.upper).any():
+            facts = ", ".join(map(text, binding.signature.constraints))
+            raise DeriveError(f"no value of the parameters meets {facts}")
+
+    @cached_property
+    def independent(self) -> Array:
+        """The entries that are left to choose, once symmetry has fixed the others."""
+        return np.flatnonzero(self._twins >= np.arange(self.layout.size))
+
+    @cached_property
+    def basis(self) -> Any:
+        """The sparse matrix that takes the independent entries to all."""
+        rows = np.arange(self.layout.size)
+        columns = np.searchsorted(self.independent, np.minimum(rows, self._twins))
+        return sparse.csr_array((np.ones(rows.size), (rows, columns)))
+
+    def project(self, theta: Vector) -> Vector:
+        """The nearest point that has the symmetry and lies within the bounds."""
+        if not self._binding.signature.constraints:
+            return theta
+        return np.clip(theta / 2 + theta[self._twins] / 2, self.bounds.lower, self.bounds.upper)
+
+    def is_definite(self, theta: Vector) -> bool:
+        matrices = self.layout.split(theta)
+        return bool(np.isfinite(theta).all()) and all(QUALITIES[kind](matrices[name]) for name, kind in self.definite)
+
+    def guarded(self, problem: Problem) -> Problem:
+        """The problem, with an infinite value wherever a matrix is not definite as stated."""
+        return _Guarded(problem, self) if self.definite else problem
+
+    def require(self, theta: Vector) -> None:
+        values = {**self._binding.values, **self.layout.split(theta)}
+        for fact in self._binding.signature.constraints:
+            require(fact, values, self._binding.signature.conventions)
+
+    def edge_reached(self, theta: Vector) -> Formula | None:
+        """A strict inequality that the point meets only by rounding."""
+        return next((fact for fact, positions, limits in self._edges if (theta[positions] == limits).any()), None)
+
+    def _impose(self, fact: Formula) -> None:
+        match fact:
+            case n.Logic("and", parts):
+                for part in parts:
+                    self._impose(part)
+            case n.Compare("!=") | n.Has(quality="random"):
+                pass  # true almost everywhere, and tested at the end
+            case n.Compare(relation, left, right) if self._is_part(left) and self._is_fixed(right):
+                self._bound(fact, left, relation, right)
+            case n.Compare(relation, left, right) if self._is_part(right) and self._is_fixed(left):
+                self._bound(fact, right, _MIRRORED[relation], left)
+            case n.Compare("<" | "<=" as relation, n.Call("abs", (part,)), limit) if self._is_fixed(
+                limit
+            ) and self._is_part(part):
+                self._bound(fact, part, relation, limit)
+                self._bound(fact, part, _MIRRORED[relation], -limit)
+            case n.Has(Symbol(name), "invertible" | "full rank"):
+                self.square.append(name)
+            case n.Has(Symbol() as matrix, "diagonal"):
+                positions = self._positions(matrix)
+                outside = positions[..., np.eye(*positions.shape[-2:]) == 0]
+                self.bounds.lower[outside] = self.bounds.upper[outside] = 0
+            case n.Has(Symbol(name) as matrix, quality) if quality in ("symmetric", *_DEFINITE):
+                self._twins[self._positions(matrix)] = self._positions(matrix).mT
+                if quality in _DEFINITE:
+                    self.definite.append((name, quality))
+                    self.square.append(name)
+            case _:
+                raise DeriveError(
+                    f"fit cannot honour {text(fact)}: it handles bounds on parameters, and symmetric, diagonal or "
+                    "positive definite matrices; write the parameter so that this holds, or add a penalty"
+                )
+
+    def _bound(self, fact: Formula, part: Formula, relation: str, limit: Formula) -> None:
+        positions = self._positions(part)
+        limits = np.asarray(self._computed(limit, {}), dtype=np.float64)
+        if relation in ("<", ">"):
+            limits = np.where(np.isinf(limits), limits, np.nextafter(limits, np.inf if relation == ">" else -np.inf))
+            self._edges.append((fact, positions, limits))
+        if "<" not in relation:
+            self.bounds.lower[positions] = np.maximum(self.bounds.lower[positions], limits)
+        if ">" not in relation:
+            self.bounds.upper[positions] = np.minimum(self.bounds.upper[positions], limits)
+
+    def _positions(self, part: Formula) -> Array:
+        """Where the entries of a parameter, or of a part of one, lie in the flat vector."""
+        return np.asarray(self._computed(part, self.layout.split(np.arange(self.layout.size * 1.0))), dtype=np.intp)
+
+    def _computed(self, formula: Formula, parameters: dict[str, Any]) -> Any:
+        return calculator((formula,), self._binding.signature.conventions)({**self._binding.values, **parameters})[0]
+
+    def _is_part(self, formula: Formula) -> bool:
+        return root(formula) in self._binding.signature.objective.parameters
+
+    def _is_fixed(self, formula: Formula) -> bool:
+        return self.layout.shapes.keys().isdisjoint(free(formula))
+
+
+@dataclass(frozen=True)
+class _Guarded:
+    problem: Problem
+    domain: Domain
+
+    def value(self, theta: Vector) -> float:
+        return self.problem.value(theta) if self.domain.is_definite(theta[: self.domain.layout.size]) else np.inf
+
+    def value_and_gradient(self, theta: Vector) -> tuple[float, Vector]:
+        value, gradient = self.problem.value_and_gradient(theta)
+        return value if self.domain.is_definite(theta[: self.domain.layout.size]) else np.inf, gradient
+
+    def hessian(self, theta: Vector) -> Vector:
+        return self.problem.hessian(theta)

@@ -1,0 +1,115 @@
+"""One fit from start to verdict: the fast path if the loss has its structure, and otherwise the general solvers."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from numbers import Integral, Real
+
+import numpy as np
+
+from derive.errors import DeriveError
+from derive.latex.printer import text
+from derive.training.binding import Binding
+from derive.training.descent import MOST_EPOCHS, descend
+from derive.training.domain import Domain
+from derive.training.fit import Fit, Options, Run
+from derive.training.general import LoweredProblem
+from derive.training.linear import LinearProblem, recognise
+from derive.training.problem import Array, Problem, Vector
+from derive.training.rows import RowProblem
+from derive.training.solvers.choice import FEW, Minimiser
+from derive.training.solvers.kinks import is_smooth
+from derive.training.solvers.task import Budget, Task
+from derive.training.solvers.verdict import Outcome, Verdict
+from derive.training.start import Starts
+
+SOLVERS = ("auto", "newton", "lbfgs", *MOST_EPOCHS)
+RESTARTS = 5  # further random starts, for a small problem whose first one led to no optimum
+SMALL = 10**5  # parameters times entries of the data, up to which restarts are made
+
+
+def checked(options: Options) -> Options:
+    if options.solver not in SOLVERS:
+        raise DeriveError(f"there is no solver {options.solver!r}; choose one of {', '.join(SOLVERS)}")
+    for name in ("rate", "min_change", "min_step"):
+        value = getattr(options, name)
+        if value is not None and not (isinstance(value, Real) and 0 < float(value) < np.inf):
+            raise DeriveError(f"{name} must be a positive number, not {value!r}")
+        if value is not None and options.solver not in MOST_EPOCHS:
+            raise DeriveError(f"{name} applies only to the solvers gd and sgd; choose one, or leave {name} out")
+    for name, value in (("epochs", options.epochs or 0), ("seed", options.seed)):
+        if not (isinstance(value, Integral) and int(value) >= 0):
+            raise DeriveError(f"{name} must be a whole number, 0 or more, not {value!r}")
+    return options
+
+
+class Compiled:
+    """A loss with all its sizes known. Nothing is derived or compiled before it is needed."""
+
+    def __init__(self, binding: Binding) -> None:
+        self.binding, self.objective = binding, binding.signature.objective
+
+    @cached_property
+    def problem(self) -> Problem:
+        return self._fast or self._general
+
+    @cached_property
+    def _fast(self) -> LinearProblem | None:
+        return recognise(self.objective, self.binding)
+
+    @cached_property
+    def _general(self) -> LoweredProblem:
+        return LoweredProblem(self.objective, self.binding.dense(), self.binding.layout)
+
+    def fit(self, given: Mapping[str, Array], options: Options) -> Fit:
+        with np.errstate(all="ignore"):
+            domain = Domain(self.binding)
+            starts = Starts(domain, given)
+            start, is_random = starts.first(self.objective, self.problem, options.seed)
+            domain.require(start)
+            run = Run(self.binding.layout, options)
+            if options.solver in MOST_EPOCHS:
+                return self._descend(domain, start, run)
+            is_free = options.solver == "auto" and not self.binding.signature.constraints
+            if is_free and self._fast and (fit := self._fast.solve(start, run)):
+                return fit
+            fit = self._minimise(domain, start, options)
+            is_small = start.size <= FEW and start.size * sum(map(np.size, self.binding.values.values())) <= SMALL
+            for attempt in range(1, 1 + RESTARTS * (is_random and is_small and options.epochs is None)):
+                if not fit.converged:
+                    other = self._minimise(domain, starts.random(options.seed + attempt), options)
+                    fit = other if other.value < fit.value + 1e-9 * abs(fit.history[0].value) * other.converged else fit
+            return fit
+
+    def _descend(self, domain: Domain, start: Vector, run: Run) -> Fit:
+        is_batch = run.options.solver == "gd"
+        problem = self._fast.for_many_epochs() if self._fast and is_batch else self.problem
+        task = Task(domain.guarded(problem), domain.bounds, start, is_smooth(self.objective))
+        return descend(task, run, domain.project, None if is_batch else self._fast or RowProblem(self._general, start))
+
+    def _minimise(self, domain: Domain, start: Vector, options: Options) -> Fit:
+        run = Run(self.binding.layout, options)
+        run.record(self.problem.value(start))
+        budget = Budget(run)
+        minimiser = Minimiser(self.objective, self.problem, domain, lambda: self._general.values, options.solver)
+        verdict, method = minimiser.minimise(start, budget)
+        objection = _objection(verdict, domain, budget)
+        message = objection or f"{verdict.outcome.value} after {len(run.history) - 1} iterations"
+        value = self.problem.value(verdict.theta)
+        return run.finish(verdict.theta, value, solver=method, converged=objection is None, message=message)
+
+
+def _objection(verdict: Verdict, domain: Domain, budget: Budget) -> str | None:
+    """Why the point is not an optimum inside the domain, and what to do about it."""
+    if edge := domain.edge_reached(verdict.theta):
+        return f"found no optimum with {text(edge)}: the loss improves up to the edge; allow equality, or add a penalty"
+    if verdict.outcome is Outcome.SHORT and budget.is_spent:
+        return f"{verdict.outcome.value}, at the limit on iterations; raise `epochs`, or start from these parameters"
+    if verdict.outcome is Outcome.SHORT:
+        return f"{verdict.outcome.value}: progress stalled; rescale the data, add a penalty, or try another start"
+    if verdict.outcome is not Outcome.OPTIMUM:
+        return verdict.outcome.value
+    try:
+        domain.require(verdict.theta)
+    except DeriveError as error:
+        return f"the optimum lies outside the domain: {error}"
+    return None

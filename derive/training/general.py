@@ -1,0 +1,72 @@
+"""Any loss as a `Problem`, through the derived formulas and `lambdify`. Each formula is compiled at its first use."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from derive.calculus.gradient import gradient
+from derive.calculus.hessian import hessian
+from derive.errors import LimitError
+from derive.formula.context import Objective
+from derive.formula.nodes import Formula
+from derive.training.calculator import Calculator, calculator
+from derive.training.problem import Layout, Vector
+from derive.training.signature import signature
+
+LARGEST_HESSIAN = 20_000  # rows
+
+
+@lru_cache(maxsize=256)
+def gradients(objective: Objective) -> tuple[Formula, ...]:
+    return gradient(objective).results
+
+
+@lru_cache(maxsize=256)
+def hessian_blocks(objective: Objective) -> tuple[Formula, ...]:
+    return hessian(objective).results
+
+
+class LoweredProblem:
+    """`values` holds the sizes, the constants and the data, dense and in float64."""
+
+    def __init__(self, objective: Objective, values: Mapping[str, Any], layout: Layout) -> None:
+        self.objective, self.values, self.layout = objective, values, layout
+
+    def value(self, theta: Vector) -> float:
+        return float(self._value(self.at(theta))[0])
+
+    def value_and_gradient(self, theta: Vector) -> tuple[float, Vector]:
+        value, *parts = self._value_and_gradient(self.at(theta))
+        return float(value), self.layout.flatten(parts)
+
+    def hessian(self, theta: Vector) -> Vector:
+        if theta.size > LARGEST_HESSIAN:
+            raise LimitError(f"the Hessian would have {theta.size:,} rows, and the limit is {LARGEST_HESSIAN:,}")
+        matrix = np.empty((theta.size, theta.size))
+        places = combinations_with_replacement(self.layout.slices.values(), 2)
+        for (rows, columns), block in zip(places, self._hessian(self.at(theta)), strict=True):
+            matrix[rows, columns] = np.reshape(block, (rows.stop - rows.start, -1))
+            matrix[columns, rows] = matrix[rows, columns].T
+        return matrix
+
+    def at(self, theta: Vector) -> dict[str, Any]:
+        """The value of every symbol."""
+        return {**self.values, **self.layout.split(theta)}
+
+    def compiled(self, *formulas: Formula) -> Calculator:
+        return calculator(formulas, signature(self.objective).conventions)
+
+    @cached_property
+    def _value(self) -> Calculator:
+        return self.compiled(self.objective.body)
+
+    @cached_property
+    def _value_and_gradient(self) -> Calculator:
+        return self.compiled(self.objective.body, *gradients(self.objective))
+
+    @cached_property
+    def _hessian(self) -> Calculator:
+        return self.compiled(*hessian_blocks(self.objective))

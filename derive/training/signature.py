@@ -1,0 +1,98 @@
+"""What a loss asks of its data: the symbols and their shapes, which are labels, and what is assumed of them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.tree import bound, children, free, root, sizes, unfold, walk
+from derive.training.calculator import Conventions, inputs
+
+
+@dataclass(frozen=True)
+class Reach:
+    """An entry whose index may leave its array, and a formula that counts how often it does."""
+
+    entry: Formula
+    misses: Formula
+
+
+@dataclass(frozen=True)
+class Signature:
+    objective: Objective
+    sizes: Mapping[str, Symbol]
+    required: Mapping[str, Symbol]  # data and constants that the loss uses
+    known: Mapping[str, Symbol]  # those, and the ones that only the rest of the text mentions
+    labels: Mapping[str, Range]  # data that is used as an index
+    assumptions: tuple[Formula, ...]  # the facts about data and sizes
+    constraints: tuple[Formula, ...]  # the facts about parameters
+    reaches: tuple[Reach, ...]
+    conventions: Conventions
+
+
+@lru_cache(maxsize=256)
+def signature(objective: Objective) -> Signature:
+    parameters = {parameter.name for parameter in objective.parameters}
+    constraints = tuple(fact for fact in objective.facts if parameters & free(fact).keys())
+    assumptions = tuple(fact for fact in objective.facts if fact not in constraints)
+    used = (objective.body, *constraints, *(value for _, value in objective.defaults))
+    mentioned = (*used, *assumptions, *objective.definitions, *(symbol for symbol, _ in objective.defaults))
+    counts = sizes(*mentioned, *objective.parameters)
+    required, known = (
+        {name: symbol for name, symbol in inputs(*formulas).items() if name not in {*counts, *parameters}}
+        for formulas in (used, mentioned)
+    )
+    labels = {name: axis for name, axis in _labels(objective) if name in known}
+    widths = sizes(*objective.parameters)
+    rows = {name for symbol in required.values() for axis in symbol.shape[:1] for name in free(axis.last)}
+    conventions = Conventions(tuple((name, axis.first) for name, axis in labels.items()), frozenset(rows - set(widths)))
+    reaches = tuple(dict.fromkeys(_reaches(objective.body, (), labels)))
+    return Signature(objective, counts, required, known, labels, assumptions, constraints, reaches, conventions)
+
+
+def _labels(objective: Objective) -> Iterator[tuple[str, Range]]:
+    """Each symbol that stands as an index, or is declared to lie in a range and is matched against an index."""
+    declared = {
+        root(fact.subject): fact.values
+        for fact in objective.facts
+        if isinstance(fact, n.Member) and isinstance(fact.values, Range)
+    }
+    parts = list(walk(objective.body, *objective.definitions))
+    indices = {symbol for part in parts if isinstance(part, n.Binder) for symbol in bound(part)}
+    for part in parts:
+        pairs: list[tuple[Formula, Range | None]] = []
+        if isinstance(part, n.Entry):
+            pairs = [(root(index), axis) for index, axis in zip(part.indices, part.base.shape, strict=False) if index]
+        elif isinstance(part, n.Delta) or (isinstance(part, n.Compare) and part.relation in ("=", "!=")):
+            pairs = [(root(a), None) for a, b in ((part.left, part.right), (part.right, part.left)) if b in indices]
+        for symbol, used in pairs:
+            if isinstance(symbol, Symbol) and symbol not in indices and (axis := declared.get(symbol, used)):
+                yield symbol.name, axis
+
+
+def _reaches(formula: Formula, binders: tuple[n.Binder, ...], labels: Mapping[str, Range]) -> Iterator[Reach]:
+    """The entries that no condition guards and whose index is not simply one that runs over their axis."""
+    if isinstance(formula, n.Cases | n.Function):
+        return
+    if isinstance(formula, n.Mul) and any(isinstance(factor, n.Indicator | n.Delta) for factor in formula.factors):
+        return
+    if (opened := unfold(formula)) != formula:
+        yield from _reaches(opened, binders, labels)
+        return
+    if isinstance(formula, n.Entry):
+        ranges = {**labels, **{binder.index.name: binder.range for binder in binders}}
+        for index, axis in zip(formula.indices, formula.base.shape, strict=False):
+            if index is not None and ranges.get(getattr(root(index), "name", "")) != axis:
+                yield Reach(formula, _counted(1 - n.Indicator(n.Member(index, axis)), binders))
+    inside = (*binders, formula) if isinstance(formula, n.Binder) else binders
+    for child in children(formula):
+        yield from _reaches(child, inside, labels)
+
+
+def _counted(count: Formula, binders: tuple[n.Binder, ...]) -> Formula:
+    for binder in reversed(binders):
+        if binder.index.name in free(count) or binder.where is not None:
+            count = n.Sum(count, binder.index, binder.range, binder.where)
+    return count

@@ -1,0 +1,119 @@
+"""The quadratic model of a loss at a point, in the eigenvectors of its Hessian.
+
+The variables are scaled so that the Hessian's rows have size 1, which makes every test independent of units.
+Variables that a bound holds in place are left out. For many variables the model covers a Krylov subspace only.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import norm
+
+from derive.training.problem import Array, Problem, Vector
+from derive.training.solvers.task import Task
+
+LARGEST_DENSE = 1500  # variables
+KRYLOV_SIZE = 80
+FLAT = 1e-14  # relative to the largest curvature
+
+
+@dataclass(frozen=True)
+class Model:
+    theta: Vector
+    value: float
+    directions: Array  # one column for each eigenvector, in the original variables
+    curvatures: Vector  # ascending
+    slopes: Vector
+    size: float  # of θ, in the scaled variables
+
+    @cached_property
+    def tolerance(self) -> float:
+        """A change in the loss that is too small to count: rounding in the loss itself, or in its terms."""
+        return 1e-11 * abs(self.value) + (3e-8 * self.size) * (3e-8 * self.size)
+
+    @cached_property
+    def _stiffness(self) -> Vector:
+        return np.maximum(np.abs(self.curvatures), FLAT * (np.abs(self.curvatures).max(initial=0) or 1))
+
+    @cached_property
+    def is_flat(self) -> Array:
+        return np.abs(self.curvatures) <= 1e4 * self._stiffness.max(initial=0) * FLAT
+
+    @cached_property
+    def gap(self) -> float:
+        """How much lower the loss is at the minimum, by this model."""
+        return float(self.slopes @ (self.slopes / self._stiffness)) / 2
+
+    @cached_property
+    def _pull(self) -> Vector:
+        """The slopes, without the rounding errors that would send a step along a flat valley."""
+        is_noise = self.is_flat & (np.abs(self.slopes) <= FLAT * (self.size + np.sqrt(abs(self.value))))
+        return np.where(is_noise, 0, -self.slopes)
+
+    @cached_property
+    def length(self) -> float:
+        """Of the full Newton step, in the scaled variables."""
+        return float(norm(self._pull / self._stiffness, check_finite=False))
+
+    def step(self, radius: float = np.inf) -> Vector:
+        """The best step within the radius. Negative curvature counts as positive, so that saddles repel."""
+        stiffness = self._stiffness
+        for _ in range(12 if self.length > radius else 0):  # Newton's method on 1/length; see Moré and Sorensen, 1983
+            length = norm(self._pull / stiffness, check_finite=False)
+            if length <= 1.2 * radius:
+                break
+            stiffness = stiffness + (length / radius - 1) / ((self._pull / stiffness / length) ** 2 / stiffness).sum()
+        return self.directions @ (self._pull / stiffness)
+
+
+def model_at(task: Task, theta: Vector) -> Model | None:
+    """None where the loss or its derivatives are not finite."""
+    value, gradient = task.problem.value_and_gradient(theta)
+    lower, upper = task.bounds.lower, task.bounds.upper
+    free = ~((theta <= lower) & (gradient > 0) | (theta >= upper) & (gradient < 0) | (lower == upper))
+    if not (np.isfinite(value) and np.isfinite(gradient[free]).all()):
+        return None
+    is_dense = theta.size <= LARGEST_DENSE
+    if is_dense:
+        matrix = task.problem.hessian(theta)[free][:, free]
+    else:
+        basis, matrix = krylov(task.problem, theta, gradient, free)
+    if not np.isfinite(matrix).all():
+        return None
+    scale = _equilibrated(matrix) if is_dense else np.ones(len(matrix))
+    curvatures, vectors = np.linalg.eigh(matrix / scale / scale[:, None])
+    directions = np.zeros((theta.size, len(matrix)))
+    directions[free] = vectors / scale[:, None] if is_dense else basis @ vectors
+    weights = np.sqrt(np.abs(matrix.diagonal())) if is_dense else np.sqrt(np.abs(matrix.diagonal()).mean())
+    size = norm(weights * theta[free], check_finite=False)
+    return Model(theta, value, directions, curvatures, gradient[free] @ directions[free], float(size))
+
+
+def _equilibrated(matrix: Array) -> Vector:
+    """A scale for each variable. For a positive semidefinite matrix it is the root of the diagonal."""
+    sizes = np.abs(matrix)
+    scale = np.sqrt(np.where(sizes.diagonal() > 0, sizes.diagonal(), sizes.max(axis=1, initial=0)))
+    scale[scale == 0] = 1
+    return np.asarray(scale * np.sqrt((sizes / scale / scale[:, None]).max(axis=1, initial=1)))
+
+
+def krylov(
+    problem: Problem, theta: Vector, gradient: Vector, free: Array, size: int = KRYLOV_SIZE
+) -> tuple[Array, Array]:
+    """An orthonormal basis grown from the gradient and a random vector, and the Hessian in that basis.
+
+    Products with the Hessian are differences of gradients.
+    """
+    random = np.random.default_rng(0)
+    spacing, direction = 1e-7 * (np.abs(theta).max() or 1), np.zeros(theta.size)
+    basis, images = np.zeros((2, min(size, free.sum()), free.sum()))
+    for k in range(len(basis)):
+        vector = gradient[free] if k == 0 else images[k - 2] if k > 1 else basis[k]
+        vector = vector / (norm(vector, check_finite=False) or 1) + 1e-12 * random.standard_normal(vector.size)
+        for _ in range(2):  # once is not enough when little of the vector is new
+            vector = vector - basis.T @ (basis @ vector)
+        direction[free] = basis[k] = vector / norm(vector, check_finite=False)
+        images[k] = (problem.value_and_gradient(theta + spacing * direction)[1] - gradient)[free] / spacing
+    matrix = basis @ images.T
+    return basis.T, (matrix + matrix.T) / 2

@@ -1,0 +1,81 @@
+"""Newton's method in a trust region, within bounds. It goes on until rounding stops it, and steps off saddles."""
+
+from itertools import count
+
+import numpy as np
+
+from derive.training.problem import Vector
+from derive.training.solvers.model import Model, model_at
+from derive.training.solvers.task import Budget, Task
+from derive.training.solvers.verdict import Outcome, Verdict, examine
+
+EPSILON = float(np.finfo(float).eps)
+
+
+def newton(task: Task, theta: Vector, budget: Budget, limit: int = 1000) -> Verdict:
+    model = model_at(task, theta)
+    if model is None:
+        return Verdict(theta, Outcome.UNDEFINED)
+    radius = np.inf
+    for _ in range(limit):
+        if budget.is_spent:
+            break
+        moved, radius = _advance(task, model, radius)
+        if moved is None:
+            verdict = examine(task, model)
+            if verdict.escape is None or (moved := model_at(task, verdict.escape)) is None:
+                return verdict
+        model = moved
+        budget.note(model.value)
+    return examine(task, model)
+
+
+def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, float]:
+    """The model at a better point, if one is found, and the radius to try next."""
+    if model.length <= EPSILON * model.size:
+        return None, np.inf
+    if (origin := _collapsed(task, model)) is not None:
+        return origin, np.inf
+    radius = min(radius, model.length)
+    for failures in count():
+        step = model.step(radius)
+        point = task.clip(model.theta + step)
+        value = task.problem.value(point)
+        if value < model.value - 4 * EPSILON * abs(model.value):
+            is_steep = radius == model.length and model.value - value > 1.15 * model.gap
+            if moved := model_at(task, _extended(task, model.theta, step) if is_steep else point):
+                return moved, np.inf if radius == model.length else radius * (2 if failures else 8)
+        elif model.gap <= model.tolerance and failures == 0:
+            return _polished(task, model), np.inf
+        radius /= 2 ** max(1, failures - 1)
+        if not radius > EPSILON * model.size * 1e-3 or (point == model.theta).all():
+            break
+    return None, np.inf
+
+
+def _polished(task: Task, model: Model) -> Model | None:
+    """Once values no longer tell points apart, a step is good if the next one is shorter."""
+    moved = model_at(task, task.clip(model.theta + model.step()))
+    if moved is None or moved.value > model.value + model.tolerance:
+        return None
+    return moved if np.abs(moved.step()).max() < 0.9 * np.abs(model.step()).max() else None
+
+
+def _collapsed(task: Task, model: Model) -> Model | None:
+    """The origin, if the iterates are closing in on it: no relative test could end that approach."""
+    zero = task.clip(np.zeros_like(model.theta))
+    is_near = 0 < np.abs(model.theta - zero).max() < 1e-8 * np.abs(task.start).max()
+    return model_at(task, zero) if is_near and task.problem.value(zero) < model.value else None
+
+
+def _extended(task: Task, theta: Vector, step: Vector) -> Vector:
+    """Double a step for as long as the loss falls and still slopes down: Newton's steps are too short on e^x."""
+    best = task.clip(theta + step)
+    lowest = task.problem.value(best)
+    for doublings in range(1, 60):
+        point = task.clip(theta + 2.0**doublings * step)
+        value, gradient = task.problem.value_and_gradient(point)
+        if not (-np.inf < value < lowest and gradient @ step <= 0):
+            break
+        best, lowest = point, value
+    return best

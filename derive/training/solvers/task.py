@@ -1,0 +1,53 @@
+"""What the general solvers are given: a problem in a box, and a budget of iterations."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from derive.training.fit import Run
+from derive.training.problem import Bounds, Problem, Vector
+
+MOST_ITERATIONS = 30_000
+
+
+@dataclass(frozen=True)
+class Task:
+    problem: Problem
+    bounds: Bounds
+    start: Vector
+    is_smooth: bool  # no kinks, so it cannot be flat on one side of a point and rise on the other
+
+    def clip(self, theta: Vector) -> Vector:
+        return np.minimum(np.maximum(theta, self.bounds.lower), self.bounds.upper)
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """A problem in other variables u, with θ = basis @ u for a sparse basis."""
+
+    problem: Problem
+    basis: Any
+
+    def value(self, theta: Vector) -> float:
+        return self.problem.value(self.basis @ theta)
+
+    def value_and_gradient(self, theta: Vector) -> tuple[float, Vector]:
+        value, gradient = self.problem.value_and_gradient(self.basis @ theta)
+        return value, gradient @ self.basis
+
+    def hessian(self, theta: Vector) -> Vector:
+        return np.asarray(self.basis.T @ self.problem.hessian(self.basis @ theta) @ self.basis)
+
+
+class Budget:
+    """The iterations of one fit, shared by the solvers that take turns at it."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._counter = run, run.iterations(MOST_ITERATIONS)
+        self.is_spent = next(self._counter, None) is None
+
+    def note(self, value: float) -> None:
+        """Count an iteration that ended at this value."""
+        self._run.record(value)
+        self.is_spent = next(self._counter, None) is None

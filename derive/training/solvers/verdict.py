@@ -1,0 +1,100 @@
+"""Whether a point is a minimum.
+
+A small gradient is not enough: it is also small at a saddle, and far out on e^x. So the quadratic model must
+promise no gain, and the loss itself is probed in the directions where that model says least.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import norm
+
+from derive.training.problem import Vector
+from derive.training.solvers.model import Model
+from derive.training.solvers.task import Task
+
+DISTANCES = (1e-7, 1e-5, 1e-3, 3e-2, 0.3, 1.0)  # of the probes, relative to the size of the parameters
+RUNAWAY = 1e30  # growth that is taken for a run to infinity, if no minimum is reached
+
+
+class Outcome(Enum):
+    OPTIMUM = "reached an optimum"
+    NO_OPTIMUM = (
+        "found no optimum: the loss keeps improving as the parameters grow without bound, as it does on separable "
+        "classes; add a penalty or a bound, or try another start"
+    )
+    SADDLE = "stopped at a saddle or an inflection, not at an optimum; try another start"
+    SHORT = "stopped short of an optimum"
+    UNDEFINED = "stopped where the loss or its derivatives are not finite; state the domain, or try another start"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    theta: Vector
+    outcome: Outcome
+    escape: Vector | None = None  # a lower point that a probe found
+
+
+Trend = Literal["rises", "falls", "flat", "blocked", "unbounded"]
+
+
+def examine(task: Task, model: Model, slack: float = 0) -> Verdict:
+    """`slack` is a gain in the loss that is not worth having, beyond rounding."""
+    theta, tolerance = model.theta, model.tolerance + slack
+    if not model.gap <= tolerance < np.inf:
+        return Verdict(theta, Outcome.NO_OPTIMUM if _is_running_away(task, model) else Outcome.SHORT)
+    for direction in _doubtful_directions(task, model):
+        sides = dict(_probe(task, model, sign * direction, tolerance) for sign in (1, -1))
+        if "unbounded" in sides or (task.is_smooth and sides.keys() == {"flat", "rises"}):
+            return Verdict(theta, Outcome.NO_OPTIMUM)
+        if "falls" in sides:
+            return Verdict(
+                theta, Outcome.NO_OPTIMUM if _is_running_away(task, model) else Outcome.SADDLE, sides["falls"]
+            )
+    return Verdict(theta, Outcome.OPTIMUM)
+
+
+def _is_running_away(task: Task, model: Model) -> bool:
+    first = task.problem.value(task.start)
+    is_far = np.abs(model.theta).max() > RUNAWAY * max(1, np.abs(task.start).max())
+    return bool(is_far or model.value < -RUNAWAY * max(1, abs(first)) or 0 < model.value < first / RUNAWAY**8)
+
+
+def _doubtful_directions(task: Task, model: Model) -> Iterator[Vector]:
+    """The least curvature, the next step, the way that the fit came along the flat directions, and a few at random."""
+    random = np.random.default_rng(0)
+    flat = model.directions[:, model.is_flat]
+    found = [*model.directions.T[:1], model.step(), model.directions @ random.standard_normal(len(model.slopes))]
+    if flat.size:
+        flat = flat / np.abs(flat).max(axis=0)
+        found += [
+            flat @ np.linalg.lstsq(flat, model.theta - task.start)[0],
+            flat @ random.standard_normal(flat.shape[1]),
+        ]
+    sizes = np.maximum(np.abs(model.theta), np.abs(task.start))
+    for direction in found:
+        if direction.any():
+            unit = direction / np.abs(direction).max()
+            yield unit * (norm(sizes * unit) / (unit @ unit) or 1)
+
+
+def _probe(task: Task, model: Model, direction: Vector, tolerance: float) -> tuple[Trend, Vector]:
+    """What the loss does first on the way out from the point, and the lowest point before it rises."""
+    lowest, best = model.value, model.theta
+    trend: Trend = "flat"
+    for distance in DISTANCES:
+        wanted = model.theta + distance * direction
+        point = task.clip(wanted)
+        value = task.problem.value(point)
+        if value == -np.inf:
+            return "unbounded", best
+        if value < lowest - tolerance:
+            lowest, best, trend = value, point, "falls"
+        elif np.isnan(value) or (point != wanted).any():
+            return "falls" if trend == "falls" else "blocked", best
+        elif value > lowest + tolerance:
+            return "falls" if trend == "falls" else "rises", best
+    return trend, best

@@ -1,0 +1,135 @@
+"""`Trainer`: a loss with its data bound, ready to be evaluated and minimised."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from derive.errors import DeriveError
+from derive.formula.context import Objective
+from derive.formula.nodes import Formula, Named, Neg
+from derive.training.binding import bind
+from derive.training.calculator import calculator, inputs
+from derive.training.data import as_dense, as_numbers, check_finite
+from derive.training.fit import Fit, Options
+from derive.training.fitting import Compiled, checked
+from derive.training.problem import Array, Vector
+from derive.training.signature import signature
+
+
+class Trainer:
+    """The methods take the parameters in the order of the loss's left side, or by name."""
+
+    def __init__(self, objective: Objective, /, **data: Any) -> None:
+        self.objective = objective
+        self.binding = bind(objective, data)
+        self._compiled: dict[tuple[Any, ...], Compiled] = {}  # by the shapes of the parameters
+
+    def value(self, /, *parameters: Any, **named: Any) -> float:
+        compiled, theta = self._at(parameters, named)
+        return float(compiled.problem.value(theta))
+
+    def gradient(self, /, *parameters: Any, **named: Any) -> Any:
+        """An array of the parameter's shape; for several parameters, a tuple of them."""
+        return self.value_and_gradient(*parameters, **named)[1]
+
+    def value_and_gradient(self, /, *parameters: Any, **named: Any) -> tuple[float, Any]:
+        compiled, theta = self._at(parameters, named)
+        value, gradient = compiled.problem.value_and_gradient(theta)
+        parts = tuple(compiled.binding.layout.split(gradient).values())
+        return float(value), parts if len(parts) > 1 else parts[0]
+
+    def hessian(self, /, *parameters: Any, **named: Any) -> Array:
+        """One square matrix over all parameters, each flattened in C order."""
+        compiled, theta = self._at(parameters, named)
+        return compiled.problem.hessian(theta)
+
+    def fit(
+        self,
+        solver: str = "auto",
+        *,
+        start: Any = None,
+        rate: float | None = None,
+        epochs: int | None = None,
+        min_change: float | None = None,
+        min_step: float | None = None,
+        shuffle: bool = False,
+        seed: int = 0,
+        maximize: bool = False,
+    ) -> Fit:
+        """Find the optimum. `start` maps names to values, or is the value of the only parameter.
+
+        The solver is "auto", "newton", "lbfgs", "gd" or "sgd". The last two run exactly `epochs` epochs, unless one
+        changes the loss by less than `min_change` or the parameters by less than `min_step`. For the others,
+        `epochs` limits the iterations.
+        """
+        options = checked(Options(solver, rate, epochs, min_change, min_step, shuffle, seed))
+        given = as_parameters(self.objective, {} if start is None else start)
+        for name, values in given.items():
+            check_finite(f"the start of {name}", values)
+        compiled = self._sized(given)
+        if not maximize:
+            return compiled.fit(given, options)
+        negated = replace(compiled.binding, signature=signature(replace(self.objective, body=Neg(self.objective.body))))
+        fit = Compiled(negated).fit(given, options)
+        return replace(
+            fit, value=-fit.value, history=tuple(replace(epoch, value=-epoch.value) for epoch in fit.history)
+        )
+
+    def evaluate(self, formula: Formula | str, parameters: Mapping[str, Any], /, **data: Any) -> Any:
+        """A formula in the loss's symbols, or a name that the loss defines, on the bound data or on new data."""
+        rows = self.binding.signature.conventions.rows if data else frozenset()
+        known = {**self.binding.signature.known, **self.binding.signature.sizes}
+        kept = {name: value for name, value in self.binding.values.items() if rows.isdisjoint(inputs(known[name]))}
+        return evaluate(self.objective, formula, parameters, {**kept, **data})
+
+    def _at(self, parameters: tuple[Any, ...], named: Mapping[str, Any]) -> tuple[Compiled, Vector]:
+        names = [parameter.name for parameter in self.objective.parameters]
+        arrays = as_parameters(self.objective, {**dict(zip(names, parameters, strict=False)), **named})
+        if not len(parameters) + len(named) == len(arrays) == len(names):
+            raise DeriveError(f"expected one value for each of {', '.join(names)}, not {len(parameters) + len(named)}")
+        compiled = self._sized(arrays)
+        return compiled, compiled.binding.layout.flatten([arrays[name] for name in names])
+
+    def _sized(self, arrays: Mapping[str, Array]) -> Compiled:
+        """The compiled loss for parameters of these shapes."""
+        shapes = tuple((name, values.shape) for name, values in arrays.items())
+        if shapes not in self._compiled:
+            binding = self.binding.sized_by(arrays)
+            alike = (compiled for compiled in self._compiled.values() if compiled.binding.layout == binding.layout)
+            self._compiled[shapes] = next(alike, None) or Compiled(binding)
+        return self._compiled[shapes]
+
+
+def as_parameters(objective: Objective, given: Any) -> dict[str, Array]:
+    """Float arrays by name, from a mapping, a value for each parameter, or the value of the only one."""
+    symbols = {parameter.name: parameter for parameter in objective.parameters}
+    if not isinstance(given, Mapping):
+        values = [given] if len(symbols) == 1 else given
+        if not isinstance(values, list | tuple | np.ndarray) or len(values) != len(symbols):
+            raise DeriveError(f"give the parameters by name, as in {{'{next(iter(symbols))}': ...}}")
+        given = dict(zip(symbols, values, strict=True))
+    for name in given:
+        if name not in symbols:
+            advice = "".join(f"did you mean {near}? " for near in get_close_matches(str(name), symbols, n=1))
+            raise DeriveError(f"{name} is not a parameter; {advice}the loss has {', '.join(symbols)}")
+    return {name: as_dense(name, as_numbers(name, value, len(symbols[name].shape))) for name, value in given.items()}
+
+
+def evaluate(
+    objective: Objective, formula: Formula | str, parameters: Mapping[str, Any], data: Mapping[str, Any]
+) -> Any:
+    """A formula in the loss's symbols, or a name that it defines. Only the data that the formula uses is needed."""
+    if isinstance(formula, str):
+        defined = {definition.name: definition for definition in objective.definitions if isinstance(definition, Named)}
+        if formula not in defined:
+            raise DeriveError(f"the loss does not define {formula}; it defines {', '.join(defined) or 'nothing'}")
+        formula = defined[formula]
+    arrays = as_parameters(objective, parameters)
+    if missing := [p.name for p in objective.parameters if p.name in inputs(formula) and p.name not in arrays]:
+        raise DeriveError(f"no value for {', '.join(missing)}")
+    part = replace(objective, body=formula, definitions=(*objective.definitions, objective.named))
+    binding = bind(part, data).sized_by(arrays)
+    return np.array(calculator((formula,), binding.signature.conventions)({**binding.dense(), **arrays})[0])[()]
