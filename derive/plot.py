@@ -6,7 +6,7 @@ Where a function takes a loss, it also takes a `Trainer`, which is how a loss wi
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from derive.errors import DeriveError
 from derive.files import write_atomically
 from derive.loss import Loss
+from derive.training.problem import Layout
 
 try:
     from matplotlib import pyplot
@@ -77,18 +78,20 @@ def decision_boundary(
     return _figure(ax)
 
 
-def descent_path(loss: Loss | Trainer, fit: Fit, ax: Axes | None = None) -> Figure:
-    """The epochs of a gd or sgd fit, on the curve of one variable or on the contours of two."""
-    visited = [epoch for epoch in fit.history if epoch.params is not None and np.isfinite(epoch.value)]
+def descent_path(loss: Loss | Trainer, fit: Fit, ax: Axes | None = None, interval: Interval | None = None) -> Figure:
+    """The epochs of a gd or sgd fit, on the curve of one variable or on the contours of two. `interval` holds for each."""
+    layout = Layout({name: np.shape(value) for name, value in fit.params.items()})
+    if layout.size > 2:
+        raise DeriveError(f"a path can be drawn in one or two variables, not {layout.size}")
+    visited = [(epoch.params, epoch.value) for epoch in fit.history if epoch.params and np.isfinite(epoch.value)]
     if not visited:
-        raise DeriveError(f'{fit.solver} keeps no path; fit with solver="gd" or "sgd"')
-    path = np.array([np.concatenate([np.ravel(value) for value in (epoch.params or {}).values()]) for epoch in visited])
-    graph = _Graph(loss, ax, path.shape[1])
-    if path.shape[1] == 1:
-        graph.curve(_around(path))
-        path = np.column_stack([path, [epoch.value for epoch in visited]])
+        raise DeriveError(f'the solver {fit.solver} keeps no path; fit with solver="gd" or "sgd"')
+    path = np.array([[*layout.flatten(params.values()), value][:2] for params, value in visited])
+    graph = _Graph(loss, ax, layout)
+    if layout.size == 1:
+        graph.curve(interval or _around(path[:, 0]))
     else:
-        graph.contours(_around(path[:, 0]), _around(path[:, 1]))
+        graph.contours(*(interval or _around(coordinates) for coordinates in path.T))
     graph.ax.plot(*path.T, "o-", color="C1", markersize=3, linewidth=1, label="descent")
     graph.ax.plot(*path[0], "s", color="C2", label="start")
     graph.ax.plot(*path[-1], "*", color="C3", markersize=11, label="end")
@@ -130,7 +133,7 @@ def tangent(loss: Loss | Trainer, a: float, ax: Axes | None = None, interval: In
     """The line that touches the graph at a point, with the derived slope."""
     graph = _Graph(loss, ax)
     graph.curve(interval or _around([a]))
-    return graph.line([a], float(np.ravel(graph.trainer.gradient(*graph.arguments([a])))[0]), "tangent", "C2")
+    return graph.line([a], float(graph.trainer.gradient(a)), "tangent", "C2")
 
 
 def save(figure: Figure, path: str | Path) -> None:
@@ -147,34 +150,24 @@ def save(figure: Figure, path: str | Path) -> None:
 class _Graph:
     """A loss as a function of one or two numbers, and the axes that it is drawn on."""
 
-    def __init__(self, loss: Loss | Trainer, ax: Axes | None, variables: int = 1) -> None:
+    def __init__(self, loss: Loss | Trainer, ax: Axes | None, layout: Layout | None = None) -> None:
+        objective = loss.objective
+        if layout is None and [parameter.shape for parameter in objective.parameters] != [()]:
+            raise DeriveError(f"this plot needs a function of one number, which {objective.name} is not")
+        self.layout = layout or Layout({objective.parameters[0].name: ()})
         self.trainer = loss.compile() if isinstance(loss, Loss) else loss
-        objective, size = self.trainer.objective, self.trainer.layout.size
-        if size != variables or size > 2:
-            wanted = "one variable" if variables == 1 else "one or two variables"
-            raise DeriveError(f"this plot needs a function of {wanted}, but {objective.name} has {size}")
         self.ax = ax or _axes()
-        named = self.trainer.layout.split(np.zeros(size)).items()
-        names = [f"{name}{list(place) or ''}" for name, value in named for place in np.ndindex(np.shape(value))]
+        shapes = self.layout.shapes.items()
+        names = [f"{name}{list(place) or ''}" for name, shape in shapes for place in np.ndindex(shape)]
         self.ax.set(xlabel=names[0], ylabel=[*names, objective.name][1])
 
-    def arguments(self, point: Sequence[float]) -> list[Any]:
-        return list(self.trainer.layout.split(np.array(point, dtype=float)).values())
-
     def value(self, *point: float) -> float:
-        return float(self.trainer.value(*self.arguments(point)))
+        return self.trainer.value(**self.layout.split(np.array(point, dtype=float)))
 
     def heights(self, *coordinates: Floats) -> Floats:
-        """Values, with gaps outside the domain."""
-
-        def height(*point: float) -> float:
-            try:
-                return self.value(*point)
-            except DeriveError:
-                return np.nan
-
+        """Values, which are NaN outside the domain, where the graph then has a gap."""
         with np.errstate(all="ignore"):
-            return np.asarray(np.vectorize(height)(*coordinates))
+            return np.asarray(np.vectorize(self.value)(*coordinates))
 
     def curve(self, interval: Interval) -> None:
         points = np.linspace(*interval, _SAMPLES)

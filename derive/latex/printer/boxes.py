@@ -108,7 +108,9 @@ def fenced(box: Box, fence: str = "(") -> Box:
     if not box.tall:
         return between(f"{left} ", f" {right}", 0.5) if left[-1].isalpha() else between(left, right, 0.4)
     breakable = between(rf"\biggl{left} ", rf" \biggr{right}", 0.8)  # \left and \right cannot span lines
-    return replace(between(rf"\left{left} ", rf" \right{right}", 0.95), pieces=breakable.pieces)
+    whole = replace(between(rf"\left{left} ", rf" \right{right}", 0.95), pieces=breakable.pieces)
+    is_table = box.latex.startswith(r"\begin") and not box.pieces  # its text has brackets of its own
+    return whole.reading(box.text) if is_table and fence == "(" else whole
 
 
 def bound(box: Box, level: Level) -> Box:
