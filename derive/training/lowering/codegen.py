@@ -124,6 +124,9 @@ class ArrayPrinter(SciPyPrinter):  # type: ignore[misc]
         is_short = max(abs(number.p), number.q) < 2**53
         return f"{number.p}/{number.q}" if is_short else repr(float(number)).replace("inf", "np.inf")
 
+    def _print_Pi(self, _: Term) -> str:
+        return "np.pi"
+
     def _print_ImaginaryUnit(self, _: Term) -> str:
         return "np.nan"
 

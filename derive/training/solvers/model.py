@@ -16,6 +16,7 @@ from derive.training.solvers.task import Task
 LARGEST_DENSE = 1500  # variables
 KRYLOV_SIZE = 80
 FLAT = 1e-14  # relative to the largest curvature
+TINY = float(np.finfo(float).tiny)
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,17 @@ class Model:
 
     @cached_property
     def _stiffness(self) -> Vector:
-        return np.maximum(np.abs(self.curvatures), FLAT * (np.abs(self.curvatures).max(initial=0) or 1))
+        """The size of each curvature. Where there is none, what holds a step to the size of the parameters."""
+        held = np.abs(self.slopes) * np.abs(self.directions).max(axis=0) / max(1, np.abs(self.theta).max())
+        return np.where(np.abs(self.curvatures) > self._floor, np.abs(self.curvatures), np.maximum(self._floor, held))
+
+    @cached_property
+    def _floor(self) -> float:
+        return float(FLAT * np.abs(self.curvatures).max(initial=0)) or TINY
 
     @cached_property
     def is_flat(self) -> Array:
-        return np.abs(self.curvatures) <= 1e4 * self._stiffness.max(initial=0) * FLAT
+        return np.abs(self.curvatures) <= 1e4 * self._floor
 
     @cached_property
     def gap(self) -> float:

@@ -45,12 +45,21 @@ def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, flo
             is_steep = radius == model.length and model.value - value > 1.15 * model.gap
             if moved := model_at(task, _extended(task, model.theta, step) if is_steep else point):
                 return moved, np.inf if radius == model.length else radius * (2 if failures else 8)
+        elif value <= model.value + model.tolerance and (moved := _landed(task, model, point)):
+            return moved, np.inf
         elif model.gap <= model.tolerance and failures == 0:
             return _polished(task, model), np.inf
         radius /= 2 ** max(1, failures - 1)
         if not radius > EPSILON * model.size * 1e-3 or (point == model.theta).all():
             break
     return None, np.inf
+
+
+def _landed(task: Task, model: Model, point: Vector) -> Model | None:
+    """A step too short to lower the loss is still good if it brings a variable to rest on its bound."""
+    is_on_bound = (point == task.bounds.lower) | (point == task.bounds.upper)
+    moved = model_at(task, point) if (is_on_bound & (point != model.theta)).any() else None
+    return moved if moved is not None and len(moved.slopes) < len(model.slopes) else None
 
 
 def _polished(task: Task, model: Model) -> Model | None:

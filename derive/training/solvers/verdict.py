@@ -10,10 +10,9 @@ from enum import Enum
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import norm
 
 from derive.training.problem import Vector
-from derive.training.solvers.model import Model
+from derive.training.solvers.model import TINY, Model
 from derive.training.solvers.task import Task
 
 DISTANCES = (1e-7, 1e-5, 1e-3, 3e-2, 0.3, 1.0)  # of the probes, relative to the size of the parameters
@@ -44,23 +43,20 @@ Trend = Literal["rises", "falls", "flat", "blocked", "unbounded"]
 def examine(task: Task, model: Model, slack: float = 0) -> Verdict:
     """`slack` is a gain in the loss that is not worth having, beyond rounding."""
     theta, tolerance = model.theta, model.tolerance + slack
+    first, growth = task.problem.value(task.start), np.abs(theta).max() / max(1, np.abs(task.start).max())
+    if growth > 1e3 and not model.tolerance <= 1e-3 * (abs(first) + abs(model.value)):
+        return Verdict(theta, Outcome.NO_OPTIMUM)  # so far out that rounding drowns the loss
+    is_running_away = growth > RUNAWAY or -model.value > RUNAWAY * max(1, abs(first)) or 0 < model.value < TINY**0.8
     if not model.gap <= tolerance < np.inf:
-        return Verdict(theta, Outcome.NO_OPTIMUM if _is_running_away(task, model) else Outcome.SHORT)
+        return Verdict(theta, Outcome.NO_OPTIMUM if is_running_away else Outcome.SHORT)
     for direction in _doubtful_directions(task, model):
         sides = dict(_probe(task, model, sign * direction, tolerance) for sign in (1, -1))
-        if "unbounded" in sides or (task.is_smooth and sides.keys() == {"flat", "rises"}):
+        is_asymptote = task.is_smooth and sides.keys() == {"flat", "rises"}
+        if is_asymptote or "unbounded" in sides or ("falls" in sides and is_running_away):
             return Verdict(theta, Outcome.NO_OPTIMUM)
         if "falls" in sides:
-            return Verdict(
-                theta, Outcome.NO_OPTIMUM if _is_running_away(task, model) else Outcome.SADDLE, sides["falls"]
-            )
+            return Verdict(theta, Outcome.SADDLE, sides["falls"])
     return Verdict(theta, Outcome.OPTIMUM)
-
-
-def _is_running_away(task: Task, model: Model) -> bool:
-    first = task.problem.value(task.start)
-    is_far = np.abs(model.theta).max() > RUNAWAY * max(1, np.abs(task.start).max())
-    return bool(is_far or model.value < -RUNAWAY * max(1, abs(first)) or 0 < model.value < first / RUNAWAY**8)
 
 
 def _doubtful_directions(task: Task, model: Model) -> Iterator[Vector]:
@@ -74,11 +70,11 @@ def _doubtful_directions(task: Task, model: Model) -> Iterator[Vector]:
             flat @ np.linalg.lstsq(flat, model.theta - task.start)[0],
             flat @ random.standard_normal(flat.shape[1]),
         ]
-    sizes = np.maximum(np.abs(model.theta), np.abs(task.start))
+    sizes = np.abs(model.theta) + np.abs(task.start)
     for direction in found:
         if direction.any():
             unit = direction / np.abs(direction).max()
-            yield unit * (norm(sizes * unit) / (unit @ unit) or 1)
+            yield unit * (sizes @ np.abs(unit) / (unit @ unit) or 1)
 
 
 def _probe(task: Task, model: Model, direction: Vector, tolerance: float) -> tuple[Trend, Vector]:
