@@ -63,14 +63,14 @@ CONSEQUENCES = (
     r"|dann|alors|entonces|тогда|то|则|那么|可得"
 )
 # These make an equation to solve of all that follows in their sentence.
-SOLVING = r"setting|set(?= ⟦| the| it| this| them)|solv(?:e|es|ing)|equat(?:e|ing)|令[^，。]*[为于]\s*[0零]|приравн\w+"
+SOLVING = r"setting|set(?= +⟦| the| it| this| them)|solv(?:e|es|ing)|equat(?:e|ing)|令[^，。]*[为于]\s*[0零]|приравн\w+"
 CUES: dict[Cue, str] = {
     "assumed": r"suppos\w+|assum\w+|if|iff|such that|so that|subject to|s\.t\.|satisf\w+|constraints?"
     r"|requir\w+|provided|whenever|when|conditions?|hypothesis"
     r"|angenommen|falls|wenn|si|tel(?:le)?s? que|supong\w+|tal que|если|предполож\w+|假设|假定|如果|若|使得|满足",
-    "defined": r"defin(?:e[ds]?|ing|ition)|denot\w+|let|where|(?:put|writ(?:e|ing))(?= ⟦)|call(?:ed)?"
+    "defined": r"defin(?:e[ds]?|ing|ition)|denot\w+|let|where|(?:put|writ(?:e|ing))(?= +⟦)|call(?:ed)?"
     r"|sei(?:en)?|wobei|definier\w+|soi(?:en)?t|où|défini\w*|sean?|donde|пусть|где|обознач\w+|определ\w+"
-    r"|其中|定义|令|设|记",
+    r"|其中|定义|令|(?<!假)设|记",
     "approximate": r"(?:first|second|leading|higher)[- ]order(?! (?:cond|optim|deriv|partial|term of))|approximat\w+"
     r"|up to (?:an? )?(?:\w+ )?(?:constants?|terms|factors?)|(?:ignor|neglect|dropp|omitt|discard)ing|roughly"
     r"|taylor|lineari[sz]\w+|näherung\w*|aproxima\w+|приближ\w+|近似|忽略|泰勒",

@@ -32,9 +32,10 @@ class Enclosed(NamedTuple):
 def enclosed(opening: re.Match[str], limit: int) -> Enclosed | None:
     """The formula that a match of `OPENING` begins, if it closes before `limit`."""
     text, opener, start = opening.string, opening[0], opening.end()
-    if opener == "$":
-        body = _INLINE.match(text, start, limit)
-        return body and Enclosed(start, body.end(), body.end() + 1, _stands_alone(opening, body.end() + 1))
+    if opener == "$" and (body := _INLINE.match(text, start, limit)):
+        return Enclosed(start, body.end(), body.end() + 1, _stands_alone(opening, body.end() + 1))
+    if opener == "$" and not _stands_alone(opening, start):
+        return None  # only a dollar on a line of its own may reach past a blank line
     environment = opening["environment"]
     closer = rf"\\end\s?\{{{re.escape(environment)}\}}" if environment else re.escape(_BRACKETS.get(opener, opener))
     pattern = re.compile(rf"(?:(?!{closer}|{re.escape(opener)})\\?.)*+({closer})", re.DOTALL)

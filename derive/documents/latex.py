@@ -64,10 +64,7 @@ class LatexReader:
         tokens = Tokens(text[: ending.start()] if ending else text)
         while True:
             expansion = self._macros.expand(source, tokens, stop=_INPUTS)
-            for piece in _pieces(expansion):
-                if isinstance(piece, Math):
-                    yield from _due(hints, source, piece.ends[-1])
-                yield piece
+            yield from _pieces(expansion, hints)
             yield from _due(hints, source, tokens.offset if expansion.stopped_at else len(text))
             if not expansion.stopped_at:
                 return
@@ -75,8 +72,13 @@ class LatexReader:
 
     def _input(self, command: Token, tokens: Tokens, source: Source) -> Iterator[Piece]:
         suffix = _INPUTS[command.text]
+        self._inputs += 1
         try:
-            for name in _file_names(tokens):
+            names = _file_names(tokens)
+            if self._inputs > MAX_INPUTS:
+                tokens.pending.clear()  # a macro may be asking for ever
+                raise LimitError(f"more than the limit of {MAX_INPUTS:,} files")
+            for name in names:
                 path = self._find(name, suffix)
                 if suffix == ".tex":
                     yield from self._read_file(path, name)
@@ -90,24 +92,23 @@ class LatexReader:
         if not self._open:
             return None
         project = _project(self._open[0])
-        for folder in self._open[0].parent, self._open[-1].parent, project:
-            for path in folder / (name + suffix), folder / name:
-                if not Path(realpath(path)).is_relative_to(project):
-                    raise DeriveError(f"{name} is outside the document's project folder")
-                if isfile(path):
-                    return path
-        return None
+        folders = self._open[0].parent, self._open[-1].parent, project
+        paths = [folder / file for file in (name + suffix, name) for folder in folders]
+        inside = [path for path in paths if Path(realpath(path)).is_relative_to(project)]
+        found = next(filter(isfile, inside), None)
+        if not found and paths[0] not in inside:
+            raise DeriveError(f"{name} is outside the document's project folder")
+        return found
 
     def _read_file(self, path: Path | None, name: str) -> Iterator[Piece]:
         if path is None:
             raise DeriveError(f"there is no file {name}")
         if any(path.samefile(other) for other in self._open):
             raise LimitError(f"{name} draws itself in")
-        if len(self._open) > MAX_INPUT_DEPTH or self._inputs >= MAX_INPUTS or self._characters > MAX_CHARACTERS:
-            raise LimitError(
-                f"past the limit of {MAX_INPUTS:,} files, {MAX_INPUT_DEPTH} levels or {MAX_CHARACTERS:,} characters"
-            )
-        self._inputs += 1
+        if len(self._open) > MAX_INPUT_DEPTH:
+            raise LimitError(f"files are nested past the limit of {MAX_INPUT_DEPTH}")
+        if self._characters > MAX_CHARACTERS:
+            raise LimitError(f"the files together are longer than the limit of {MAX_CHARACTERS:,} characters")
         source = Source(load(path), str(path))
         self._characters += len(source.text)
         self.includes.add(path.resolve())
@@ -129,13 +130,13 @@ def _file_names(tokens: Tokens) -> list[str]:
 
 
 def _due(hints: deque[Hint], source: Source, offset: int) -> Iterator[Hint]:
-    """Take the hints that stand on or before the line above an offset."""
+    """Take the hints on the lines above an offset; at the end of the text, all of them."""
     line = source.position(offset).line + (offset == len(source.text))
     while hints and hints[0].position.line < line:
         yield hints.popleft()
 
 
-def _pieces(expansion: Expansion) -> Iterator[Piece]:
+def _pieces(expansion: Expansion, hints: deque[Hint]) -> Iterator[Piece]:
     text = "".join(expansion.characters)
     done = offset = 0
     while match := _LANDMARK.search(text, offset):
@@ -147,6 +148,7 @@ def _pieces(expansion: Expansion) -> Iterator[Piece]:
             yield Heading(_LEVELS[match["level"]], _words(match["title"]).strip())
         elif found := enclosed(match, len(text)):
             offset = found.after
+            yield from _due(hints, expansion.origin, expansion.ends[offset - 1])
             yield from expansion.formula(found.start, found.end, found.display)
         else:
             start, end = expansion.starts[match.start()], expansion.ends[offset - 1]

@@ -143,7 +143,8 @@ def _substitute(macro: Macro, name: Token, tokens: Tokens, braced: bool, room: i
     arguments = {f"#{number}": argument for number, argument in enumerate(macro.arguments(name, tokens), 1)}
     body: list[Token] = []
     for token in (*Tokens("{"), *macro.body, *Tokens("}")) if braced else macro.body:
-        body += arguments.get(token.text, [Token(token.text, name.start, tokens.reached, token.final)])
+        own = Token(token.text.replace("\n", " "), name.start, tokens.reached, token.final)
+        body += arguments.get(token.text, [own])
         if len(body) > room:
             break
     return body

@@ -64,7 +64,7 @@ def _blocks(source: Source, text: str, first_line: int = 0, depth: int = 0) -> I
     for index, token in enumerate(tokens):
         first, last = (min(first_line + line, len(source.lines)) for line in token.map or (0, 0))
         start, end, info = source.line_starts[first], source.line_starts[last] - 1, token.info.strip()
-        if token.type == "heading_open":
+        if token.type == "heading_open" and not _is_formula_row(token.markup, tokens[index + 1].content):
             yield _Block(token.tag, start, end, tokens[index + 1].content)
         elif token.type == "code_block":
             yield _Block("indented", start, end)
@@ -79,6 +79,11 @@ def _blocks(source: Source, text: str, first_line: int = 0, depth: int = 0) -> I
             yield _Block("fence", min(end, source.line_starts[first + 1 + token.content.count("\n")]), end)
         elif token.type in ("fence", "colon_fence", "front_matter"):
             yield _Block("fence", start, end)
+
+
+def _is_formula_row(markup: str, title: str) -> bool:
+    """A lone = or - within a formula looks like the underline of a heading."""
+    return markup in ("=", "-") and re.search(OPENING, title) is not None
 
 
 def _holds_prose(kind: str, info: str) -> bool:

@@ -10,9 +10,11 @@ from docutils import nodes
 from docutils.core import publish_doctree
 
 from derive.documents.macros import Macros
-from derive.documents.pieces import Heading, Piece, Prose, hints_in
+from derive.documents.pieces import Heading, Math, Piece, Prose, hints_in
 from derive.documents.source import MAX_CHARACTERS, Source, mask
 from derive.errors import LimitError
+
+MAX_PARAGRAPH = 10_000  # docutils takes quadratic time within one
 
 _SETTINGS = {
     "_disable_config": True,
@@ -28,15 +30,21 @@ _SETTINGS = {
 _CODE = (
     r"code\S*|sourcecode|literalinclude|parsed-literal|raw|ipython|doctest|test\w+|plot|jupyter-execute|tikz|graphviz"
 )
+_PARAGRAPH = re.compile(r"\S.*(?:\n[ \t]*+\S.*)*")
 _DIRECTIVE = re.compile(r"^( *\.\. +)([\w:-]+)::(.*)((?:\n +:[\w-]+:(?: .*)?$)*)", re.MULTILINE)
 
 
 def read_rst(source: Source, macros: Macros) -> Iterator[Piece]:
+    text = _PARAGRAPH.sub(lambda match: match[0] if len(match[0]) <= MAX_PARAGRAPH else "", source.text)
     try:
-        tree = publish_doctree(_DIRECTIVE.sub(_standard, source.text), settings_overrides=_SETTINGS)
-        return iter(list(_Walker(source, macros).walk(tree, level=0)))
+        tree = publish_doctree(_DIRECTIVE.sub(_standard, text), settings_overrides=_SETTINGS)
+        yield from _Walker(source, macros).walk(tree, level=0)
     except RecursionError:
         raise LimitError(f"{source.file} is nested too deeply") from None
+    for match in _PARAGRAPH.finditer(source.text):
+        if len(match[0]) > MAX_PARAGRAPH:
+            problem = f"this paragraph is longer than the limit of {MAX_PARAGRAPH:,} characters"
+            yield Math.refused(source, match.start(), match.start() + 1, problem)
 
 
 def _standard(directive: re.Match[str]) -> str:

@@ -17,8 +17,9 @@ _STYLE = """
 .derive .failed { border-left-color: #d33; background: #dd333318; }
 .derive .failed .headline { font-weight: 600; opacity: 1; }
 .derive .place, .derive .headline { opacity: .7; }
-.derive .formula { overflow-x: auto; padding: .3rem 0; }
+.derive .formula { overflow: auto hidden; padding: .4rem 0; }
 .derive math { font-size: 1.2rem; }
+.derive [mathvariant^=bold] { font-weight: bold; }
 .derive p { margin: .2rem 0; overflow-wrap: anywhere; }
 .derive pre { margin: .4rem 0; white-space: pre-wrap; overflow-wrap: anywhere; }
 .derive mark { color: inherit; background: #dd333340; }

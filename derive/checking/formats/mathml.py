@@ -31,7 +31,7 @@ def typeset(latex: str) -> str:
     if _DEFINES.search(latex):
         return code
     try:
-        tree = convert_to_element(_NOT_TYPESET.sub("", latex))
+        tree = convert_to_element(re.sub(r"\\[lr]Vert", r"\\|", _NOT_TYPESET.sub("", latex)), display="block")
         tree.set("displaystyle", "true")
         return _written(tree)
     except _FAULTS:
@@ -39,6 +39,8 @@ def typeset(latex: str) -> str:
 
 
 def _written(element: Element) -> str:
+    if element.text == "&":  # an alignment mark whose environment was left behind
+        return ""
     tag = element.tag if _ELEMENTS.fullmatch(element.tag) else "mrow"
     kept = ((name, value) for name, value in element.attrib.items() if name in _ATTRIBUTES)
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in kept)
