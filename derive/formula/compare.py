@@ -15,6 +15,7 @@ from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Compare, Formula
 from derive.formula.numeric.counterexample import Counterexample, described, is_vacuous, shrunk
 from derive.formula.numeric.draws import REGIONS, Style
+from derive.formula.numeric.program import Environment
 from derive.formula.numeric.reals import MAX_WORK, Budget, Infeasible, Undefined
 from derive.formula.numeric.trial import Observation, Trial
 from derive.formula.sample import Sampler
@@ -88,13 +89,17 @@ class Survey:
         start, misses = self._budget.left, 0
         for turn in range(1 if self.sampler.determined else most):
             spent = start - self._budget.left
-            if self._budget.left < 0 or (self.points >= fewest and spent > allowance) or misses > 2 + self.points:
+            if self._budget.left < 0 or (self.points >= fewest and spent > allowance) or misses > 1 + 2 * self.points:
                 return
             if self.points >= _FEWEST_POINTS and spent > 10 * allowance:
                 return
             found = self._observe(turn)
             self.points, misses = self.points + bool(found), misses + (not found)
             yield from found
+
+    def suspect(self) -> Environment:
+        """A point at which the claim fails, or else any point: the sides may never be comparable."""
+        return next((seen.point for seen in self.observations() if not seen.holds), None) or self.sampler.draw(Style())
 
     def _observe(self, turn: int) -> list[Observation]:
         """The claim at one point where it is defined, for several values of its free indices."""

@@ -7,7 +7,8 @@ The same formulas always give the same points.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, product
+from functools import partial
+from itertools import cycle, islice, product
 from random import Random
 
 import numpy as np
@@ -62,8 +63,9 @@ class Sampler:
     ) -> None:
         facts = relevant(list(conjuncts(facts)), formulas)
         random = random_symbols(*formulas, *facts)
-        facts = [with_finite_laws(fact, random) for fact in facts if getattr(fact, "quality", "") != "random"]
-        self.formulas = [with_finite_laws(formula, random) for formula in formulas]
+        self.lowered = partial(with_finite_laws, random=random)
+        facts = [self.lowered(fact) for fact in facts if getattr(fact, "quality", "") != "random"]
+        self.formulas = list(map(self.lowered, formulas))
         self.facts = list(dict.fromkeys([*facts, *(in_law(fact, random) for fact in facts), *implied(self.formulas)]))
         self.program = Program(*self.formulas, *self.facts, budget=budget)
         self.domains = domains(self.formulas, self.facts)
@@ -168,16 +170,17 @@ class Sampler:
 
     def _shortfall(self, fact: Formula, point: Environment, margins: list[float]) -> list[Value]:
         """Zeros where a fact holds. A broken inequality aims a little way inside."""
+        zeros, positives = [], []
         match fact:
             case n.Has(subject, quality):
-                return entries(matrices.defect(quality, self.program.value(subject, point)))
-            case n.Compare(relation) if relation != "!=":
-                left, right = paired(*(self.program.value(side, point) for side in (fact.left, fact.right)))
-                gaps = entries(right - left if "<" in relation else left - right)
-                if relation == "=":
-                    return gaps
-                return [ZERO if gap > 0 else gap - margins[k % len(margins)] for k, gap in enumerate(gaps)]
-        return []
+                value = self.program.value(subject, point)
+                zeros = entries(matrices.defect(quality, value))
+                positives = matrices.curvatures(value) if "definite" in quality else []
+            case n.Compare(relation, left, right) if relation != "!=":
+                one, other = paired(self.program.value(left, point), self.program.value(right, point))
+                gaps = entries(other - one if "<" in relation else one - other)
+                zeros, positives = (gaps, []) if relation == "=" else ([], gaps)
+        return zeros + [ZERO if gap > 0 else gap - margin for gap, margin in zip(positives, cycle(margins))]
 
     def _project(self, broken: list[Formula], point: Environment, style: Style) -> Environment:
         facts = relevant(self.facts, broken)

@@ -188,6 +188,13 @@ def defect(quality: str, value: Value) -> Value:
     return norm(value, 2 * ONE) - 1 if quality == "unit" else array([])
 
 
+def curvatures(value: Value) -> list[Value]:
+    """The quadratic form along its principal axes, which are found in floats."""
+    value = square(value)
+    _, axes = np.linalg.eigh(((value + value.T) / (largest(value) or ONE)).astype(float))
+    return [axis.dot(value).dot(axis) for axis in axes.T.astype(object)]
+
+
 def has(quality: str, value: Value) -> bool:
     rounding = tiny(0.75) * (1 + largest(value))
     if largest(defect(quality, value)) > rounding:

@@ -47,6 +47,7 @@ class Trial:
         integrates = any(isinstance(part, n.Integral) for part in parts)
         self.approximates = integrates or any(isinstance(p, n.Limit) or p == n.Constant("infinity") for p in parts)
         self._ladder = (64, 128, 192) if integrates else (128, 256, 512)
+        self.bits = self._ladder[0]
         self._rounded: dict[int, tuple[Environment, Environment]] = {}
 
     def observe(self, point: Environment, indices: dict[str, Value] | None = None, care: int = 0) -> Observation:
@@ -107,7 +108,7 @@ class Trial:
         """The gap is no more than the decimals that the author wrote could account for."""
         if self.relation != "=" or seen.left is None or seen.right is None:
             return False
-        with working(self._ladder[0]):
+        with working(self.bits):
             slack = ZERO
             for side in self.sides:
                 for number, error in _decimals(side):
