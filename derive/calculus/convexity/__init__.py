@@ -1,0 +1,122 @@
+"""Whether a loss is convex, jointly in its parameters, on its domain and for all data that meet its facts.
+
+"convex" comes with a proof, and "not convex" with a chord that fails. Anything else is "unknown".
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+from derive.calculus.convexity.account import proof_of, refutation_of
+from derive.calculus.convexity.prover import Certificate, certify
+from derive.calculus.convexity.strictness import is_strict
+from derive.calculus.convexity.terms import listed
+from derive.calculus.derivation import Block, Derivation, Remark, say
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.nodes import ONE, ZERO, Formula, Symbol
+from derive.formula.tree import free
+
+if TYPE_CHECKING:
+    from derive.calculus.convexity.witness import Witness
+
+__all__ = ["Convexity", "convexity", "is_convex"]
+
+Verdict = Literal["convex", "not convex", "unknown"]
+
+
+@dataclass(frozen=True)
+class Convexity:
+    verdict: Verdict
+    derivation: Derivation
+    by_parameter: Mapping[str, Verdict]  # in each parameter while the others are held
+    strict: bool = False  # shown strictly convex for all data that meet the facts
+    witness: Witness | None = None
+    obstacle: Formula | None = None  # what stood in the way of a proof
+
+
+def is_convex(objective: Objective) -> bool:
+    """Whether a proof is found. No chord is looked for."""
+    return isinstance(certify(objective, objective.parameters), Certificate)
+
+
+def convexity(objective: Objective) -> Convexity:
+    parameters = objective.parameters
+    found = certify(objective, parameters)
+    if isinstance(found, Certificate):
+        derivation = Derivation("Convexity", tuple(proof_of(*_with_needed_facts(objective, found))))
+        return Convexity("convex", derivation, {parameter.name: "convex" for parameter in parameters}, is_strict(found))
+    alone = {p: certify(objective, [p]) if len(parameters) > 1 else found for p in parameters}
+    chords = {p: _witness(objective, [p]) for p in parameters if not isinstance(alone[p], Certificate)}
+    verdicts: dict[Symbol, Verdict] = {
+        p: "convex" if p not in chords else "not convex" if chords[p] else "unknown" for p in parameters
+    }
+    witness = next(filter(None, chords.values()), None)
+    if witness is None and len(parameters) > 1:
+        witness = _witness(objective, parameters)
+    blocks: list[Block] = [*(refutation_of(objective, witness) if witness else [_undecided(objective, found)])]
+    blocks += [*_each_alone(verdicts), *_remedy(objective, found)]
+    by_name = {parameter.name: verdict for parameter, verdict in verdicts.items()}
+    verdict: Verdict = "not convex" if witness else "unknown"
+    return Convexity(verdict, Derivation("Convexity", tuple(blocks)), by_name, witness=witness, obstacle=found)
+
+
+def _witness(objective: Objective, variables: Sequence[Symbol]) -> Witness | None:
+    from derive.calculus.convexity.witness import find_witness
+
+    return find_witness(objective, variables)
+
+
+def _with_needed_facts(objective: Objective, certificate: Certificate) -> tuple[Objective, Certificate]:
+    """The objective without the assumptions about data that the proof can do without, and that proof."""
+    for fact in objective.facts:
+        if not certificate.scope.varies(fact):
+            fewer = replace(objective, facts=tuple(other for other in objective.facts if other != fact))
+            found = certify(fewer, objective.parameters)
+            if isinstance(found, Certificate) and _strength(found) == _strength(certificate):
+                objective, certificate = fewer, found
+    return objective, certificate
+
+
+def _strength(certificate: Certificate) -> object:
+    firm = [own.signs.is_always(own.margin, ">") for part in certificate.proof for own in part.firm]
+    return certificate.limits, firm, is_strict(certificate)
+
+
+def _undecided(objective: Objective, obstacle: Formula) -> Remark:
+    lead = "Whether ", objective.named, " is convex is unknown: no rule shows that "
+    return say(*lead, obstacle, " is convex on a convex domain, and no chord that was tried fails.")
+
+
+def _each_alone(verdicts: Mapping[Symbol, Verdict]) -> Iterator[Remark]:
+    if len(verdicts) > 1:
+        parts: list[str | Formula] = ["In each parameter alone, with the others held, it is"]
+        for k, verdict in enumerate(dict.fromkeys(verdicts.values())):
+            group = [parameter for parameter, own in verdicts.items() if own == verdict]
+            parts += [f"{';' * (k > 0)} {verdict.replace('unknown', 'undecided')} in ", *listed(group)]
+        yield say(*parts, ".")
+
+
+def _remedy(objective: Objective, obstacle: Formula) -> Iterator[Remark]:
+    """One more assumption, on a symbol of the obstacle or on all its data, that would give a proof."""
+    data = [symbol for name, symbol in free(obstacle).items() if name in objective.data]
+    moving = [
+        symbol for symbol in objective.parameters if symbol.name in free(obstacle) and len(objective.parameters) < 3
+    ]
+    signed = [n.Compare(">=", symbol, ZERO) for symbol in objective.data.values() if len(symbol.shape) < 2]
+    options = [*(facts for symbol in (*data, *moving) for facts in _usual_assumptions(symbol)), signed]
+    for facts in options:
+        if facts and is_convex(replace(objective, facts=(*objective.facts, *facts))):
+            yield say("It would be convex under the assumption ", *listed(facts), ".")
+            return
+
+
+def _usual_assumptions(symbol: Symbol) -> Iterator[Sequence[Formula]]:
+    if len(symbol.shape) == 2 and symbol.shape[0] == symbol.shape[1]:
+        yield from ([n.Has(symbol, "positive semidefinite")], [n.Has(symbol, "positive definite")])
+    yield from ([n.Compare(">=", symbol, ZERO)], [n.Compare(">", symbol, ZERO)])
+    yield [n.Compare(">=", symbol, ZERO), n.Compare("<=", symbol, ONE)]
+    if not symbol.shape:
+        yield [n.Compare(">=", symbol, ONE)]

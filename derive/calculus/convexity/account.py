@@ -1,0 +1,133 @@
+"""A certificate or a witness, told as a derivation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from derive.calculus.convexity.prover import Certificate
+from derive.calculus.convexity.scope import Scope
+from derive.calculus.convexity.strictness import strictness
+from derive.calculus.convexity.terms import Part, listed, told
+from derive.calculus.derivation import Block, Chain, Remark, Statement, Step, say
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.nodes import ZERO, Formula, Symbol
+from derive.formula.tree import free, names
+
+if TYPE_CHECKING:
+    from derive.calculus.convexity.witness import Witness
+
+
+def proof_of(objective: Objective, certificate: Certificate) -> Iterator[Block]:
+    """The facts of the objective are taken to be those that the proof needs."""
+    proof, scope, name = certificate.proof, certificate.scope, objective.named
+    stated = [fact for fact in objective.facts if scope.varies(fact) and fact in scope.signs.facts]
+    if region := [*stated, *certificate.limits]:
+        yield say("The domain, where ", *listed(region), ", is a convex set.")
+    bent = [part for part in proof if part.bend]
+    if len(proof) == 1 and _is_about_the_variable(proof[0], objective):
+        yield from proof[0].lemmas
+    else:
+        yield from _along_a_direction(objective, bent, len(bent) == len(proof), scope) if bent else ()
+        yield from told([part for part in proof if not part.bend])
+    yield _conclusion(objective, certificate, " on this domain" if region else "")
+    if assumed := [fact for fact in objective.facts if not scope.varies(fact)]:
+        yield say("The proof assumes ", *listed(assumed), ".")
+    yield from strictness(certificate, name)
+
+
+def _is_about_the_variable(part: Part, objective: Objective) -> bool:
+    """A function of one scalar needs no direction."""
+    starts = (block.start for block in part.lemmas if isinstance(block, Chain))
+    direct = any(isinstance(start, n.Derivative) and (start.variable,) == objective.parameters for start in starts)
+    return direct and bool(part.bend) and not part.term.sums and not objective.parameters[0].shape
+
+
+def _conclusion(objective: Objective, certificate: Certificate, where: str) -> Remark:
+    proof, name = certificate.proof, objective.named
+    if not proof:
+        return say("The function ", name, " is affine in ", *listed(objective.parameters), f", and so convex{where}.")
+    if all(part.bend for part in proof):
+        return say("The second derivative is never negative, so ", name, f" is convex{where}.")
+    if len(proof) == 1 and proof[0].term.core == objective.body:
+        return say("So ", name, f" is convex{where}.")
+    weights = list(dict.fromkeys(part.term.weight for part in proof if not part.bend and free(part.term.weight)))
+    signs = [" Here ", *listed(weights), f" {'has' if len(weights) == 1 else 'have'} the sign that this needs."]
+    rule = "Sums, nonnegative multiples and added affine terms preserve convexity, so "
+    return say(rule, name, f" is convex{where}.", *(signs if weights else ()))
+
+
+def _along_a_direction(objective: Objective, parts: Sequence[Part], whole: bool, scope: Scope) -> Iterator[Block]:
+    """aᵀ H a = a sum of squares ≥ 0, for the smooth terms together."""
+    function = objective.named
+    if not whole:
+        function = n.Named(scope.introduce("fgh").name, n.add(part.term.formula for part in parts))
+        yield from (say("First take the smooth part,"), Statement(function))
+    yield from (lemma for part in parts for lemma in part.lemmas)
+    directions = list(scope.directions.values())
+    symmetric = [fact for fact in scope.signs.facts if isinstance(fact, n.Has) and fact.subject in directions]
+    along = ["along any direction ", *listed(directions), *([" with ", *listed(symmetric)] if symmetric else [])]
+    match objective.parameters, directions:
+        case (Symbol(axes=(_,)) as vector,), [direction]:
+            hessian = n.Named(scope.introduce("HGQ").name, n.Derivative(n.Derivative(function, vector), vector))
+            yield from (say("Write the Hessian as"), Statement(hessian), say("Then, ", *along, ","))
+            start: Formula = n.MatMul((n.Transpose(direction), hessian, direction))
+        case parameters, _:
+            t = scope.introduce("hsrt" if "t" in names(*_formulas(parts)) else "thsr")
+            moved = tuple(p + t * direction for p, direction in zip(parameters, directions, strict=True))
+            call = n.Apply(n.Function(function.name, parameters, function.body, look=function.look), moved)
+            yield say("Take the second derivative ", *along, ":")
+            start = n.At(n.Derivative(n.Derivative(call, t), t), (t,), (ZERO,))
+    raw, squares = (tidy(n.add(part.bend[stage] for part in parts)) for stage in (0, -1))
+    steps = [
+        Step("Chain rule through affine arguments", raw),
+        *[Step("Complete the squares", squares)] * (raw != squares),
+    ]
+    yield Chain(start, (*steps, Step("Each term is nonnegative", ZERO, ">=")))
+
+
+def _formulas(parts: Sequence[Part]) -> list[Formula]:
+    return [block.start for part in parts for block in part.lemmas if isinstance(block, Chain)]
+
+
+def refutation_of(objective: Objective, witness: Witness) -> Iterator[Block]:
+    """The values stand in the prose as plain text, so that they define nothing."""
+    symbols = {**objective.sizes, **{name: s for fact in objective.facts for name, s in free(fact).items()}}
+    symbols |= {**objective.data, **{parameter.name: parameter for parameter in objective.parameters}}
+    moving = [name for name in witness.first if witness.first[name] != witness.second[name]]
+    held = {**witness.data, **{name: value for name, value in witness.first.items() if name not in moving}}
+
+    def point(values: Mapping[str, Any], chosen: Sequence[str]) -> list[str | Formula]:
+        pairs = ((", " if k else "", symbols[name], f" = {_spelled(values[name])}") for k, name in enumerate(chosen))
+        return [part for pair in pairs for part in pair if part != ""]
+
+    first, second, middle = _rounded(witness.values)
+    setting = ["Take ", *point(held, [name for name in held if name in symbols]), ". "] if held else []
+    yield say(
+        *setting, "At ", *point(witness.first, moving), " the value of ", objective.named, " is ", first,
+        ", and at ", *point(witness.second, moving), " it is ", second, ". Halfway, at ",
+        *point(witness.midpoint, moving), ", it is ", middle, ". The chord between the two passes below the graph:",
+    )  # fmt: skip
+    yield Chain((first + second) / 2, (Step("The value halfway", middle, "<"),))
+    yield say("So ", objective.named, " is not convex.")
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, list):
+        return f"({', '.join(map(_spelled, value))})" if len(value) > 1 else _spelled(value[0]) if value else "()"
+    return f"{value:.12g}".replace("-", "−")
+
+
+def _rounded(values: tuple[float, float, float]) -> list[Formula]:
+    """To the fewest digits, from four up, that keep the chord clearly failing."""
+    rise = values[2] - (values[0] + values[1]) / 2
+    options = ([Fraction(f"{value:.{digits}g}") for value in values] for digits in range(4, 18))
+    return [_decimal(x) for x in next(o for o in options if o[2] - (o[0] + o[1]) / 2 > 0.9 * rise)]
+
+
+def _decimal(value: Fraction) -> Formula:
+    size = n.Number(abs(value), next(k for k in range(400) if 10**k % value.denominator == 0))
+    return -size if value < 0 else size

@@ -1,0 +1,178 @@
+"""Where a formula is defined, and that this set is convex.
+
+The other rules speak only of the points where a formula is defined. That suffices once the domain is known to be convex
+and so in one piece, as that of 1/x² is not.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from math import floor, inf
+
+import sympy as sp
+
+from derive.calculus.convexity.scope import Scope, opened
+from derive.calculus.convexity.terms import Prove, Term
+from derive.calculus.entries import component, new_indices
+from derive.calculus.signs import Signs, rational
+from derive.formula import nodes as n
+from derive.formula.functions import FUNCTIONS
+from derive.formula.nodes import ZERO, Formula
+from derive.formula.tree import children, free, rebuild, unfold
+
+_CONVEX_SETS = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What one operation needs in order to have a value."""
+
+    fact: n.Compare | n.Has  # a comparison is with 0, by >, ≥ or ≠
+    operation: Formula
+    binders: tuple[n.Binder, ...] = ()
+    always: bool = True  # not only in one of several cases
+    delimits: bool = True  # wherever it fails, the operation has no value
+
+
+def conditions(formula: Formula, scope: Scope) -> list[Condition]:
+    """Innermost first. Those inside cases that change with the variables are left to the test of each piece."""
+    found: dict[Formula, list[Condition]] = {}
+
+    def visit(part: Formula) -> list[Condition]:
+        if part not in found:
+            found[part] = list(dict.fromkeys((*inside(part), *_needs(part, scope))))
+        return found[part]
+
+    def inside(part: Formula) -> list[Condition]:
+        match part:
+            case n.Apply(n.Function(body=Formula())) if unfold(part) is not part:
+                return visit(unfold(part))
+            case n.Binder(body):
+                return [replace(own, binders=(replace(part, body=ZERO), *own.binders)) for own in visit(body)]
+            case n.Cases(values, guards):
+                branches = () if any(map(scope.varies, guards)) else values
+                guarded = [replace(own, always=False) for value in branches for own in visit(value)]
+                return [*(own for guard in guards for own in visit(guard)), *guarded]
+        return [own for child in children(part) for own in visit(child)]
+
+    return visit(formula)
+
+
+def _needs(operation: Formula, scope: Scope) -> Iterator[Condition]:
+    match operation:
+        case n.Div(_, denominator):
+            yield Condition(n.Compare("!=", denominator, ZERO), operation)
+        case n.Inverse(matrix) if scope.varies(matrix):
+            yield Condition(n.Has(matrix, "positive definite"), operation, delimits=False)
+        case n.Call(name, (argument,)):
+            low, high = FUNCTIONS[name].domain
+            if low != -inf:
+                gap = argument + int(-low) if low else argument
+                yield Condition(n.Compare(_reach(name, int(low)), gap, ZERO), operation)
+            if high != inf:
+                yield Condition(n.Compare(_reach(name, int(high)), int(high) - argument, ZERO), operation)
+        case n.Pow(base, exponent) if scope.varies(operation):
+            value, span = rational(exponent), scope.signs.interval(exponent)
+            if value is None or value.denominator > 1:
+                fractional = (
+                    span.low != -inf and (span & replace(span, low=floor(span.low) + 1, low_open=False)).is_empty
+                )
+                fractional = fractional and (span.low % 1 != 0 or span.low_open)
+                relation: n.Relation = ">=" if span.is_always(">=") and not scope.varies(exponent) else ">"
+                yield Condition(
+                    n.Compare(relation, base, ZERO), operation, delimits=fractional or scope.varies(exponent)
+                )
+            elif value < 0:
+                yield Condition(n.Compare("!=", base, ZERO), operation)
+
+
+@cache
+def _reach(name: str, end: int) -> n.Relation:
+    return ">=" if FUNCTIONS[name].symbolic(sp.Integer(end)).is_finite else ">"
+
+
+def is_flat(fact: Formula, scope: Scope) -> bool:
+    """Whether the fact plainly marks out a convex set: it is about data, or is an affine or a matrix inequality."""
+    match fact:
+        case n.Compare(relation, left, right) if relation != "!=":
+            return scope.is_affine(left) and scope.is_affine(right)
+        case n.Has(subject, quality) if quality in _CONVEX_SETS:
+            return scope.is_affine(subject)
+    return not scope.varies(fact)
+
+
+@dataclass(frozen=True)
+class Domain:
+    scope: Scope  # knows the limits that hold everywhere
+    limits: tuple[Formula, ...]  # the conditions on the variables that the facts do not imply
+    obstacle: Formula | None = None  # an operation whose domain was not shown convex
+
+
+def domain(formula: Formula, scope: Scope, prove: Prove) -> Domain:
+    limits = []
+    needed = [replace(own, fact=_essence(own.fact, scope)) for own in conditions(formula, scope)]
+    for own in sorted(needed, key=lambda own: not (own.delimits and is_flat(own.fact, scope))):
+        fact, local = own.fact, scope.within(own.binders, own.fact)
+        if _is_met(fact, local):
+            continue
+        if scope.varies(fact):
+            if not (own.delimits and isinstance(fact, n.Compare) and fact.relation != "!="):
+                return Domain(scope, (), own.operation)
+            gap = component(fact.left, new_indices(len(fact.shape), fact))
+            if prove([Term(gap, -n.ONE)], local) is None:
+                return Domain(scope, (), own.operation)
+            limits.append(fact)
+        if own.always and (whole := unindexed(fact, own.binders)):
+            scope = scope.assuming(whole)
+    return Domain(scope, tuple(dict.fromkeys(limits)))
+
+
+def _is_met(fact: Formula, scope: Scope) -> bool:
+    """A denominator that varies must keep one sign. A constant one is taken for granted."""
+    match fact:
+        case n.Compare("!=", n.Mul(factors), _):
+            return all(_is_met(n.Compare("!=", factor, ZERO), scope) for factor in factors)
+        case n.Compare("!=", n.Pow(part, _) | n.Neg(part), _):
+            return _is_met(n.Compare("!=", part, ZERO), scope)
+        case n.Compare("!=", gap, _):
+            return not scope.varies(gap) or scope.signs.is_always(gap, ">") or scope.signs.is_always(gap, "<")
+    return scope.signs.holds(fact)
+
+
+def _essence(fact: n.Compare | n.Has, scope: Scope) -> n.Compare | n.Has:
+    """The condition without the positive factors, which do not matter to it."""
+
+    def essential(gap: Formula) -> Formula:
+        match gap:
+            case n.Mul(factors):
+                return n.multiply(essential(f) for f in factors if not scope.signs.interval(f).is_always(">"))
+            case n.Div(numerator, denominator) if scope.signs.interval(denominator).is_always(">="):
+                return essential(numerator)
+            case n.Div(numerator, denominator) if scope.signs.interval(numerator).is_always(">"):
+                return essential(denominator)
+        return gap if scope.is_affine(gap) or opened(gap) is gap else essential(opened(gap))
+
+    return replace(fact, left=essential(fact.left)) if isinstance(fact, n.Compare) else fact
+
+
+def unindexed(formula: Formula, binders: Sequence[n.Binder]) -> Formula | None:
+    """What is said of an entry, for all values of the indices, as said of the whole array; None if that cannot be."""
+    axes = {binder.index.name: binder.range for binder in binders}
+    wholes = set()
+
+    def whole(part: Formula) -> Formula:
+        if isinstance(part, n.Entry) and all(isinstance(index, n.Symbol) for index in part.indices):
+            names = [name for index in part.indices if index for name in free(index)]
+            if len(set(names)) == len(names) and tuple(map(axes.get, names)) == part.base.shape[: len(names)]:
+                wholes.add((part.indices, part.base.shape))
+                return part.base
+        return rebuild(part, whole) if isinstance(part, n.Compare | n.Add | n.Neg) else part
+
+    result = whole(formula)
+    complete = axes.keys().isdisjoint(free(result)) and not any(binder.where for binder in binders)
+    return result if complete and len(wholes) <= 1 else None
+
+
+def convex_facts(signs: Signs, scope: Scope) -> Signs:
+    """Without the facts that may cut holes in the domain. What is convex on the larger set is so on the smaller."""
+    return Signs(fact for fact in signs.facts if is_flat(fact, scope))

@@ -1,0 +1,91 @@
+"""Second derivatives in matrix style, as congruences and their traces."""
+
+from derive.calculus.convexity.scope import Scope
+from derive.calculus.convexity.terms import Firm, Part, Proof, Term, because
+from derive.calculus.derivation import say
+from derive.calculus.semidefinite import chain, congruence, is_semidefinite, is_symmetric
+from derive.calculus.signs import Signs
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+
+
+def quadratic_form(term: Term, scope: Scope) -> Proof | None:
+    """d²/dt² (u + t v)ᵀ C (u + t v) = 2 vᵀ C v ≥ 0, where C ⪰ 0"""
+    if scope.degree(term.core) != 2:
+        return None
+    form = scope.leading(term.core)
+    whole = Term(form, 2 * term.weight, term.sums)
+    if not any(scope.signs.interval(bend).is_always(">=") for bend in (tidy(whole.summand), whole.formula)):
+        return None
+    firm = []
+    if (found := squared(tidy(form))) and (found[2] is None or is_semidefinite(found[2], scope.signs, strictly=True)):
+        firm.append(Firm(found[1], term.weight * found[0], term.sums, scope.signs))
+    reason = because(term.summand, 1, "a quadratic whose second derivative along any direction is never negative")
+    return [Part(term, reason, bend=(whole.formula,), firm=tuple(firm))]
+
+
+def squared(form: Formula) -> tuple[Formula, Formula, Formula | None] | None:
+    """(c, u, C) if the scalar is c uᵀ C u or its trace. C is None if it is the identity."""
+    match form:
+        case n.Pow(n.Norm(line, n.TWO), n.TWO):
+            return n.ONE, line, None
+        case n.Mul((*scalars, last)) if found := squared(last):
+            return n.multiply([*scalars, found[0]]), found[1], found[2]
+        case n.Trace(product) | (n.Dot() | n.MatMul() as product):
+            scalars, matrices = chain(product)
+            half, middle = congruence(matrices, Signs())
+            if half and len(middle) <= 1:
+                return n.multiply(scalars), product_of(list(half)), middle[0] if middle else None
+    return None
+
+
+def product_of(matrices: list[Formula]) -> Formula:
+    return matrices[0] if len(matrices) == 1 else n.MatMul(tuple(matrices))
+
+
+def _moving_definite(matrix: Formula, scope: Scope) -> Formula | None:
+    """The change of an affine positive definite matrix along the direction."""
+    if scope.degree(matrix) != 1 or not is_semidefinite(matrix, scope.signs, strictly=True):
+        return None
+    change = tidy(scope.leading(matrix))
+    return change if is_symmetric(change, scope.signs) else None
+
+
+def log_determinant(term: Term, scope: Scope) -> Proof | None:
+    """d²/dt² log det(A + t V) = −tr(A⁻¹ V A⁻¹ V) ≤ 0, where A ≻ 0"""
+    match term.core:
+        case n.Call("log", (n.Det(matrix),)) if term.sense(scope) < 0 and (change := _moving_definite(matrix, scope)):
+            inverse = n.Inverse(matrix)
+            bend = term.summed(-term.weight * n.Trace(n.MatMul((inverse, change, inverse, change))))
+            lemma = say(
+                "Both ", inverse, " and ", n.MatMul((change, inverse, change)), " are positive semidefinite, "
+                "so the trace of their product is never negative.",
+            )  # fmt: skip
+            reason = because(term.core, -1, "minus that trace is its second derivative along any direction")
+            return [Part(term, reason, (lemma,), (bend,), (Firm(change, -term.weight, term.sums, scope.signs),))]
+    return None
+
+
+def inverse_form(term: Term, scope: Scope) -> Proof | None:
+    """d²/dt² uᵀ A⁻¹ u = 2 (v − V A⁻¹ u)ᵀ A⁻¹ (v − V A⁻¹ u) ≥ 0, where u moves along v and A ≻ 0 along V"""
+    traced = isinstance(term.core, n.Trace)
+    scalars, matrices = chain(term.core.operand if isinstance(term.core, n.Trace) else term.core)
+    place = next((k for k, part in enumerate(matrices) if isinstance(part, n.Inverse) and scope.varies(part)), None)
+    if place is None or any(map(scope.varies, scalars)):
+        return None
+    before, inverse, after = matrices[:place], matrices[place], matrices[place + 1 :]
+    if not isinstance(inverse, n.Inverse) or not (change := _moving_definite(inverse.operand, scope)):
+        return None
+    if not any(map(scope.varies, before + after)):
+        factors = [*before, inverse, change, inverse, change, inverse, *after]
+    elif len(after) == 1 and before == [n.Transpose(after[0])] and scope.is_affine(after[0]):
+        line = tidy(scope.leading(after[0]) - n.MatMul((change, inverse, after[0])))
+        factors = [n.Transpose(line), inverse, line]
+    else:
+        return None
+    form = n.multiply([n.TWO, term.weight, *scalars, n.Trace(product_of(factors)) if traced else product_of(factors)])
+    if not scope.signs.interval(form).is_always(">="):
+        return None
+    reason = because(term.summand, 1, "its second derivative along any direction is ", tidy(form))
+    return [Part(term, reason, bend=(term.summed(form),))]

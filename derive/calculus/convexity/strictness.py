@@ -1,0 +1,115 @@
+"""When convexity is strict: when no direction but 0 leaves every square of the second derivative at 0."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from derive.calculus.convexity.domain import unindexed
+from derive.calculus.convexity.prover import Certificate
+from derive.calculus.convexity.scope import Scope
+from derive.calculus.convexity.terms import Firm, Term, listed
+from derive.calculus.derivation import Remark, say
+from derive.calculus.entries import entry, new_indices
+from derive.calculus.signs import linear
+from derive.calculus.tidy import tidy
+from derive.formula import nodes as n
+from derive.formula.nodes import ONE, ZERO, Formula, Symbol
+from derive.formula.tree import free
+
+
+def _firm(certificate: Certificate, *extra: Formula) -> list[Firm]:
+    """Those whose margin is positive, each with its line cleared of factors that are never 0."""
+    found = [firm for part in certificate.proof for firm in part.firm]
+    return [
+        replace(firm, line=_bare(firm.line, firm))
+        for firm in found
+        if firm.signs.assuming(*extra).is_always(firm.margin, ">")
+    ]
+
+
+def _bare(line: Formula, firm: Firm) -> Formula:
+    match line:
+        case n.Neg(part) | n.Transpose(part) | n.Div(part, _):
+            return _bare(part, firm)
+        case n.Mul(factors) if len(kept := [part for part in factors if not firm.signs.is_always(part, "!=")]) == 1:
+            return _bare(kept[0], firm)
+    return line
+
+
+def is_strict(certificate: Certificate, *extra: Formula) -> bool:
+    """Whether it is so for all data that meet the facts and the extra ones."""
+    scope = certificate.scope
+    filled = (firm for firm in _firm(certificate, *extra) if _is_filled(firm))
+    lines = [unindexed(firm.line, _used(firm)) or firm.line for firm in filled]
+    loose = list(scope.directions.values())
+    while loose and (pinned := _pinned(lines, loose)):
+        loose = [direction for direction in loose if direction not in pinned]
+    return not loose
+
+
+def _used(firm: Firm) -> list[n.Sum]:
+    return [binder for binder in firm.sums if binder.index.name in free(firm.line)]
+
+
+def _is_filled(firm: Firm) -> bool:
+    return firm.signs.is_always(Term(ONE, sums=firm.sums).formula, ">")
+
+
+def _pinned(lines: Sequence[Formula], loose: Sequence[Symbol]) -> list[Symbol]:
+    """The loose directions that must be 0 if all lines are, and if the other directions are."""
+    names = {direction.name for direction in loose}
+    rows = [{term: c for term, c in linear(line).items() if not names.isdisjoint(free(term))} for line in lines]
+    numeric = [[row.get(direction, 0) for direction in loose] for row in rows if row and row.keys() <= set(loose)]
+    kernel = sp.Matrix(numeric).nullspace() if numeric else [[1] * len(loose)]
+    return [direction for k, direction in enumerate(loose) if not any(vector[k] for vector in kernel)]
+
+
+def strictness(certificate: Certificate, name: Formula) -> Iterator[Remark]:
+    """What can be said of strict convexity and of the number of minima."""
+    if is_strict(certificate):
+        yield say("Along every direction but 0 the convexity is strict, so ", name, " has at most one minimum.")
+        return
+    firm, scope = _firm(certificate), certificate.scope
+    constants = {s for part in certificate.proof for own in part.firm for s in free(own.margin).values()}
+    for constant in sorted(constants, key=lambda symbol: symbol.name):
+        if scope.signs.interval(constant).is_always(">=") and is_strict(certificate, n.Compare(">", constant, ZERO)):
+            yield say("If ", constant, " is positive, the convexity is strict, and ", name, " has at most one minimum.")
+            return
+    moved = {name for own in firm for name in free(own.line)}
+    if all(direction.name in moved for direction in scope.directions.values()) and any(
+        own.sums or own.line.shape for own in firm
+    ):
+        exact = all(part.bend and part.firm for part in certificate.proof) and not any(
+            map(scope.varies, scope.signs.facts)
+        )
+        exact = exact and len(firm) == sum(len(part.firm) for part in certificate.proof)
+        yield _by_rank(firm, scope, "exactly when" if exact else "if")
+
+
+def _by_rank(firm: Sequence[Firm], scope: Scope, when: str) -> Remark:
+    lines = list(dict.fromkeys(own.line for own in firm))
+    indices = list(dict.fromkeys(binder.index for own in firm for binder in _used(own)))
+    every = [" for every ", *listed(indices)] if indices else []
+    rank = _design(lines[0], firm[0], scope) if len(lines) == 1 else []
+    lead = f"The convexity is strict, and a minimum is unique, {when} no direction but 0 makes "
+    return say(
+        lead, *listed(lines), " vanish", *every, *([f": that is, {when.split()[-1]} ", *rank] if rank else []), "."
+    )
+
+
+def _design(line: Formula, firm: Firm, scope: Scope) -> list[str | Formula]:
+    """The condition on X, where the line is X a or its entry, with or without a bias."""
+    rows = (*(binder.index for binder in _used(firm)), *new_indices(len(line.shape), line))
+    whole = line.shape or tuple(binder.range for binder in _used(firm) if not binder.where)
+    terms = list(linear(tidy(entry(line, rows[len(rows) - len(line.shape) :]))))
+    biases = [term for term in terms if term in scope.directions.values()]
+    match [term for term in terms if term not in biases]:
+        case [n.Sum(n.Mul((n.Entry() as left, n.Entry() as right)), index, axis, None)] if len(biases) < 2:
+            data, direction = sorted((left, right), key=lambda part: len(part.indices), reverse=True)
+            fits = (
+                data.indices == (*rows, index) and direction.indices == (index,) and data.base.shape == (*whole, axis)
+            )
+            if fits and isinstance(data.base, Symbol) and direction.base in scope.directions.values():
+                return [data.base, ", beside a column of ones," * len(biases) + " has full column rank"]
+    return []

@@ -1,0 +1,151 @@
+"""The search for a chord that passes below the graph, at small sizes and with small numbers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+from derive.errors import DeriveError
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.evaluate import evaluate
+from derive.formula.nodes import Symbol
+from derive.formula.numeric.draws import Style
+from derive.formula.numeric.program import Environment, unknown_functions
+from derive.formula.numeric.reals import Budget, entries, entrywise, real, working
+from derive.formula.sample import POINT_BITS, Sampler
+from derive.formula.tree import walk
+
+Point = Mapping[str, Any]  # by name: a number, or nested lists of numbers
+
+WORK = 400_000
+_BITS = 192
+_CLEAR = 1e-6  # the share of the values by which a chord must fail, so that it fails in floating point too
+_DRAWS = 14  # in each style
+_PALETTES = ((1, 1, 0, -1), (1, 2, -1, 0, 0.5), (1, 3, -2, 0.25, 5, 0.125))
+_NEAR = (Fraction(1), Fraction(1, 2))
+_ZOOM = tuple(map(Fraction, ("100", "50", "10", "5", "1", "0.5", "0.1", "0.05", "0.01", "0.005", "0.001", "0.0005")))
+
+
+@dataclass(frozen=True)
+class Witness:
+    """With these sizes and data, the loss at `midpoint` is above the mean of its values at `first` and `second`.
+
+    Labels are counted as in the formula.
+    """
+
+    data: Point
+    first: Point
+    second: Point
+    midpoint: Point
+    values: tuple[float, float, float]  # at first, second and midpoint
+
+
+def find_witness(objective: Objective, variables: Sequence[Symbol]) -> Witness | None:
+    """A chord along which only these parameters change."""
+    if unknown_functions(objective.body):
+        return None
+    with suppress(DeriveError):
+        sampler = Sampler((objective.body, *objective.parameters), objective.facts, Budget(WORK))
+        lines = []
+        for line in _lines(objective, variables, sampler):
+            lines.append(line)
+            if witness := line.search(_NEAR):
+                return witness
+        for line in lines:
+            if witness := line.search(_ZOOM):
+                return witness
+    return None
+
+
+def _lines(objective: Objective, variables: Sequence[Symbol], sampler: Sampler) -> Iterator["_Line"]:
+    """Each runs through two points that were drawn at the same sizes, and so respects affine constraints."""
+    literals = {float(part.value) for part in walk(objective.body, *objective.facts) if isinstance(part, n.Number)}
+    styles = [Style(palette=palette, size=size) for size in (1, 2) for palette in _PALETTES]
+    styles += [
+        Style(palette=(*_PALETTES[1], *sorted(literals), *(-x for x in sorted(literals))), size=3),
+        Style(size=3),
+    ]
+    earlier: dict[tuple[int, ...], Point] = {}
+    seen = set()
+    for style in (style for style in styles for _ in range(_DRAWS)):
+        with suppress(DeriveError):
+            point = {name: entrywise(_fraction, value) for name, value in sampler.draw(style).items()}
+            other = earlier.get(sizes := tuple(point[name] for name in sampler.sizes), point)
+            earlier[sizes] = point
+            direction = {variable.name: other[variable.name] - point[variable.name] for variable in variables}
+            if any(any(entries(change)) for change in direction.values()) and repr((point, direction)) not in seen:
+                seen.add(repr((point, direction)))
+                yield _Line(objective, sampler, point, direction)
+
+
+def _fraction(number: Any) -> Fraction:
+    return round(Fraction(*map(int, number.as_integer_ratio())), 3)
+
+
+def _plain(value: Any) -> Any:
+    numbers = entrywise(lambda number: int(number) if number.denominator == 1 else float(number), value)
+    return numbers if isinstance(numbers, int | float) else numbers.tolist()
+
+
+class _Line:
+    """The loss along origin + t · direction."""
+
+    def __init__(self, objective: Objective, sampler: Sampler, origin: Point, direction: Point) -> None:
+        self.objective, self.sampler, self.origin, self.direction = objective, sampler, origin, direction
+        with working(POINT_BITS):
+            self.fixed = Environment({name: entrywise(real, value) for name, value in origin.items()})
+        self.heights: dict[Fraction, Any] = {}
+
+    def search(self, steps: Sequence[Fraction]) -> Witness | None:
+        """Look at a grid for each step, each centred where the one before was least convex."""
+        centre = Fraction(0)
+        for step in steps:
+            if self.sampler.program.budget.left < 0:
+                return None
+            reach = 2 if steps is _NEAR else 5
+            grid = [centre + k * step for k in range(-reach, reach + 1)]
+            chords = [(a, b) for a, b in combinations(grid, 2) if (b - a) / step in (2, 4, 8)]
+            rises = {chord: rise for chord in chords if (rise := self._rise(*chord)) is not None}
+            for a, b in sorted(rises, key=lambda chord: abs(chord[0]) + abs(chord[1])):
+                clear = rises[a, b] > _CLEAR * max(abs(self.heights[a]), abs(self.heights[b]), _CLEAR**3)
+                if clear and (witness := self._confirmed(a, b, rises[a, b])):
+                    return witness
+            short = [chord for chord in rises if chord[1] - chord[0] == 2 * step]
+            flattest = max(short, key=lambda chord: (float(rises[chord]), -abs(sum(chord))), default=None)
+            centre = centre if flattest is None or steps is _NEAR else (flattest[0] + flattest[1]) / 2
+        return None
+
+    def _moved(self, t: Fraction) -> Point:
+        return {name: self.origin[name] + t * change for name, change in self.direction.items()}
+
+    def _height(self, t: Fraction) -> Any:
+        """None outside the facts or the domain."""
+        if t not in self.heights:
+            self.heights[t] = None
+            with suppress(DeriveError), working(POINT_BITS):
+                point = self.fixed.having({name: entrywise(real, value) for name, value in self._moved(t).items()})
+                self.sampler.program.budget.spend(20)
+                if self.sampler.admits(point):
+                    with working(_BITS):
+                        height = self.sampler.program.value(self.sampler.formulas[0], point)
+                    self.heights[t] = height if abs(height) < 1e100 else None
+        return self.heights[t]
+
+    def _rise(self, a: Fraction, b: Fraction) -> Any:
+        """How far the graph lies above the middle of the chord."""
+        left, right, middle = (self._height(t) for t in (a, b, (a + b) / 2))
+        return None if left is None or right is None or middle is None else middle - (left + right) / 2
+
+    def _confirmed(self, a: Fraction, b: Fraction, rise: Any) -> Witness | None:
+        """The rise must be the same at a much higher precision."""
+        points = [{**self.origin, **self._moved(t)} for t in (a, b, (a + b) / 2)]
+        values = [evaluate(self.objective.body, point, bits=POINT_BITS) for point in points]
+        if not abs((values[2] - (values[0] + values[1]) / 2) / float(rise) - 1) < 0.01:
+            return None
+        names = [parameter.name for parameter in self.objective.parameters]
+        first, second, midpoint = ({name: _plain(point[name]) for name in names} for point in points)
+        data = {name: _plain(value) for name, value in self.origin.items() if name not in names}
+        return Witness(data, first, second, midpoint, (float(values[0]), float(values[1]), float(values[2])))

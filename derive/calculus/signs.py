@@ -1,0 +1,272 @@
+"""Signs and bounds of formulas under facts.
+
+Every answer speaks of the points where the facts hold and the formula is defined, and of each entry of an array.
+True is a proof; False means only that none was found.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cached_property, reduce
+from math import e, inf, pi, prod
+from operator import add, mul, or_
+
+import sympy as sp
+
+from derive.calculus import semidefinite
+from derive.calculus.factoring import factors, polynomial_sign
+from derive.calculus.intervals import NONNEGATIVE, POSITIVE, REALS, SIDES, Interval, around, point
+from derive.errors import DeriveError
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.functions import FUNCTIONS
+from derive.formula.nodes import ONE, Formula
+from derive.formula.symbolic import Algebra
+from derive.formula.tree import children, free, rebuild, root, unfold
+
+_CONSTANTS = {"pi": around(pi), "e": around(e), "infinity": POSITIVE}
+_SOME = Interval.closed(1, inf)
+
+
+class Signs:
+    """What a set of facts says about signs: Signs(facts).holds(Compare(">", formula, ZERO))."""
+
+    def __init__(self, facts: Iterable[Formula] = ()) -> None:
+        self.facts = tuple(dict.fromkeys(part for fact in facts for part in conjuncts(fact)))
+        self._intervals: dict[Formula, Interval] = {}
+        self._factored: dict[Formula, tuple[Formula, Interval]] = {}
+
+    @staticmethod
+    def about(objective: Objective) -> Signs:
+        """The facts of a loss, and that no size is 0."""
+        return Signs((*objective.facts, *(n.Compare(">=", size, ONE) for size in objective.sizes.values())))
+
+    def assuming(self, *facts: Formula) -> Signs:
+        return Signs((*self.facts, *facts)) if facts else self
+
+    def holds(self, condition: Formula) -> bool:
+        match condition:
+            case _ if condition in self.facts:
+                return True
+            case n.Compare(relation, left, right):
+                return self.is_always(left if right == n.ZERO else left - right, relation)
+            case n.Logic(connective, operands):
+                return (all if connective == "and" else any)(map(self.holds, operands))
+            case n.Has(subject, "positive definite" | "positive semidefinite" as quality):
+                return semidefinite.is_semidefinite(subject, self, strictly=quality == "positive definite")
+            case n.Has(subject, "symmetric"):
+                return semidefinite.is_symmetric(subject, self)
+        return False
+
+    def is_always(self, formula: Formula, relation: n.Relation) -> bool:
+        """Whether the formula stands in this relation to 0."""
+        if self.interval(formula).is_always(relation):
+            return True
+        if relation == "!=" and self._is_nonzero(formula):
+            return True
+        return self.factored(formula)[1].is_always(relation)
+
+    def interval(self, formula: Formula) -> Interval:
+        """Bounds from those of the parts, with no algebra."""
+        if formula not in self._intervals:
+            self._intervals[formula] = self._from_parts(formula)  # stored at once, since a fact may lead back here
+            for bounds in self._from_facts(formula):
+                if not (narrowed := self._intervals[formula] & bounds).is_empty:
+                    self._intervals[formula] = narrowed
+        return self._intervals[formula]
+
+    def factored(self, formula: Formula) -> tuple[Formula, Interval]:
+        """The formula in irreducible factors, with the bounds that they show. One too long for that is left as it is."""
+        if formula not in self._factored:
+            try:
+                self._factored[formula] = self._factor(formula)
+            except DeriveError:
+                self._factored[formula] = formula, REALS
+        return self._factored[formula]
+
+    def values(self, formula: Formula) -> tuple[Formula, ...]:
+        """The few values to which a fact restricts the formula, if one does."""
+        members = (
+            fact for fact in self.facts if isinstance(fact, n.Member) and fact.subject in (formula, root(formula))
+        )
+        return next((fact.values for fact in members if isinstance(fact.values, tuple)), ())
+
+    def _factor(self, formula: Formula) -> tuple[Formula, Interval]:
+        algebra = Algebra(opaque=lambda part: isinstance(part, n.Cases | n.Indicator | n.Delta))
+        found = factors(algebra.write(opened(formula)))
+        ranges = [self.interval(algebra.read(symbol)) for symbol in found[0][0].ring.symbols]
+        bounds, written = point(1), []
+        for factor, power in found:
+            size = self.interval(algebra.read(factor.as_expr()))
+            if not size.is_always("!=") and not factor.is_ground:
+                size &= polynomial_sign(factor, ranges)
+            bounds *= size**power
+            flipped = size.is_always("<=") and not factor.is_ground
+            written += [(-factor).as_expr() ** power, (-1) ** (power % 2)] if flipped else [factor.as_expr() ** power]
+        return algebra.read(sp.Mul(*written)), bounds
+
+    def _is_nonzero(self, formula: Formula) -> bool:
+        match formula:
+            case n.Mul(parts):
+                return all(self.is_always(part, "!=") for part in parts)
+            case n.Neg(part) | n.Div(part, _) | n.Pow(part, _) | n.Call("abs" | "sqrt", (part,)):
+                return self.is_always(part, "!=")
+        values = self.values(formula)
+        stated = any(n.Compare("!=", subject, n.ZERO) in self.facts for subject in (formula, root(formula)))
+        return stated or (bool(values) and all(self.interval(value).is_always("!=") for value in values))
+
+    @cached_property
+    def _constraints(self) -> list[tuple[dict[Formula, Fraction], Interval]]:
+        """Each fact as a linear combination that lies in an interval."""
+        found = []
+        for fact in self.facts:
+            match fact:
+                case n.Compare(relation, left, right) if relation != "!=":
+                    found.append((linear(left - right), SIDES[relation]))
+                case n.Member(subject, n.Range(first, last)):
+                    found += [(linear(subject - first), NONNEGATIVE), (linear(last - subject), NONNEGATIVE)]
+                case n.Member(subject, tuple(values)):
+                    found.append((linear(subject), reduce(or_, map(Signs().interval, values))))
+        return sorted(found, key=lambda constraint: len(constraint[0].keys() - {ONE}))
+
+    def _from_facts(self, formula: Formula) -> Iterator[Interval]:
+        """Take from the formula the multiple of a fact that cancels one term, and bound the rest."""
+        own = linear(formula) if self._constraints else {}
+        for combination, bounds in self._constraints:
+            shared = next((term for term in combination if term in own and term != ONE), None)
+            if shared is not None:
+                scale = own[shared] / combination[shared]
+                rest = {term: own.get(term, 0) - scale * combination.get(term, 0) for term in own | combination}
+                sizes = (point(count) * self.interval(term) for term, count in rest.items() if count)
+                yield reduce(add, sizes, point(scale) * bounds)
+
+    def _from_parts(self, formula: Formula) -> Interval:
+        bound = self.interval
+        match formula:
+            case n.Number(value):
+                return point(value)
+            case n.Constant(name):
+                return _CONSTANTS[name]
+            case n.Add(terms):
+                return reduce(add, map(bound, terms))
+            case n.Neg(operand):
+                return -bound(operand)
+            case n.Mul(parts):
+                return reduce(mul, (bound(part) ** parts.count(part) for part in dict.fromkeys(parts)))
+            case n.Div(numerator, denominator):
+                return bound(numerator) * bound(denominator).reciprocal()
+            case n.Pow(base, exponent):
+                return _power(bound(base), bound(exponent))
+            case n.Call(name, arguments):
+                return _call(name, *map(bound, arguments))
+            case n.Apply() if unfold(formula) is not formula:
+                return bound(unfold(formula))
+            case n.Entry(base, indices):
+                on_diagonal = len(indices) == 2 and indices[0] is not None and indices[0] == indices[1]
+                return bound(base) & (semidefinite.side(base, self) if on_diagonal else REALS)
+            case n.Named(_, part) | n.Transpose(part) | n.Filled(part):
+                return bound(part)
+            case n.Binder():
+                return self._over_range(formula)
+            case n.Cases(values) | n.Grid(values):
+                return reduce(or_, map(bound, values if isinstance(formula, n.Cases) else children(formula)))
+            case n.Indicator() | n.Delta() | n.Identity():
+                return Interval.closed(0, 1)
+            case n.Diag(operand):
+                return bound(operand) | point(0)
+            case n.Norm():
+                return NONNEGATIVE
+            case n.Det(operand):
+                return semidefinite.side(operand, self)
+            case n.Dot() | n.MatMul() | n.Trace():
+                entries = reduce(mul, map(bound, children(formula))) * _SOME
+                return entries & NONNEGATIVE if semidefinite.is_square(formula, self) else entries
+        return REALS
+
+    def _over_range(self, binder: n.Binder) -> Interval:
+        body = self.assuming(*index_facts(binder, binder.body)).interval(binder.body)
+        filled = binder.where is None and self.interval(binder.range.last - binder.range.first).is_always(">=")
+        match binder:
+            case n.Sum():
+                return body * (_SOME if filled else NONNEGATIVE)
+            case n.Product():
+                return POSITIVE if body.is_always(">") else NONNEGATIVE if body.is_always(">=") else REALS
+        return body
+
+
+def index_facts(binder: n.Binder, body: Formula) -> tuple[Formula, ...]:
+    """The range of the index, if the body uses it as a number and not only to pick entries."""
+
+    def counts(part: Formula) -> bool:
+        parts = (part.base,) if isinstance(part, n.Entry) else children(part)
+        return part == binder.index or (binder.index.name in free(part) and any(map(counts, parts)))
+
+    return (n.Member(binder.index, binder.range),) if counts(body) else ()
+
+
+def conjuncts(fact: Formula) -> Iterator[Formula]:
+    if isinstance(fact, n.Logic) and fact.connective == "and":
+        for operand in fact.operands:
+            yield from conjuncts(operand)
+    else:
+        yield fact
+
+
+def opened(formula: Formula) -> Formula:
+    """The formula with every definition opened that stands in its scalar arithmetic."""
+    if unfold(formula) is not formula and unfold(formula) != formula:
+        return opened(unfold(formula))
+    arithmetic = isinstance(formula, n.Add | n.Neg | n.Mul | n.Div | n.Pow | n.Call)
+    return rebuild(formula, opened) if arithmetic else formula
+
+
+def linear(formula: Formula) -> dict[Formula, Fraction]:
+    """The formula as a sum of rational multiples of other formulas, of which 1 may be one."""
+    match formula:
+        case n.Number(value):
+            return {ONE: value} if value else {}
+        case n.Neg(operand):
+            return {term: -count for term, count in linear(operand).items()}
+        case n.Add(terms):
+            total: dict[Formula, Fraction] = {}
+            for term, count in (pair for part in terms for pair in linear(part).items()):
+                total[term] = total.get(term, 0) + count
+            return {term: count for term, count in total.items() if count}
+        case n.Div(numerator, denominator) if below := rational(denominator):
+            return {term: count / below for term, count in linear(numerator).items()}
+        case n.Mul(parts):
+            others = [part for part in parts if rational(part) is None]
+            scale = prod(value for value in map(rational, parts) if value is not None)
+            if len(others) < len(parts):
+                return {term: count * scale for term, count in linear(n.multiply(others)).items() if scale}
+    return {formula: Fraction(1)}
+
+
+def rational(formula: Formula) -> Fraction | None:
+    """The value of a number such as 2, −1/2 or 3 − 1."""
+    parts = {formula: Fraction(1)} if free(formula) else linear(formula)
+    return parts.get(ONE, Fraction(0)) if parts.keys() <= {ONE} else None
+
+
+def _power(base: Interval, exponent: Interval) -> Interval:
+    if exponent.low == exponent.high and exponent.low % 1 == 0:
+        return base ** int(exponent.low)
+    if not base.is_always(">=") and exponent.low != exponent.high:
+        return REALS
+    values = (exponent * base.through(FUNCTIONS["log"])).through(FUNCTIONS["exp"])
+    if base.is_always(">") or exponent.is_always("<"):
+        return values
+    return values | point(0) | point(0 if exponent.is_always(">") else 1)
+
+
+def _call(name: str, first: Interval, second: Interval = REALS) -> Interval:
+    match name:
+        case "abs":
+            return abs(first)
+        case "max" | "relu":
+            second = point(0) if name == "relu" else second
+            return (first | second) & (first + NONNEGATIVE) & (second + NONNEGATIVE)
+        case "min":
+            return -_call("max", -first, -second)
+    return first.through(FUNCTIONS[name])
