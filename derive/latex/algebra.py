@@ -26,6 +26,9 @@ def entrywise(r: Reader, syntax: Syntax, operands: Sequence[Formula], verb: str 
             if len(widest.shape) == 2 and not is_row(widest) and r.equate(vector.shape, widest.shape[1:]):
                 r.penalise(2.6, syntax, *operands)
                 operand = n.Array(vector, fresh(names(vector)), widest.shape[0])
+            elif len(widest.shape) == 2 and not r.run.strict and r.equate(operand.shape, widest.shape[:1]):
+                r.penalise(2.6, syntax, *operands)
+                operand = n.Transpose(n.Array(operand, fresh(names(operand)), widest.shape[1]))
             else:
                 r.fault(f"cannot {verb} {{}} and {{}}", syntax, widest, operand)
                 operand = widest
@@ -68,7 +71,13 @@ def times(r: Reader, syntax: Syntax, factors: Sequence[Formula]) -> Formula:
 
 
 def _chained(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
-    if len(left.shape) == len(right.shape) == 1 and r.equate(left.shape, right.shape):
+    is_declared = all(name in r.run.declared for side in (left, right) for name, each in free(side).items() if each.shape)
+    if len(left.shape) == 1 and len(right.shape) == 2 and not is_row(right) and not r.run.strict:
+        rows, columns = map(r.run.sizes.known, right.shape)
+        if not (is_declared and rows == columns) and r.equate(left.shape, right.shape[:1]):
+            r.penalise(2.8, syntax, left, right)  # a vector taken as a row
+            return n.Transpose(n.Transpose(left) @ right)
+    if len(left.shape) == len(right.shape) == 1 and not is_declared and r.equate(left.shape, right.shape):
         r.penalise(2.5, syntax, left, right)
         meant = r.choose(("vector times vector", syntax.span), {"dot": 0, "entrywise": 0.2, "outer": 0.4})
         return n.Dot(left, right) if meant == "dot" else left * right if meant == "entrywise" else left @ n.Transpose(right)

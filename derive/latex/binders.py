@@ -12,6 +12,7 @@ from derive.latex.ellipsis import Series, series
 from derive.latex.reader import Reader
 from derive.latex.syntax import EMPTY, Syntax, factors, node, primed, subscripts, unbound
 
+AS_WRITTEN = "terms that break a pattern count as written"  # a choice that only the checker reverses
 _BINDERS: dict[str, type[n.Binder]] = {"sum": n.Sum, "prod": n.Product, "max": n.Maximum, "min": n.Minimum}
 
 
@@ -179,6 +180,8 @@ def _place(r: Reader, binder: n.Binder, place: Syntax) -> Formula:
 
 def _dotted(r: Reader, items: Sequence[Syntax], binder: type[n.Binder]) -> tuple[Series, n.Binder]:
     found = series(items, frozenset([*r.bound, *r.survey.mentions]))
+    if found.exceptions and not r.choose(AS_WRITTEN, {True: 0, False: 100}):
+        found = replace(found, exceptions=())
     plain = replace(r, reach=())
     r.survey.sizes |= found.last.names - r.bound.keys()
     axis = n.Range(plain.scalar(found.first), plain.scalar(found.last))

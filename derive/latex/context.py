@@ -158,7 +158,7 @@ def signature(syntax: Syntax) -> tuple[Syntax, tuple[Syntax, ...]] | None:
 def as_head(syntax: Syntax, ranging: "frozenset[str] | set[str]") -> Syntax | None:
     """A name that keeps those of its indices that are distinct `ranging` letters; the others become part of it."""
     syntax = primed(syntax)
-    if syntax.kind != "name":
+    if syntax.kind != "name" or any(index.kind == "sign" for index in syntax.parts):
         return None
     while syntax.parts:
         letters = {index.text for index in syntax.parts if index.is_letter and index.text in ranging}

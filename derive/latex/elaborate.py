@@ -14,6 +14,7 @@ from derive.latex.reader import Reader
 from derive.latex.syntax import EMPTY, Syntax, bare, binds, factors, node, one, primed, subscripts, unbound
 
 MAX_DIGITS = 1000
+_OF_SQUARES = ("square", "symmetric", "positive definite", "positive semidefinite", "diagonal", "invertible")
 
 
 def elaborate(r: Reader, syntax: Syntax) -> Formula:
@@ -188,7 +189,9 @@ def _prime(r: Reader, syntax: Syntax, base: Syntax, count: int) -> Formula:
         definition = r.run.context.definitions.get(base.text)
         if base.text in r.survey.applied or base.text in r.run.context.functions or (definition and definition.parameters):
             costs["derivative"] = 0.1
-        if base.parts and base.text not in r.survey.indexed and base.text[0].islower():
+        if base.text[0].isupper() and (base.bold or base.text in r.run.context.declarations):
+            del costs["label"]
+        elif base.parts and base.text not in r.survey.indexed and base.text[0].islower():
             costs["label"] = 0
     meant = r.choose(("prime", base.names, count), costs)
     if meant == "label":
@@ -322,8 +325,10 @@ def _relation(r: Reader, syntax: Syntax, *sides: Syntax) -> Formula:
 
 
 def _quality(r: Reader, syntax: Syntax, subject: Formula) -> Formula:
-    if syntax.text in ("symmetric", "positive definite", "positive semidefinite", "diagonal", "invertible", "orthogonal"):
+    if syntax.text in _OF_SQUARES or (syntax.text == "orthogonal" and subject.shape):
         algebra.square(r, syntax, subject)
+    if syntax.text == "square":
+        return n.Compare("=", n.ONE, n.ONE)
     return n.Has(subject, cast(n.Quality, syntax.text))
 
 

@@ -120,11 +120,10 @@ class Reader:
         return self.run.axes[name, place]
 
     def definition(self, name: str) -> Definition | None:
-        """The definition in force. In a document, a reading may do without it."""
-        found = self.context.definitions.get(name) or self.run.context.definitions.get(name)
-        if not found or name in self.opened or name in self.bound:
+        """The definition that stood where this text was written, or else the one that has been given since."""
+        if name in self.opened or name in self.bound:
             return None
-        return found if self.run.strict or self.choose(found, {True: 0, False: 2.9}, name) else None
+        return self.context.definitions.get(name) or self.run.context.definitions.get(name)
 
     def knows(self, name: str) -> bool:
         return name in self.bound or name in self.context.definitions or self.run.context.knows(name)

@@ -89,7 +89,7 @@ class Search:
 
     @cached_property
     def best(self) -> Reading:
-        return self._improved(self._attempt({}), PATIENCE * (4 if self.strict else 1))
+        return self._improved(self.attempt({}), PATIENCE * (4 if self.strict else 1))
 
     def others(self) -> Iterator[Reading]:
         """The other reasonable readings: each differs from the best in one choice, and in what that entails."""
@@ -123,9 +123,9 @@ class Search:
                 fixed = {**run.fixed, key: option}
                 is_worthwhile = option != choice.taken and cost - choice.costs[choice.taken] <= allowance
                 if is_worthwhile and self.budget > 0 < self.steps and frozenset(fixed.items()) not in self.tried:
-                    yield self._attempt(fixed)
+                    yield self.attempt(fixed)
 
-    def _attempt(self, fixed: Mapping[Hashable, Any]) -> Reading:
+    def attempt(self, fixed: Mapping[Hashable, Any]) -> Reading:
         self.tried.add(frozenset(fixed.items()))
         self.budget -= 1
         run = Run(elaborate, self.context, self.survey, fixed, self.strict)

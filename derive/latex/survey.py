@@ -11,6 +11,7 @@ from derive.latex.syntax import EMPTY, Syntax, bare, binds, core, factors, label
 class Survey:
     def __init__(self, roots: Iterable[Syntax], context: Context) -> None:
         self.mentions: Counter[str] = Counter()
+        self.labels: set[str] = set()  # the names mentioned, also with their subscripts taken as labels
         self.whole: set[str] = set()  # used without index or argument
         self.indexed: dict[str, int] = {}  # used with a running index, and the rank that this suggests
         self.applied: dict[str, Syntax] = {}  # followed by a bracket, and the first such bracket
@@ -56,6 +57,7 @@ class Survey:
 
     def _name(self, name: Syntax, as_value: bool) -> None:
         self.mentions[name.text] += 1
+        self.labels |= {name.text, labelled(name).text} if name.parts else {name.text}
         if name.bold:
             self.bold.add(name.text)
             self.has_arrays = True

@@ -1,0 +1,168 @@
+"""What is in force at one point of a document, and how that changes and fades as the document goes on.
+
+General knowledge (definitions, shapes, signs) bears on every formula. Particular knowledge (x = 3, a solution, an
+equation) is tried only on a formula that fails without it, so that it cannot hide an error in a general claim.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from derive.checking.prose import Description
+from derive.documents import Position
+from derive.latex.context import INDEX_LETTERS, ONE, ZERO, Context, Declaration, Definition, as_head, quality, signature
+from derive.latex.read import sound
+from derive.latex.statements import Statement, statements
+from derive.latex.survey import Survey
+from derive.latex.syntax import Syntax, node
+
+HEADING = 5  # how many displays a heading counts as
+RECENT = 8  # a definition that nothing has confirmed for this many displays may be out of date
+FORGOTTEN = 12  # what is said about a name that goes unmentioned this long lapses
+MOST_PREMISES = 8
+_RANKS = {"scalar": 0, "integer": 0, "vector": 1, "ones vector": 1, "row vector": 2, "matrix": 2}
+
+
+@dataclass(frozen=True)
+class Premise:
+    relation: Syntax
+    origin: Position
+    time: int
+
+
+@dataclass
+class Scope:
+    context: Context = field(default_factory=Context)
+    bindings: dict[str, Definition] = field(default_factory=dict)  # particular values
+    premises: list[Premise] = field(default_factory=list)  # equations that were stated, the latest last
+    time: int = 0  # displays so far
+    mentioned: dict[str, int] = field(default_factory=dict)
+    confirmed: dict[Definition, int] = field(default_factory=dict)
+    vague: set[str] = field(default_factory=set)  # names of which the text says more than could be read
+    variables: set[str] = field(default_factory=set)
+    pinned: set[str] = field(default_factory=set)  # names in the author's hints, which never lapse
+
+    def copy(self) -> "Scope":
+        """For what holds in one formula only."""
+        return replace(self, bindings=dict(self.bindings), premises=list(self.premises), vague=set(self.vague))
+
+    def advance(self, displays: int) -> None:
+        self.time += displays
+        lapsed = {name for name, time in self.mentioned.items() if self.time - time > FORGOTTEN} - self.pinned
+        self.premises = [premise for premise in self.premises if self.time - premise.time <= FORGOTTEN]
+        for name in lapsed:
+            del self.mentioned[name]
+            self.bindings.pop(name, None)
+            self.vague.discard(name)
+            hints = tuple(replace(each, firm=False) for each in self.context.declarations.get(name, ()))
+            assumptions = tuple(each for each in self.context.assumptions if name not in _subjects(each))
+            declarations = {**self.context.declarations, name: hints} if hints else self.context.declarations
+            self.context = replace(self.context, declarations=declarations, assumptions=assumptions)
+
+    def mention(self, sides: Iterable[Syntax]) -> None:
+        survey = Survey(sides, self.particular)
+        self.mentioned |= dict.fromkeys(survey.labels, self.time)
+        self.variables |= survey.variables.keys()
+
+    def is_recent(self, definition: Definition) -> bool:
+        return definition.head.text in self.pinned or self.time - self.confirmed.get(definition, self.time) <= RECENT
+
+    @property
+    def particular(self) -> Context:
+        return replace(self.context, definitions={**self.context.definitions, **self.bindings})
+
+    def give(self, latex: str, origin: Position | None = None) -> None:
+        """Take the author's hint as true."""
+        for statement in sound(latex, by_line=True):
+            if not statement.relations:
+                raise statement.sides[0].error("this states nothing; a relation such as = or > is missing")
+            self.context = self.context.learn(statement, origin)
+            self.pinned |= {name for side in statement.sides for name in Survey([side], Context()).labels}
+
+    def define(self, definition: Definition, is_particular: bool = False) -> None:
+        name = definition.head.text
+        has_symbols = any(each not in self.bindings for each in definition.body.names - {"pi", "e"})
+        is_value = not has_symbols or name in self.variables or name in INDEX_LETTERS
+        self.forget(name) if name in self.context.definitions or name in self.bindings else None
+        if definition.parameters is None and (is_particular or is_value):
+            self.bindings[name] = definition
+        else:
+            self.context = self.context.define(definition)
+            self.variables |= {parameter.text for parameter in definition.parameters or ()}
+        self.confirmed[definition] = self.mentioned[name] = self.time
+
+    def forget(self, name: str) -> None:
+        self.context = self.context.forget(name)
+        self.bindings.pop(name, None)
+        self.premises = [premise for premise in self.premises if name not in premise.relation.names]
+
+    def suppose(self, left: Syntax, relation: str, right: Syntax, origin: Position) -> None:
+        """A bound on a name is general, and replaces the bounds on the same side; any other relation is a premise."""
+        stated = node("relation", left, right, text=relation)
+        if relation != "=" and all(_is_simple(side) for side in (left, right)):
+            kept = tuple(each for each in self.context.assumptions if set(each.parts) != {left, right})
+            self.context = replace(self.context, assumptions=kept).learn(Statement((left, right), (relation,)))
+        else:
+            self.premises = [*self.premises[1 - MOST_PREMISES :], Premise(stated, origin, self.time)]
+
+    def declare(self, statement: Statement) -> bool:
+        """Learn a statement if it is a declaration. A new shape for a name ends its old definition."""
+        declared = self.context.read_declaration(statement)
+        if declared is None:
+            return False
+        for name, declarations in declared.declarations.items():
+            old = self.context.declarations.get(name, ())
+            if declarations is not old and statement.relations[0] != "=" and self._is_reused(name, old, declarations):
+                self.forget(name)
+        self.context = self.context.read_declaration(statement) or declared
+        return True
+
+    def _is_reused(self, name: str, old: tuple[Declaration, ...], new: tuple[Declaration, ...]) -> bool:
+        definition = self.context.definitions.get(name) or self.bindings.get(name)
+        is_reshaped = any(len(each.head.parts) == len(new[-1].head.parts) and each.axes != new[-1].axes for each in old)
+        return self.time - self.confirmed.get(definition, self.time) > 1 if definition else is_reshaped
+
+    def describe(self, subject: Syntax, description: Description) -> None:
+        """Learn what the prose says of a name."""
+        target, arguments = signature(subject) or (subject, None)
+        head = as_head(target, INDEX_LETTERS)
+        if head is None:
+            return
+        name, kind = head.text, description.kind
+        if description.unread:
+            self.vague.add(name)
+        if kind == "function":
+            definition = self.context.definitions.get(name)
+            if definition and self.time - self.confirmed.get(definition, self.time) > 2:
+                self.forget(name)
+            if name not in self.context.definitions:
+                self.context = self.context.declare_function(name, arguments or ())
+        elif kind in _RANKS and not arguments:
+            self._shape(head, kind, description.sizes)
+        qualities = description.qualities | {"random"} if kind == "random variable" else description.qualities
+        for each in sorted(qualities | ({"integer"} if kind == "integer" else set())) if not arguments else ():
+            if each in ("positive", "nonnegative"):
+                self.context = self.context.assume(node("relation", head, ZERO, text=">" if each == "positive" else ">="))
+            else:
+                self.context = self.context.assume(quality(head, each))
+
+    def _shape(self, head: Syntax, kind: str, sizes: tuple[str, ...]) -> None:
+        ends = [found[0].sides[0] for size in sizes if (found := statements(size)) and found[0].sides[0].kind != "error"]
+        stated = [each for each in self.context.declarations.get(head.text, ()) if each.firm]
+        if len(ends) == 2 and ends[1] == ONE:
+            ends, kind = ends[:1], "vector"
+        rank = 2 if len(ends) == 2 else _RANKS[kind]
+        axes = [(ONE, end) for end in ends] if len(ends) == rank else [None] * rank
+        if kind == "row vector" and len(ends) < 2:
+            axes = [(ONE, ONE), (ONE, ends[0]) if ends else None]
+        if ends or not stated:
+            declaration = Declaration(head, (None,) * len(head.parts) + tuple(axes), firm=bool(ends) or kind == "scalar")
+            self.context = self.context.declare(declaration)
+
+
+def _is_simple(side: Syntax) -> bool:
+    parts = side.parts if side.is_bracket(",") or side.kind == "negative" else (side,)
+    return all(part.kind in ("name", "number") for part in parts)
+
+
+def _subjects(assumption: Syntax) -> set[str]:
+    return {each.text for each in assumption.nodes if each.kind == "name"} - INDEX_LETTERS or set(assumption.names)
