@@ -24,18 +24,18 @@ _MEANINGS = [
     *(("kind", kind, pattern) for kind, pattern in vocabulary.KINDS.items()),
     *(("quality", quality, pattern) for quality, pattern in vocabulary.QUALITIES.items()),
     ("copula", "", vocabulary.COPULAS),
-    ("link", "", vocabulary.LINKS),
+    ("link", "", vocabulary.LINKS + "|,"),
+    ("aside", "", vocabulary.ASIDES),
     ("article", "", vocabulary.ARTICLES),
     ("negation", "", vocabulary.NEGATIONS),
     ("stop", "", vocabulary.STOPS),
     ("neutral", "", vocabulary.NEUTRAL),
     ("formula", "", r"⟦\d+⟧"),
     ("unknown", "", r"\w+"),
-    ("comma", "", ","),
-    ("stop", "", r"[.;:!?¶]"),
 ]
 _WORD = re.compile("|".join(rf"((?:{pattern})(?:\b|(?<!\w)))" for _, _, pattern in _MEANINGS))
 _SENTENCE_END = re.compile(r"(?<!\b\w\.\w)[.!?](?!\S)|[。！？¶]")
+_JOINS = (",", "and")
 _DESCRIPTIVE = {"size", "neutral", "kind", "quality", "negation", "unknown"}
 
 
@@ -87,17 +87,15 @@ def describe(pieces: Sequence[Piece], index: int) -> Description:
     around, formula = _Surroundings(pieces, index), cast(Math, pieces[index])
     if len(_factors(formula.source)) > 1 or around.after.startswith("-"):
         return Description()  # itself part of a phrase: a size, or the k of k-th
-    before, after = _words(around.before)[::-1], _words(around.after)
+    before = _words(_SENTENCE_END.split(around.before)[-1])[::-1]
+    after = _words(_SENTENCE_END.split(around.after)[0])
     earlier, later = _listed(before, around), _listed(after, around)
     leading, trailing = _leading(before[earlier:]), _trailing(after[later:], before[earlier:])
-    phrases = [
-        phrase
-        for phrase, is_shared in ((leading, earlier), (trailing, later))
-        if not is_shared or _is_plural(phrase, leads=phrase is leading)
-    ]
     description = Description()
-    for phrase in phrases:
-        description |= _phrase(phrase, around)
+    if not earlier or _has_plural_noun(leading):
+        description |= _phrase(leading, around)
+    if not later or _has_plural_verb(trailing):
+        description |= _phrase(trailing, around)
     if "orthogonal" in description.qualities and description.kind in ("vector", "row vector", "function"):
         return replace(description, qualities=description.qualities - {"orthogonal"}, unread=True)  # to one another
     return description
@@ -148,7 +146,7 @@ def _listed(words: list[_Word], around: _Surroundings) -> int:
     for count, word in enumerate(words, 1):
         if word.role == "formula" and count > length + 1 and "=" not in around.latex(word.text)[0]:
             length = count
-        elif word.text not in (",", "and"):
+        elif word.text not in _JOINS:
             break
     return length
 
@@ -157,7 +155,7 @@ def _leading(backwards: list[_Word]) -> list[_Word]:
     """The phrase that ends at the symbol, as in "a symmetric, invertible matrix $A$"."""
     phrase: list[_Word] = []
     for word, previous in zip(backwards, [*backwards[1:], None], strict=False):
-        joins_qualities = phrase and word.text in (",", "and") and previous and previous.role == "quality"
+        joins_qualities = phrase and word.text in _JOINS and previous and previous.role == "quality"
         if word.role in _DESCRIPTIVE:
             phrase.insert(0, word)
         elif not joins_qualities:
@@ -167,31 +165,35 @@ def _leading(backwards: list[_Word]) -> list[_Word]:
 
 def _trailing(words: list[_Word], backwards: list[_Word]) -> list[_Word]:
     """The phrase that follows the symbol: after "is", after "write … for", or as a remark such as "of full rank"."""
-    texts, previous = [word.text for word in words[:2]], [word.text for word in backwards[:2]]
-    if texts[:1] == ["for"] and previous[:1] in (["write"], ["writing"]):
-        words = words[1:]
-    elif texts in ([",", "a"], [",", "an"]) or previous == ["by", "denote"]:
-        pass
-    elif not words or words[0].role in ("comma", "article") or texts[0] == "and":
+    words = list(takewhile(lambda word: word.role != "stop", words))
+    ahead, behind = (" ".join(word.text for word in side[:2]) for side in (words, backwards))
+    if re.match(r"writ(e|ing)\b", behind) and re.match(r"for\b", ahead):
+        return words[1:]
+    if behind == "by denote" or ahead in (", a", ", an"):
+        return words
+    if not words or words[0].role == "article" or words[0].text in _JOINS:
         return []
-    elif words[0].role in ("kind", "unknown", "neutral", "size"):
+    if words[0].role in ("kind", "neutral", "size", "unknown") or (words[0].role == "copula" and _is_object(backwards)):
         return [words[0]._replace(role="unknown")]
-    return list(takewhile(lambda word: word.role != "stop", words))
+    return words
 
 
-def _is_plural(phrase: list[_Word], leads: bool) -> bool:
-    nouns = [word.text for word in phrase if word.role == "kind"]
-    if leads:
-        return bool(nouns) and nouns[-1].endswith("s")
-    return (
-        bool(phrase)
-        and phrase[0].text.split()[0] in ("are", "have")
-        or (
-            any(word.text in ("be", "denote") for word in phrase[:1])
-            and not any(word.text in ("a", "an") for word in phrase[1:2])
-            and all(noun.endswith("s") for noun in nouns[:1])
-        )
-    )
+def _is_object(backwards: list[_Word]) -> bool:
+    """In "the Hessian of the function $f$ is …" the verb is not about f."""
+    governing = next((word.text for word in backwards if word.role not in (*_DESCRIPTIVE, "article")), "")
+    return bool(re.fullmatch(vocabulary.PREPOSITIONS, governing))
+
+
+def _has_plural_noun(phrase: list[_Word]) -> bool:
+    return any(word.role == "kind" and re.search(r"s\b", word.text) for word in phrase)
+
+
+def _has_plural_verb(phrase: list[_Word]) -> bool:
+    """After "let", "be" is plural unless a single thing follows."""
+    text = " ".join(word.text for word in phrase)
+    if re.match(r"(be|denote) (an?|the)\b", text):
+        return _has_plural_noun(_parts(phrase)[0][1])
+    return bool(re.match(r"(are|have|be|denote)\b", text))
 
 
 def _phrase(words: list[_Word], around: _Surroundings) -> Description:
@@ -199,43 +201,48 @@ def _phrase(words: list[_Word], around: _Surroundings) -> Description:
     description = Description()
     for link, part in _parts(words):
         roles = [word.role for word in part]
-        if link in (",", "and") and ("copula" in roles or not {"quality", "size", "unknown"} & set(roles[:1])):
+        if link.text in _JOINS and ("copula" in roles or roles[0] not in ("quality", "size", "unknown")):
             break  # another clause, or the next item of a list
-        if link in ("or", "to"):
+        if link.text in ("or", "to"):
             return replace(description, qualities=frozenset(), unread=True)
-        if "formula" in roles and link and len(part) == 2 and part[0].text in ("size", "length", "dimension"):
-            description |= Description(sizes=around.latex(part[1].text))
-        elif link in ("", ",", "and") and not description.kind or not {"kind", "unknown", "formula"} & set(roles):
+        before_noun = link.text in ("", *_JOINS) and not description.kind
+        if roles == ["neutral", "formula"] and link.role == "link":  # "of length n", "with entries a_ij"
+            is_size = part[0].text in ("size", "length", "dimension")
+            description |= Description(sizes=around.latex(part[1].text) if is_size else ())
+        elif before_noun or (link.role == "link" and not {"kind", "unknown", "formula"} & set(roles)):
             description |= _part(part, around)
-        elif not (part and part[0].text in ("entries", "elements", "components") and roles[1:] == ["formula"]):
+        else:
             return replace(description, unread=True)
     return description
 
 
-def _parts(words: list[_Word]) -> list[tuple[str, list[_Word]]]:
-    parts: list[tuple[str, list[_Word]]] = [("", [])]
+def _parts(words: list[_Word]) -> list[tuple[_Word, list[_Word]]]:
+    """Cut at each link or aside."""
+    parts: list[tuple[_Word, list[_Word]]] = [(_Word("", "", ""), [])]
     for word in words:
-        if word.role in ("link", "comma"):
-            parts.append((word.text, []))
+        if word.role in ("link", "aside"):
+            parts.append((word, []))
         else:
             parts[-1][1].append(word)
     return [(link, part) for link, part in parts if part]
 
 
 def _part(words: list[_Word], around: _Surroundings) -> Description:
-    """Adjectives and their noun. In "matrix norm" the noun is one that is not known."""
-    kind, sizes, qualities, negated = None, (), set(), False
+    """Adjectives and their noun. In "matrix norm" the noun is not matrix, but in "scalar bias" it is still a scalar."""
+    found = Description(unread=any(word.role in ("unknown", "formula") for word in words))
+    negated = False
     for word in words:
         if word.role == "kind":
-            kind = cast(Kind, word.meaning)
+            found = replace(found, kind=cast(Kind, word.meaning))
         elif word.role == "size":
-            sizes = around.latex(word.text)
+            found = replace(found, sizes=around.latex(word.text))
         elif word.role == "quality" and not negated:
-            qualities.add(word.meaning)
-        elif word.role == "unknown" and kind:
-            if word.text.endswith(("ing", "ed")):
-                break
-            kind, sizes, qualities = None, (), set()
+            found = replace(found, qualities=found.qualities | {word.meaning})
+        elif found.kind and word.text.endswith(("ing", "ed", "given")):
+            break
+        elif word.role in ("unknown", "neutral") and found.kind not in (None, "scalar"):
+            return Description(unread=True)
         negated = word.role == "negation" or (negated and word.role in ("neutral", "article"))
-    unread = any(word.role in ("unknown", "formula") for word in words)
-    return Description(kind, sizes, frozenset(qualities), unread)
+    if found.unread and not found.kind:
+        return replace(found, qualities=found.qualities - vocabulary.NEED_A_KIND)
+    return found

@@ -11,7 +11,7 @@ Cue = Literal["assumed", "defined", "approximate", "denied", "rearranged"]
 # The first entry that matches wins, and kinds come before qualities.
 KINDS: dict[Kind, str] = {
     "ones vector": r"(?:column )?vectors? of (?:all )?(?:ones|1'?s)|(?:all[- ])?ones (?:column )?vectors?",
-    "identity": r"(?:identity|unit) matri(?:x|ces)|identity",
+    "identity": r"(?:identity|unit) matri(?:x|ces)|identity(?! *$)",
     "row vector": r"row[- ](?:vectors?|matri(?:x|ces))",
     "vector": r"column[- ](?:vectors?|matri(?:x|ces))|vectors?(?![- ]valued)",
     "matrix": r"matri(?:x|ces)(?![- ]valued)",
@@ -19,7 +19,7 @@ KINDS: dict[Kind, str] = {
     "indicator": r"indicators?(?: functions?)?",
     "singular value": r"singular values?",
     "eigenvalue": r"eigenvalues?",
-    "function": r"functions?|maps?|mappings?",
+    "function": r"functions?|map|mappings?",
     "integer": r"integers?|(?:natural|whole) numbers?|number(?= of)",
     "scalar": r"scalars?(?![- ]valued)|numbers?|reals",
 }
@@ -51,12 +51,16 @@ COPULAS = (
     r"(?:is|are) (?:assumed|taken) to be|(?:to |must |will )?be|being|is|are|has|have"
     r"|denot(?:es?|ing)|represents?|stands? for"
 )
-# After a noun these go on describing it; `STOPS` end the phrase.
-LINKS = r"of|with|and|having|(?:which|that) (?:is|are|has|have)|whose|such that|satisfying|which|that|to|or"
+# After a noun, a link goes on describing it, an aside turns to something else, and a stop ends the phrase.
+LINKS = r"of|with|and|having|(?:which|that) (?:is|are|has|have)|\("
+PREPOSITIONS = r"of|to|in|on|at|by|from|into|onto|over|under|between|among|around|about|through"
+ASIDES = rf"whose|such that|satisfying|which|that|or|for|as|than|using|{PREPOSITIONS}"
 STOPS = (
     r"let|where|here|suppose|assume|take|consider|fix|define|denote|write|writing|if|then|so|when|since|because|but"
-    r"|for|in|on|at|as|by|from|into|over|we|it|thus|hence|now"
+    r"|we|it|thus|hence|now|[.;:!?&¶]"
 )
+# These mean something else before an unknown noun, as in "square root" and "orthogonal complement".
+NEED_A_KIND = frozenset({"orthogonal", "square", "unit", "diagonal", "random"})
 # These begin a conclusion, which the "suppose" or "let" before them does not reach.
 CONSEQUENCES = (
     r"then|we (?:\w+ )?(?:have|get|obtain|find|see)|gives?|yields?|it follows|becomes?|so that we"

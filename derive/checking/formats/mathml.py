@@ -19,7 +19,7 @@ _ATTRIBUTES = {
 }  # fmt: skip
 _NOT_TYPESET = re.compile(r"\\(?:label|tag\*?)\{[^{}]*\}|\\(?:nonumber|notag)\b")
 _DEFINES = re.compile(r"\\(?:\w*newcommand|newenvironment|def|Declare\w+)\b")
-_FAULTS = (
+_FAULTS: tuple[type[Exception], ...] = (
     *(fault for fault in vars(exceptions).values() if isinstance(fault, type)),
     *(LookupError, RecursionError, StopIteration, ValueError),
 )
