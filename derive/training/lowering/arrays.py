@@ -29,14 +29,14 @@ full = operation("full")
 settled = operation("settled")  # marks a term that `stable` has already scaled
 
 
-def store(term: Term, name: str = "") -> Term:
+def store(term: Term) -> Term:
     """The same term, as an entry of an array that is computed once."""
-    return result_of(dense(term), ordered(labels_of(term)), name)
+    return result_of(dense(term), ordered(labels_of(term)))
 
 
-def result_of(call: Term, axes: Sequence[Label], name: str = "") -> Term:
+def result_of(call: Term, axes: Sequence[Label]) -> Term:
     """An entry of the array that an array expression gives."""
-    return entry(Buffer(call, (label.extent for label in axes), name), *axes)
+    return entry(Buffer(call, (label.extent for label in axes)), *axes)
 
 
 def array(term: Term, axes: Sequence[Label]) -> Term:
@@ -77,6 +77,8 @@ def _grouped(term: Term) -> Sequence[Term]:
 def _aligned(term: Term, axes: Sequence[Label]) -> Term:
     if isinstance(term, Boolean) and term.args:  # a condition cannot be indexed, so its operands are
         return term.func(*(_aligned(part, axes) for part in term.args))
+    if term.is_Mul and term.args[0] == -1:
+        return -_aligned(-term, axes)
     return _expanded(dense(term), ordered(labels_of(term)), axes)
 
 

@@ -88,6 +88,10 @@ class ArrayPrinter(SciPyPrinter):  # type: ignore[misc]
             return f"{name}({', '.join([self._print(values), *along])})"
         return f"{self._atom(values)}.{name}({''.join(along)})"
 
+    def _as_ordered_terms(self, terms: Term, order: object = None) -> list[Term]:
+        """1 - z, and not -z + 1."""
+        return sorted(super()._as_ordered_terms(terms, order), key=lambda term: term.could_extract_minus_sign())
+
     def _print_Str(self, text: Term) -> str:
         return str(text.name)
 
@@ -121,8 +125,8 @@ class ArrayPrinter(SciPyPrinter):  # type: ignore[misc]
         return str(number) if abs(number) < 2**53 else self._print_Rational(number)
 
     def _print_Rational(self, number: Term) -> str:
-        is_short = max(abs(number.p), number.q) < 2**53
-        return f"{number.p}/{number.q}" if is_short else repr(float(number)).replace("inf", "np.inf")
+        is_fraction = max(abs(number.p), number.q) < 2**53 and 10**6 % number.q != 0
+        return f"{number.p}/{number.q}" if is_fraction else repr(float(number)).replace("inf", "np.inf")
 
     def _print_Pi(self, _: Term) -> str:
         return "np.pi"

@@ -18,6 +18,7 @@ from derive.training.lowering.terms import (
     masked,
     operation,
     ordered,
+    without,
 )
 
 inverse = operation("inv")
@@ -39,10 +40,10 @@ def total(term: Term, labels: Collection[Label]) -> Term:
     for factor in factors:
         if solution := _solved_delta(factor, summed):
             label, position = solution
-            return total(_within(position, label) * (term / factor).xreplace({label: position}), summed - {label})
+            return total(_within(position, label) * without(term, factor).xreplace({label: position}), summed - {label})
     for factor in factors:
         if factor.is_Add and _gains_by_expanding(factor, summed):
-            return sp.Add(*(total(part * (term / factor), summed) for part in _collected(factor, summed)))
+            return sp.Add(*(total(part * without(term, factor), summed) for part in _collected(factor, summed)))
     label = min(ordered(summed), key=lambda label: _cost(label, factors))
     inside, outside = sp.sift(factors, lambda factor: label in labels_of(factor), binary=True)
     if not inside:
@@ -114,7 +115,7 @@ def _collected(terms: Term, summed: Labels) -> Sequence[Term]:
     weights = defaultdict(list)
     for part in terms.args:
         wide = [factor for factor in sp.Mul.make_args(part) if len(summed) > 1 or not labels_of(factor) <= summed]
-        weights[sp.Mul(*wide)].append(part / sp.Mul(*wide))
+        weights[sp.Mul(*wide)].append(without(part, *wide))
     return [shared * sp.Add(*parts) for shared, parts in weights.items()]
 
 
@@ -128,6 +129,9 @@ def _contract(product: Term, summed: Labels) -> Term:
     kept = ordered(labels_of(product) - summed)
     operands, scattered = _operands(product), _as_scatter(product, summed, kept)
     if len(operands) == 1 and not scattered:
+        if isinstance(product, entry) and isinstance(product.args[0].definition, reduction):  # a sum of sums
+            product, inner = reduced(product, "sum") or (product, ())
+            summed = summed.union(inner)
         return reduce("sum", product, summed)
     call = scattered or _as_matmul(operands, summed, kept) or _as_einsum(operands, kept)
     return _remembered(call, Reduction("sum", product, kept, ordered(summed)))
@@ -152,7 +156,7 @@ def _as_scatter(product: Term, summed: Labels, kept: Sequence[Label]) -> Term | 
     """Σⱼ δ(k, uⱼ) vⱼ adds each vⱼ to its place, without a table of every j against every k."""
     for factor in sp.Mul.make_args(product):
         if solution := _solved_delta(factor, frozenset(kept)):
-            (label, position), rest = solution, product / factor
+            (label, position), rest = solution, without(product, factor)
             if len(summed) == 1 and labels_of(position) == summed and label not in labels_of(rest):
                 others = [other for other in kept if other != label]
                 sums = scatter(array(rest, [*summed, *others]), dense(position), label.extent)

@@ -1,7 +1,7 @@
 """One entry of a formula as a scalar term. Sums are contracted on the way, so a term reads only whole arrays."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 import sympy as sp
 
@@ -12,7 +12,7 @@ from derive.formula.nodes import Formula, Range
 from derive.formula.shapes import as_matrix
 from derive.formula.tree import free
 from derive.training.lowering import stable
-from derive.training.lowering.arrays import array, result_of, store
+from derive.training.lowering.arrays import array, dense, result_of, store
 from derive.training.lowering.contraction import inverse, reduce, total
 from derive.training.lowering.terms import (
     Buffer,
@@ -20,6 +20,7 @@ from derive.training.lowering.terms import (
     Term,
     choose,
     entry,
+    equal,
     is_covered,
     labels_of,
     mask,
@@ -33,8 +34,9 @@ Scope = Mapping[str, Callable[[Positions], Term]]  # the entries of each bound s
 
 MOST_BITS = 100_000  # of a power of two literal numbers
 _CONSTANTS = {"pi": sp.pi, "e": sp.E, "infinity": sp.oo}
-_RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
+_RELATIONS = {"=": equal, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
 _REDUCTIONS = {n.Product: ("prod", sp.S.One), n.Maximum: ("max", -sp.oo), n.Minimum: ("min", sp.oo)}
+_SLOTS = sp.symbols("slot:2", real=True)
 slogdet = operation("slogdet")
 
 
@@ -43,6 +45,7 @@ class Entries:
 
     def __init__(self, inputs: Mapping[str, Term], offsets: Mapping[str, Formula], rows: Collection[str]) -> None:
         self.inputs, self.offsets, self.rows = inputs, offsets, rows
+        self.names: dict[Term, str] = {}  # the author's name for an array expression
         self._definitions: dict[Formula, tuple[list[Label], Term]] = {}
 
     def whole(self, formula: Formula) -> Term:
@@ -74,10 +77,7 @@ class Entries:
             case n.Pow(base, exponent):
                 return _power(same(base), same(exponent))
             case n.Call(name, arguments):
-                slots = sp.symbols(f"slot:{len(arguments)}", real=True)
-                return stable.apply(
-                    FUNCTIONS[name].symbolic(*slots), dict(zip(slots, map(same, arguments), strict=True))
-                )
+                return stable.apply(_template(name), dict(zip(_SLOTS, map(same, arguments), strict=False)))
             case n.Compare(relation, left, right):
                 return _RELATIONS[relation](same(left), same(right))
             case n.Logic(connective, operands):
@@ -90,7 +90,7 @@ class Entries:
             case n.Indicator(condition):
                 return masked(same(condition))
             case n.Delta(left, right):
-                return masked(sp.Eq(same(left), same(right)))
+                return masked(equal(same(left), same(right)))
             case n.Cases(values, conditions):
                 result = same(values[-1]) if len(values) > len(conditions) else operation("undefined")()
                 for value, condition in reversed(list(zip(values, conditions, strict=False))):
@@ -185,12 +185,13 @@ class Entries:
         return entry(Buffer(value, extents), *positions) + self.at(self.offsets.get(symbol.name, n.ZERO), (), {})
 
     def _defined(self, named: n.Named, positions: Positions) -> Term:
-        """A definition is lowered once, and kept as an array under its name unless that would hide structure."""
+        """A definition is lowered once, and kept as an array unless that would hide structure."""
         if named not in self._definitions:
             axes = self._labels(named.shape, {})
             term = self.at(named.body, axes, {})
             is_kept = stable.is_plain(term) and is_covered(term) and term.has(entry) and not term.has(mask)
-            self._definitions[named] = axes, store(term, named.name) if is_kept else term
+            self._definitions[named] = axes, store(term) if is_kept else term
+            self.names.setdefault(dense(term), named.name)
         axes, term = self._definitions[named]
         return term.xreplace(dict(zip(axes, positions, strict=True)))
 
@@ -255,6 +256,12 @@ class Entries:
 
     def _is_long(self, axis: Range) -> bool:
         return any(name in self.rows for name in free(axis.last))
+
+
+@cache
+def _template(name: str) -> Term:
+    function = FUNCTIONS[name]
+    return function.symbolic(*_SLOTS[: function.arity])
 
 
 def _extreme(end: Term, which: str) -> Term:

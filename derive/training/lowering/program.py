@@ -14,9 +14,11 @@ from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import sizes
 from derive.training.lowering.arrays import pick, span, transpose
 from derive.training.lowering.entries import Entries
+from derive.training.lowering.runtime import NAMESPACE
 from derive.training.lowering.terms import Buffer, Term
 
-LONGEST_LINE = 12  # operations in one assignment, above which its parts get names of their own
+LONGEST_LINE = 20  # nodes in one assignment, above which its parts get names of their own
+_SIZE, _REAL = {"integer": True, "positive": True}, {"real": True}
 
 
 @dataclass(frozen=True)
@@ -45,21 +47,20 @@ def lower(
     inputs = {
         symbol.name: sp.Symbol(
             names.claim(symbol.name),
-            **({"integer": True, "positive": True} if symbol.name in counts else {"real": True}),
+            **(_SIZE if symbol.name in counts else _REAL),
         )
         for symbol in arguments
     }
     entries = Entries(inputs, offsets or {}, rows)
-    assignments, results = _schedule([entries.whole(formula) for formula in formulas], names)
-    return Program(tuple(inputs.values()), assignments, results)
+    results = [entries.whole(formula) for formula in formulas]
+    wishes = {_opened(array): name for array, name in entries.names.items()}
+    return Program(tuple(inputs.values()), *_schedule(results, wishes, names))
 
 
 class Names:
     """Hands out identifiers that are distinct, and as close as possible to those wished for."""
 
     def __init__(self, reserved: Collection[str] = ()) -> None:
-        from derive.training.lowering.runtime import NAMESPACE
-
         self._taken = {*keyword.kwlist, *NAMESPACE, *reserved}
 
     def claim(self, wish: str = "") -> str:
@@ -70,44 +71,51 @@ class Names:
         return name
 
 
-def _schedule(results: Sequence[Term], names: Names) -> tuple[tuple[tuple[Term, Term], ...], tuple[Term, ...]]:
-    wishes: dict[Term, str] = {}
+def _schedule(
+    results: Sequence[Term], wishes: Mapping[Term, str], names: Names
+) -> tuple[tuple[tuple[Term, Term], ...], tuple[Term, ...]]:
+    """The assignments, and the results in their terms. `wishes` holds the author's names for some arrays."""
     uses: Counter[Term] = Counter()
-    assignments = []
-
-    def opened(term: Term) -> Term:
-        """The definition behind any buffers, which leave it their name."""
-        if not isinstance(term, Buffer):
-            return term
-        definition = opened(term.definition)
-        if term.name:
-            wishes.setdefault(definition, term.name)
-        return definition
+    assigned: dict[Term, Term] = {}
 
     def visit(term: Term) -> None:
-        term = opened(term)
+        term = _opened(term)
         uses[term] += 1
         if uses[term] == 1 or _is_free(term):
             for part in term.args:
                 visit(part)
 
+    def assign(value: Term, wish: str | None = None) -> Term:
+        if value not in assigned:
+            assigned[value] = sp.Symbol(names.claim(wish or _description(value)), real=True)
+        return assigned[value]
+
     @cache
     def emit(term: Term) -> Term:
         if isinstance(term, Buffer):
-            return emit(opened(term))
-        if not term.args:
-            return term
-        value = term.func(*map(emit, term.args))
-        is_shared = (uses[term] > 1 or _size(value) > LONGEST_LINE) and not _is_free(term)
-        if not value.args or not (is_shared or term in wishes):
-            return value
-        assignments.append((sp.Symbol(names.claim(wishes.get(term, "")), real=True), value))
-        return assignments[-1][0]
+            return emit(term.definition)
+        parts = [emit(part) for part in term.args]
+        for longest in sorted((part for part in parts if isinstance(part, sp.Expr)), key=_size, reverse=True):
+            if sum(map(_size, parts)) > LONGEST_LINE and _size(longest) > LONGEST_LINE / 4:
+                parts[parts.index(longest)] = assign(longest)
+        value = term.func(*parts) if parts else term
+        is_wanted = (uses[term] > 1 or term in wishes) and value.args and not _is_free(term)
+        return assign(value, wishes.get(term)) if is_wanted else value
 
     for result in results:
         visit(result)
     emitted = tuple(map(emit, results))
-    return tuple(assignments), emitted
+    return tuple((symbol, value) for value, symbol in assigned.items()), emitted
+
+
+def _opened(term: Term) -> Term:
+    return _opened(term.definition) if isinstance(term, Buffer) else term
+
+
+def _description(value: Term) -> str:
+    """exp_z for exp(z)."""
+    is_simple = value.is_Function and len(value.args) == 1 and value.args[0].is_Symbol
+    return f"{value.func.__name__}_{value.args[0]}".lower() if is_simple else ""
 
 
 def _is_free(term: Term) -> bool:
@@ -117,4 +125,4 @@ def _is_free(term: Term) -> bool:
 
 
 def _size(term: Term) -> int:
-    return sum(bool(part.args) for part in sp.preorder_traversal(term))
+    return 1 + sum(map(_size, term.args))

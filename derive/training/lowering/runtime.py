@@ -66,5 +66,5 @@ def solve(matrix: Array, right: Array) -> Any:
 
 NAMESPACE = {"np": np, "linalg": linalg, "special": special} | {
     function.__name__: function
-    for function in (softplus, logcosh, mills, logsumexp, gather, scatter, contract, inv, solve)
+    for function in (softplus, logcosh, mills, logsumexp, gather, scatter, contract, solve, inv)
 }

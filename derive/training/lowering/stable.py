@@ -6,13 +6,14 @@ exponents before it takes one.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import product as combinations
 
 import sympy as sp
 
 from derive.training.lowering.arrays import settled
 from derive.training.lowering.contraction import reduce, reduced, total
-from derive.training.lowering.terms import Label, Term, choose, mask, operation, where
+from derive.training.lowering.terms import Label, Term, choose, mask, operation, where, without
 
 expit = operation("expit")  # 1 / (1 + e^-z)
 expm1 = operation("expm1")
@@ -77,7 +78,7 @@ def multiply(factors: Iterable[Term]) -> Term:
     if len(scaled) < 2 or all(map(_is_bounded, found)) or not any(map(_is_normalising, found)):
         return _with_xlogy(parts)
     if terms := next((part for part in scaled if part.is_Add), None):
-        return sp.Mul(*plain) * sp.Add(*(multiply([term, sp.Mul(*scaled) / terms]) for term in terms.args))
+        return sp.Mul(*plain) * sp.Add(*(multiply([term, without(sp.Mul(*scaled), terms)]) for term in terms.args))
     rest, exponent = _split(sp.Mul(*scaled))
     return sp.Mul(*plain) * rest * _exp(exponent)
 
@@ -168,6 +169,7 @@ _SPLITS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def _exponentials(term: Term) -> list[Term]:
     """The parts of a term that `_split` would move into the exponent."""
     if term.is_Add or term.is_Mul or term.is_Pow or isinstance(term, where):
@@ -223,9 +225,8 @@ def _with_xlogy(factors: Sequence[Term]) -> Term:
     for factor in factors:
         logarithms = filter(None, map(_logarithm, sp.Add.make_args(factor)))
         zeros = {base for _, z in logarithms for base in _positive_powers(z)}
-        joined = sp.Mul(*(other for other in factors if zeros & _positive_powers(other)))
-        if joined != 1:
-            return sp.Mul(*factors) / factor / joined * _times_log(joined, factor)
+        if joined := [other for other in factors if zeros & _positive_powers(other)]:
+            return without(sp.Mul(*factors), factor, *joined) * _times_log(sp.Mul(*joined), factor)
     return sp.Mul(*factors)
 
 

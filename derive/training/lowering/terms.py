@@ -37,28 +37,27 @@ class Reduction(NamedTuple):
 class Buffer(sp.AtomicExpr):  # type: ignore[misc]
     """An array that is computed once. Equal definitions are the same buffer, which is what shares work."""
 
-    __slots__ = ("definition", "extents", "name", "source")
+    __slots__ = ("definition", "extents", "source")
     is_commutative = is_real = True
     is_number = False
     definition: Term
     extents: tuple[Term, ...]
-    name: str
     source: Reduction | None
 
-    def __new__(cls, definition: Term, extents: Iterable[Term], name: str = "") -> "Buffer":
-        return _interned(definition, tuple(extents), name)
+    def __new__(cls, definition: Term, extents: Iterable[Term]) -> "Buffer":
+        return _interned(definition, tuple(extents))
 
     def _hashable_content(self) -> tuple[Term, ...]:
-        return (self.name, self.definition)
+        return (self.definition,)
 
     def sort_key(self, order: object = None) -> tuple[Any, ...]:
-        return (self.class_key(), (2, (self.name, self.definition.sort_key())), sp.S.One.sort_key(), sp.S.One)
+        return (self.class_key(), (1, (self.definition.sort_key(),)), sp.S.One.sort_key(), sp.S.One)
 
 
 @lru_cache(maxsize=4096)
-def _interned(definition: Term, extents: tuple[Term, ...], name: str) -> Buffer:
+def _interned(definition: Term, extents: tuple[Term, ...]) -> Buffer:
     buffer: Buffer = sp.AtomicExpr.__new__(Buffer)
-    buffer.definition, buffer.extents, buffer.name, buffer.source = definition, extents, name, None
+    buffer.definition, buffer.extents, buffer.source = definition, extents, None
     return buffer
 
 
@@ -80,6 +79,16 @@ def choose(condition: Term, then: Term, otherwise: Term) -> Term:
     if condition is sp.true or then == otherwise:
         return then
     return otherwise if condition is sp.false else where(condition, then, otherwise)
+
+
+def equal(left: Term, right: Term) -> Term:
+    shift = left.as_coeff_Add()[0] if labels_of(left) else 0
+    return sp.Eq(left - shift, right - shift)
+
+
+def without(product: Term, *factors: Term) -> Term:
+    """The product of the other factors. Dividing would leave e^z · e^−z standing."""
+    return sp.Mul(*(factor for factor in sp.Mul.make_args(product) if factor not in factors))
 
 
 @lru_cache(maxsize=4096)

@@ -64,10 +64,13 @@ def _landed(task: Task, model: Model, point: Vector) -> Model | None:
 
 def _polished(task: Task, model: Model) -> Model | None:
     """Once values no longer tell points apart, a step is good if the next one is shorter."""
-    moved = model_at(task, task.clip(model.theta + model.step()))
+    step = model.step()
+    if np.abs(step).max() <= EPSILON * np.abs(task.start).min():
+        return None
+    moved = model_at(task, task.clip(model.theta + step))
     if moved is None or moved.value > model.value + model.tolerance:
         return None
-    return moved if np.abs(moved.step()).max() < 0.9 * np.abs(model.step()).max() else None
+    return moved if np.abs(moved.step()).max() < 0.9 * np.abs(step).max() else None
 
 
 def _collapsed(task: Task, model: Model) -> Model | None:

@@ -1,0 +1,20 @@
+"""derive export: a loss as a standalone Python module."""
+
+import argparse
+
+from derive.cli.common import LOSS_HELP, emit, loss_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("loss", metavar="LOSS", help=LOSS_HELP)
+    parser.add_argument("-o", "--output", metavar="FILE", help="write to FILE, such as trainer.py")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    text = loss_text(arguments.loss)
+
+    from derive.loss import Loss
+    from derive.training.export import export
+
+    emit(export(Loss(text).objective), arguments.output)
+    return 0

@@ -1,0 +1,65 @@
+"""The exported `train`: a default start, a guard for the stated domain, and a call to the loop."""
+
+import textwrap
+
+from derive.calculus.convexity import is_convex
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+from derive.formula.shapes import length
+from derive.latex.printer import text
+from derive.training.export.python import bracketed, docstring, function
+from derive.training.export.writer import Writer
+
+
+def train(writer: Writer) -> str:
+    data, names = writer.arguments(writer.data), ", ".join(writer.parameters)
+    everything, is_single = ", ".join([*writer.parameters, *data]), len(writer.parameters) == 1
+    has_domain = bool(writer.asked.constraints)
+    options, starting = (["start"], []) if has_domain else _default_start(writer)
+    guards = [line for fact in writer.asked.constraints for line in _guard(writer, fact)]
+    loss = writer.with_sizes([*writer.objective.parameters, *writer.data], [*guards, f"return value({everything})"])
+    slope = f"[gradient({everything})]" if is_single else f"gradient({everything})"
+    result = (
+        "minimise(loss, slope, [start], iterations)[0]" if is_single else "minimise(loss, slope, start, iterations)"
+    )
+    about = [f"Minimise the loss, and return {names}.", "The start must lie inside the domain." * has_domain]
+    body = [
+        *(docstring(about), *starting, ""),
+        *(function("loss", writer.parameters, loss), ""),
+        *(function("slope", writer.parameters, [f"return {slope}"]), ""),
+        f"return {result}",
+    ]
+    return function("train", [*data.values(), "*", *options, "iterations=10_000"], body)
+
+
+def _default_start(writer: Writer) -> tuple[list[str], list[str]]:
+    """The arguments and the lines that make the start: zeros for a convex loss, and else small random numbers."""
+    is_zero, starts = is_convex(writer.objective), []
+    for parameter in writer.objective.parameters:
+        _, axes = writer.code([length(axis) for axis in parameter.shape])
+        shape = f"({', '.join(axes)})" if len(axes) > 1 else "".join(axes)
+        starts.append(f"np.zeros({shape or '()'})" if is_zero else f"0.1 * rng.standard_normal({shape})")
+    labels = {axis.last: writer.names[name] for name, axis in writer.asked.labels.items() if axis.first == n.ONE}
+    unknown = writer.unmeasured(writer.data)
+    lines = [f"{writer.names[size.name]} = int({labels[size]}.max()) + 1" for size in unknown if size in labels]
+    lines += [] if is_zero else ["rng = np.random.default_rng(0)"]
+    lines += [bracketed("start = (", starts, ")") if len(starts) > 1 else f"start = {starts[0]}"]
+    block = textwrap.indent("\n".join(writer.with_sizes(writer.data, lines)), "    ")
+    sizes = writer.arguments(size for size in unknown if size not in labels)
+    return [*sizes.values(), "start=None"], ["if start is None:", block]
+
+
+def _guard(writer: Writer, fact: Formula) -> list[str]:
+    """Lines that make the loss infinite where the fact fails. The gradient itself keeps a matrix symmetric."""
+    match fact:
+        case n.Has(quality="symmetric" | "invertible" | "full rank" | "random"):
+            return []
+        case n.Has(subject, "positive definite" | "positive semidefinite"):
+            lines, (matrix,) = writer.code([subject])
+            test = f"not np.isfinite({matrix}).all() or np.linalg.eigvalsh({matrix}).min() <= 0"
+        case n.Compare("<" | "<=" | ">" | ">=" | "!="):
+            lines, (condition,) = writer.code([fact])
+            test = f"not np.all({condition})"
+        case _:
+            return [f"raise ValueError({f'this loop cannot honour {text(fact)}'!r})"]
+    return [*lines, f"if {test}:", "    return np.inf"]
