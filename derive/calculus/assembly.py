@@ -6,7 +6,7 @@ from itertools import product
 from derive.calculus.collect import collect
 from derive.calculus.derivation import Step
 from derive.calculus.entries import nest
-from derive.calculus.likeness import key, kinds, seen
+from derive.calculus.likeness import key, kinds, seen, size
 from derive.calculus.matrix_form import matrix_form
 from derive.calculus.narration import Narrator, indices_of
 from derive.calculus.simplify import assuming, is_symmetric
@@ -15,6 +15,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Derivative, Formula, Symbol
 from derive.formula.tree import root, substitute
 
+LONGEST_REPEATED = 24  # nodes in a result that is written out a second time
 _SHORT_AXES = {n.upto(count): count for count in range(2, 7)}  # along which an array may be written out
 
 
@@ -51,7 +52,7 @@ def _forms(narrator: Narrator, value: Formula, indices: Sequence[Symbol], axes: 
     )
     whole = matrix_form(value, indices, axes, narrator.names.shorthand) if indices else by_rows
     if whole and _is_legible(whole):
-        if by_rows and by_rows != whole and _is_legible(by_rows):
+        if by_rows and by_rows != whole and _is_legible(by_rows) and size(by_rows) <= LONGEST_REPEATED:
             yield Step("Stack the entries", by_rows)
         yield Step("Matrix form", whole)
         yield Step("Symmetry", assuming(whole, narrator.objective.facts))

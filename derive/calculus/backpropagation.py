@@ -45,7 +45,7 @@ class Backpropagation:
         self._adjoints: dict[n.Named, tuple[Formula, Formula]] = {}  # a typical entry, and the derivative by it
         parameters = set(narrator.objective.parameters)
         weighted = [named for named in names if parameters.intersection(_uses(named.body))]
-        letter = narrator.alphabet.take("delta", "g", "u") if weighted else ""
+        letter = narrator.alphabet.take("delta", *"gu") if weighted[1:] else ""
         for named in reversed(names):
             entry = narrator.entry(named)
             value = self.by(entry, "The derivative by ", entry, " is")
@@ -54,11 +54,14 @@ class Backpropagation:
             self._adjoints[named] = (entry, value)
 
     def _named(self, letter: str, number: int, value: Formula, entry: Formula) -> Formula:
-        indices = indices_of(entry)
-        look = n.Look(rf"\{letter}" if letter == "delta" else letter[0], sup=f"({number})")
+        """δ⁽¹⁾, δ⁽²⁾, ... for the layers of a network; a plain letter where there is only one."""
+        indices, names = indices_of(entry), self._narrator.names
         body = nest(n.Array, value, indices, root(entry).shape)
-        remark = ("Call this the error signal of ", entry, ":")
-        adjoint = self._narrator.names.introduce(f"{letter}_{number}", body, *remark, look=look)
+        if letter:
+            look = n.Look(r"\delta" if letter == "delta" else letter[0], sup=f"({number})")
+            adjoint = names.introduce(f"{letter}_{number}", body, "Call this the error signal of the layer:", look=look)
+        else:
+            adjoint = names.shorthand(body)
         self._narrator.tell()
         return component(adjoint, indices)
 

@@ -8,14 +8,25 @@ from dataclasses import replace
 from fractions import Fraction
 from math import gcd, lcm
 
-from derive.calculus.likeness import key, kinds, remembered, size, with_index
-from derive.calculus.monomials import Monomial, Power, like_terms, monomial, monomials, product, total
+from derive.calculus.likeness import key, kinds, remembered, size, visit, with_index
+from derive.calculus.monomials import (
+    Monomial,
+    Power,
+    led_by_plus,
+    like_terms,
+    monomial,
+    monomials,
+    negated,
+    product,
+    total,
+)
 from derive.calculus.tidy import tidy, times
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, rebuild
 
-MOST_TERMS = 24  # of a product that is multiplied out
+LARGEST = 200  # nodes; a longer formula gains nothing from being a little shorter
+MOST_TERMS = 16  # of a product that is multiplied out
 Terms = Sequence[Monomial]
 _MIRRORED: dict[n.Relation, n.Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 
@@ -26,16 +37,57 @@ def collect(formula: Formula) -> Formula:
     if isinstance(formula, n.Symbol | n.Named | n.Function | n.Derivative | n.Entry):
         return formula
     formula = tidy(rebuild(formula, collect))
+    if isinstance(formula, n.Sum | n.Call):
+        return rebuild(formula, led_by_plus)
     if isinstance(formula, n.Compare):
         return min(formula, _against_zero(formula), key=size)
-    if not isinstance(formula, n.Add | n.Mul | n.Div | n.Neg) or formula.shape:
+    if not isinstance(formula, n.Add | n.Mul | n.Div | n.Neg) or formula.shape or size(formula) > LARGEST:
         return formula
-    terms = monomials(formula)
-    expanded = _expanded(terms)
+    terms = like_terms(map(_cancelled, monomials(formula)))
+    if terms != list(monomials(formula)):
+        return collect(tidy(total(terms)))
     candidates = [formula, _factored(terms)]
-    if expanded != list(terms):
-        candidates += [total(expanded), _factored(expanded)]
+    if n.Div in kinds(formula) and (cleared := visit(formula, _cleared)) is not formula:
+        candidates.append(tidy(cleared))
+    if (expanded := _expanded(terms)) is not terms:
+        candidates.append(_factored(expanded))
     return min(candidates, key=size)
+
+
+def with_sign_inside(formula: Formula) -> Formula:
+    """−Σⱼ (yⱼ − pⱼ) xⱼ = Σⱼ (pⱼ − yⱼ) xⱼ"""
+    return total(_turned(term) or term if term.coefficient < 0 else term for term in monomials(formula))
+
+
+def _turned(term: Monomial) -> Monomial | None:
+    """The same term, with the sign of its coefficient and of one difference changed."""
+    differences = [power for power in _brackets(term) if not any(not part.powers for part in monomials(power.base))]
+    for power in term.powers:
+        match power:
+            case Power(n.Add(parts) as bracket) if [power] == differences:
+                opposite = negated(bracket) if any(isinstance(part, n.Neg) for part in parts) else None
+            case Power(n.Sum() as whole, 1):
+                summand = _turned(monomial(whole.body).scaled(-1))
+                opposite = summand and replace(whole, body=summand.formula)
+            case _:
+                opposite = None
+        if opposite:
+            return Monomial(-term.coefficient, tuple(Power(opposite) if own is power else own for own in term.powers))
+    return None
+
+
+def _cleared(formula: Formula) -> Formula:
+    """r/(1 + r²/ν) = ν r/(ν + r²)"""
+    if not isinstance(formula, n.Div):
+        return formula
+    for base, exponent in monomial(formula).powers:
+        if isinstance(base, n.Add) and exponent < 0 and exponent.denominator == 1:
+            inner = [Power(own, -power) for term in monomials(base) for own, power in term.powers if power < 0]
+            if len(inner) == 1 and isinstance(inner[0].base, n.Symbol):
+                scale = Monomial(powers=tuple(inner))
+                whole = total(product([term, scale]) for term in monomials(base))
+                return formula * (whole / (base * scale.formula)) ** exponent
+    return formula
 
 
 def _against_zero(condition: n.Compare) -> Formula:
@@ -45,25 +97,36 @@ def _against_zero(condition: n.Compare) -> Formula:
     return n.Compare(relation, Monomial(powers=gap.powers).formula, n.ZERO) if gap.powers else condition
 
 
-def _expanded(terms: Terms) -> list[Monomial]:
-    """Brackets multiplied out, those with fractions first so that they cancel; unchanged if that is too long."""
+def _cancelled(term: Monomial) -> Monomial:
+    """p (y/p − 1) = y − p, which also holds where p has rounded to 0."""
+    for bracket in _brackets(term):
+        below = {key(base) for part in monomials(bracket.base) for base, exponent in part.powers if exponent < 0}
+        moved = tuple(power for power in term.powers if key(power.base) in below and power.exponent > 0)
+        if moved:
+            inside = total(product([part, Monomial(powers=moved)]) for part in monomials(bracket.base))
+            rest = tuple(power for power in term.powers if power is not bracket and power not in moved)
+            return product([Monomial(term.coefficient, rest), monomial(inside)])
+    return term
+
+
+def _brackets(term: Monomial) -> list[Power]:
+    return [power for power in term.powers if isinstance(power.base, n.Add) and power.exponent == 1]
+
+
+def _expanded(terms: Terms) -> Terms:
+    """The brackets multiplied out, if there are few and like terms then meet."""
     done: list[Monomial] = []
     waiting = list(reversed(terms))
     while waiting:
         term = waiting.pop()
-        brackets = [power for power in term.powers if isinstance(power.base, n.Add) and power.exponent == 1]
-        if not brackets:
+        if brackets := _brackets(term):
+            waiting += [product([term.without(brackets[0]), part]) for part in reversed(monomials(brackets[0].base))]
+        else:
             done.append(term)
-            continue
-        bracket = max(brackets, key=lambda power: any(map(_has_denominator, monomials(power.base))))
-        waiting += [product([term.without(bracket), part]) for part in reversed(monomials(bracket.base))]
         if len(done) + len(waiting) > MOST_TERMS:
-            return list(terms)
-    return like_terms(done)
-
-
-def _has_denominator(term: Monomial) -> bool:
-    return any(power.exponent < 0 for power in term.powers)
+            return terms
+    gathered = like_terms(done)
+    return gathered if len(gathered) < len(done) else terms
 
 
 def _factored(terms: Terms) -> Formula:
@@ -73,9 +136,10 @@ def _factored(terms: Terms) -> Formula:
         return total(terms)
     candidates = [total(terms), _grouped(terms)]
     for common in dict.fromkeys((_common(terms, False), _common(terms, True))):
-        if common != Monomial():
+        if common.powers:
             rest = _divided(terms, common)
-            inside = min(_grouped(_with_sums_merged(rest)), _grouped(_expanded(rest)), key=size)
+            forms = dict.fromkeys((tuple(_with_sums_merged(rest)), tuple(_expanded(rest))))
+            inside = min(map(_grouped, forms), key=size)
             candidates.insert(1, times(common.formula, inside))
     return min(candidates, key=size)
 
@@ -101,19 +165,20 @@ def _divided(terms: Terms, divisor: Monomial) -> list[Monomial]:
 
 
 def _grouped(terms: Terms) -> Formula:
-    """The sum, with the terms that share its heaviest repeated factor in one bracket."""
+    """The sum, with the terms that share its heaviest repeated factor in one bracket, and so on."""
     holders: dict[Power, list[Monomial]] = {}
     for term in terms:
         for base, exponent in term.powers:
             holders.setdefault(Power(key(base), exponent), []).append(term)
-    shared = [power for power, group in holders.items() if 1 < len(group) < len(terms)]
-    if not shared:
+    savings = {
+        power: size(power.base) * (len(group) - 1) for power, group in holders.items() if len(group) < len(terms)
+    }
+    if max(savings.values(), default=0) <= 1:  # the cost of a bracket
         return total(terms)
-    group = holders[max(shared, key=lambda power: size(power.base) * (len(holders[power]) - 1))]
+    group = holders[max(savings, key=savings.__getitem__)]
     common = _common(group, False)
     bracket = product([common, monomial(_grouped(_divided(group, common)))])
-    regrouped = [bracket if term is group[0] else term for term in terms if term is group[0] or term not in group]
-    return min(total(terms), _grouped(regrouped), key=size)
+    return _grouped([bracket if term is group[0] else term for term in terms if term is group[0] or term not in group])
 
 
 def _with_sums_merged(terms: Terms) -> list[Monomial]:
@@ -141,7 +206,9 @@ def _one_sum(first: Monomial, second: Monomial) -> Monomial | None:
     if any(n.Entry in kinds(factor) or n.Delta in kinds(factor) for factor in outside):
         return None  # inside the sum, they would give its summand more axes
     right = with_index(right, left.index)
-    if right.where != left.where or not _common([monomial(left.body), monomial(right.body)], False).powers:
+    one, other = monomial(left.body), monomial(right.body)
+    unrelated = len(product([one, other]).powers) == len(one.powers) + len(other.powers)
+    if unrelated or key(left.where or n.ONE) != key(right.where or n.ONE):
         return None
     summand = collect(tidy(outside[0] * left.body + outside[1] * right.body))
     return monomial(tidy(replace(left, body=summand)))

@@ -49,15 +49,16 @@ class Names:
         self.news += [say(*remark), Statement(named)]
         return named
 
-    def shorthand(self, array: n.Array) -> Formula:
-        """A name for a vector that matrix notation cannot spell."""
+    def shorthand(self, array: Formula) -> n.Named:
+        """A name for what is long, or what matrix notation cannot spell."""
         known = (named for named in self.introduced if key(named.body) == key(array))
         return next(known, None) or self.introduce(self.alphabet.take(*"guvcqab"), array, "For short, write")
 
     def fold(self, formula: Formula) -> Iterator[Step]:
         """The steps that put names in place of what they stand for."""
         *_, last = found = [Step("", formula), *self._known(formula)]
-        yield from found[1:]
+        lasting = _functions(formula) | _functions(last.formula)
+        yield from (step for step in found[1:] if "sigmoid" not in _functions(step.formula) - lasting)
         for base in _normalisers(last.formula):
             if self._name_softmax(base):
                 yield from self.fold(last.formula)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from typing import NamedTuple, TypeVar
 
-from derive.calculus.assembly import assemble
+from derive.calculus.assembly import LONGEST_REPEATED, assemble
 from derive.calculus.backpropagation import Backpropagation, layers
 from derive.calculus.derivation import Block, Derivation, Statement, say
 from derive.calculus.likeness import size
@@ -16,7 +16,6 @@ from derive.formula.context import Objective
 from derive.formula.nodes import Derivative, Formula
 
 T = TypeVar("T")
-LONGEST_REPEATED = 24  # nodes in a result that is written out a second time
 _RATES = ("eta", "alpha", "gamma", "rho", "kappa", "tau")
 
 

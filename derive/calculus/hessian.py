@@ -2,9 +2,9 @@
 
 from itertools import combinations_with_replacement
 
-from derive.calculus.assembly import assemble
+from derive.calculus.assembly import LONGEST_REPEATED, assemble
 from derive.calculus.derivation import Derivation, Step
-from derive.calculus.gradient import LONGEST_REPEATED, per_objective, slopes
+from derive.calculus.gradient import per_objective, slopes
 from derive.calculus.likeness import size
 from derive.calculus.narration import MOST_ROWS, Narrator
 from derive.formula import nodes as n

@@ -65,6 +65,8 @@ def key(formula: Formula) -> Formula:
             return type(formula)(tuple(sorted(map(key, parts), key=hash)))
         case n.Delta(left, right):
             return n.Delta(*sorted((key(left), key(right)), key=hash))
+        case n.Compare("=" | "!=" as relation, left, right):
+            return n.Compare(relation, *sorted((key(left), key(right)), key=hash))
         case n.Binder():
             formula = with_index(formula, n.Symbol(f"#{_depth(formula)}"))
     return rebuild(formula, key)

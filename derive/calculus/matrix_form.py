@@ -7,9 +7,10 @@ the same indices multiply entry by entry. A sum that fits none of these stays a 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from derive.calculus.collect import LARGEST
 from derive.calculus.entries import new_indices, written_out
 from derive.calculus.likeness import kinds, seen, size
-from derive.calculus.monomials import Monomial, Power, monomial, monomials
+from derive.calculus.monomials import Monomial, Power, monomial, monomials, product, total
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, Formula, Range, Symbol
@@ -37,9 +38,41 @@ def matrix_form(
     if len(axes) > 2 or n.SINGLE in axes:
         return None
     try:
-        return tidy(_Arranger(shorthand, kept).whole(tidy(formula), dict(zip(indices, axes, strict=True))))
+        return tidy(
+            _Arranger(shorthand, kept).whole(
+                _spread(tidy(formula), set(indices)), dict(zip(indices, axes, strict=True))
+            )
+        )
     except _NoForm:
         return None
+
+
+def _spread(formula: Formula, indices: set[Symbol]) -> Formula:
+    """Multiply out the brackets that are no entrywise sum of arrays, such as δₖₗ − pₗ."""
+
+    def is_mixed(term: Monomial, indices: set[Symbol]) -> bool:
+        sets = {frozenset(indices.intersection(free(base).values())) for base, _ in term.powers}
+        inner = (
+            part for base, power in term.powers if isinstance(base, n.Add) and power == 1 for part in monomials(base)
+        )
+        has_delta = any(isinstance(base, n.Delta) for base, _ in term.powers)
+        return len(sets - {frozenset()}) > 1 or has_delta or any(is_mixed(part, indices) for part in inner)
+
+    def terms(term: Monomial, indices: set[Symbol]) -> list[Monomial]:
+        for power in term.powers:
+            match power:
+                case Power(n.Add() as bracket, 1) if any(is_mixed(part, indices) for part in monomials(bracket)):
+                    parts = list(monomials(bracket))
+                case Power(n.Sum() as whole, 1) if (inner := terms(monomial(whole.body), indices | {whole.index}))[1:]:
+                    parts = [monomial(tidy(replace(whole, body=part.formula))) for part in inner]
+                case _:
+                    continue
+            return [piece for part in parts for piece in terms(product([term.without(power), part]), indices)]
+        return [term]
+
+    if not indices or size(formula) > LARGEST:
+        return formula
+    return total(piece for term in monomials(formula) for piece in terms(term, indices))
 
 
 def _among(formula: Formula, axes: Axes) -> dict[Symbol, Range]:
@@ -122,12 +155,12 @@ class _Arranger:
             raise _NoForm
         if not whole.where and not self.kept(whole.range):
             try:
-                product = tidy(self._product(whole, axes))
+                form = tidy(self._product(whole, axes))
             except _NoForm:
                 pass
             else:
-                if n.Filled not in kinds(product):
-                    return product
+                if n.Filled not in kinds(form):
+                    return form
         return replace(whole, body=self.whole(whole.body, axes))
 
     def _product(self, whole: n.Sum, axes: Axes) -> Formula:
@@ -137,13 +170,15 @@ class _Arranger:
         groups = _groups(term, {**axes, inner: axis})
         if set(groups) - {(inner,)} != {(index, inner) for index in axes}:
             raise _NoForm
-        first, *last = (self._matrix(groups[index, inner], {index: own, inner: axis}) for index, own in axes.items())
+        (row, rows), *columns = axes.items()
+        first = self._matrix(groups[row, inner], {row: rows, inner: axis})
+        last = [self._matrix(groups[column, inner], {inner: axis, column: own}) for column, own in columns]
         if n.Filled in kinds(n.Add((first, *last))):
             raise _NoForm
         middle = self._vector(groups[inner,], inner, axis) if (inner,) in groups else None
         if not last:
             return term.coefficient * (first @ (middle or n.Filled(ONE, (axis,))))
-        return term.coefficient * n.MatMul((first, *([n.Diag(middle)] if middle else []), n.Transpose(last[0])))
+        return term.coefficient * n.MatMul((first, *([n.Diag(middle)] if middle else []), *last))
 
     def _matrix(self, formula: Formula, axes: Axes) -> Formula:
         if _is_reversed(formula, *axes):
@@ -155,12 +190,13 @@ class _Arranger:
         closed = all(isinstance(i, Symbol) and i.name not in free(array) for i in _indices(formula))
         name = self.shorthand if closed else None
         try:
-            vector = self._factors(formula, {index: axis})
+            vector = tidy(self._factors(formula, {index: axis}))
         except _NoForm:
             if name is None:
                 raise
             return name(array)
-        return name(array) if name and size(vector) > _LONGEST_VECTOR else vector
+        divides = any(isinstance(part, n.Div) and part.denominator.shape for part in seen(vector))
+        return name(array) if name and (divides or size(vector) > _LONGEST_VECTOR) else vector
 
     def _scalar(self, base: Formula) -> Formula:
         """A sum over the entries of matrices, as a quadratic form or a trace."""

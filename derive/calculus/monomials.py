@@ -25,7 +25,7 @@ class Power(NamedTuple):
 
     @property
     def formula(self) -> Formula:
-        base = _led_by_plus(self.base)
+        base = led_by_plus(self.base)
         if self.exponent == 1:
             return base
         return n.call("sqrt", base) if self.exponent == HALF else n.Pow(base, n.Number(self.exponent))
@@ -41,14 +41,14 @@ class Monomial(NamedTuple):
             return n.Neg(self.scaled(-1).formula)
         if not self.coefficient:
             return n.ZERO
-        ordered = sorted(self.powers, key=lambda power: _rank(power.base))
+        ordered = _ordered(self.powers)
         below = [Power(base, -exponent).formula for base, exponent in ordered if exponent < 0]
         above = [power for power in ordered if power.exponent > 0]
         over_arrays = any(factor.shape for factor in below)
         light = [power.formula for power in above if over_arrays or _rank(power.base) < _TRAILING]
         trailing = [power.formula for power in above[len(light) :]]
         top, bottom = self.coefficient.numerator, self.coefficient.denominator
-        if below or (bottom > 1 and light and all(isinstance(factor, n.Symbol) for factor in light)):
+        if below or (bottom > 1 and (n.Constant in map(type, light) or set(map(type, light)) == {n.Symbol})):
             return n.multiply([n.Div(_times(top, light), _times(bottom, below)), *trailing])
         return _times(self.coefficient, light + trailing)
 
@@ -156,13 +156,31 @@ def opened(term: Monomial) -> tuple[Monomial, ...]:
 
 def like_terms(terms: Iterable[Monomial]) -> list[Monomial]:
     """The terms with like ones gathered and zeros dropped."""
-    gathered: dict[frozenset[tuple[Formula, Fraction]], Monomial] = {}
-    for term in (part for whole in terms for part in opened(whole)):
-        name = frozenset((key(base), exponent) for base, exponent in term.powers)
-        known = gathered.get(name)
-        gathered[name] = Monomial(known.coefficient + term.coefficient, known.powers) if known else term
+    parts = [part for whole in terms for part in opened(whole) if part.coefficient]
+    if len(parts) < 2:
+        return parts
+    gathered: dict[frozenset[Power], Monomial] = {}
+    for term in parts:
+        name = frozenset(
+            Power(_unsigned(base) if power.denominator == 1 else key(base), power) for base, power in term.powers
+        )
+        if known := gathered.get(name):
+            term = Monomial(known.coefficient + _sign(known) * _sign(term) * term.coefficient, known.powers)
+        gathered[name] = term
     kept = [term for term in gathered.values() if term.coefficient]
     return kept if all(opened(term)[0] is term for term in kept) else like_terms(kept)
+
+
+@remembered
+def _unsigned(base: Formula) -> Formula:
+    """One key for a − b and b − a."""
+    return min(key(base), key(negated(base)), key=hash) if isinstance(base, n.Add) else key(base)
+
+
+def _sign(term: Monomial) -> int:
+    """The factor by which the powers differ from those of the unsigned bases."""
+    turned = [base for base, exponent in term.powers if exponent % 2 == 1 and _unsigned(base) != key(base)]
+    return -1 if len(turned) % 2 else 1
 
 
 def total(terms: Iterable[Monomial]) -> Formula:
@@ -179,21 +197,37 @@ def _times(number: Fraction | int, factors: list[Formula]) -> Formula:
 
 
 @remembered
-def _led_by_plus(base: Formula) -> Formula:
+def led_by_plus(base: Formula) -> Formula:
     """p − y for −y + p"""
     if not isinstance(base, n.Add) or not isinstance(base.terms[0], n.Neg):
         return base
     return n.Add(tuple(sorted(base.terms, key=lambda term: isinstance(term, n.Neg))))
 
 
+def _ordered(powers: tuple[Power, ...]) -> list[Power]:
+    """By rank, and the entries of one array side by side, in the order of their indices."""
+    arrays = [base.base if isinstance(base, n.Entry) else base for base, _ in powers]
+    places = [
+        (_rank(base), arrays.index(array), _subscript(base)) for (base, _), array in zip(powers, arrays, strict=True)
+    ]
+    return [powers[k] for k in sorted(range(len(powers)), key=places.__getitem__)]
+
+
+@remembered
+def _subscript(base: Formula) -> list[str]:
+    indices = base.indices if isinstance(base, n.Entry) else ()
+    return [index.name if isinstance(index, n.Symbol) else repr(index) for index in indices]
+
+
+@remembered
 def _rank(base: Formula) -> int:
     """Where a factor stands in a product: constants first, then functions, brackets, matrices, sums, derivatives."""
     match base:
         case n.Derivative():
             return 7
-        case n.Binder():
-            return 6
         case _ if base.shape:
+            return 6
+        case n.Binder():
             return 5
         case n.Entry(n.Named(), (_, _, *_)) | n.Cases():
             return _TRAILING

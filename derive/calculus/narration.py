@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from derive.calculus.collect import collect
+from derive.calculus.collect import collect, with_sign_inside
 from derive.calculus.condensing import condensed
 from derive.calculus.deltas import Ranges, contract, known_ranges
 from derive.calculus.derivation import Block, Chain, Step, say
-from derive.calculus.differentiate import SURVIVING_TERM, pending, replaced, steps, subject
+from derive.calculus.differentiate import SURVIVING_TERM, move, pending, replaced, steps, subject
 from derive.calculus.entries import component
 from derive.calculus.folding import Names
 from derive.calculus.lettering import Alphabet
 from derive.calculus.likeness import definitions
-from derive.calculus.rules import depends
+from derive.calculus.rules import Stage, depends
 from derive.calculus.simplify import assuming
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
@@ -80,18 +80,31 @@ class Narrator:
         """Tell the chain that goes on from its opening steps until no derivative is left, and return its end."""
         ranges = known_ranges(n.Add((start, opening[-1].formula)), self.objective.facts)
         rows = list(opening)
-        inline: set[Formula] = set()
-        while True:
-            rows += steps(rows[-1].formula, ranges, lambda part: _is_sub_result(part) and part not in inline)
-            rows += self._polished(rows[-1].formula, ranges)
-            if not (waiting := pending(rows[-1].formula)):
-                break
-            if len(waiting) == 1 and self._fits_inline(waiting[0], len(condensed(rows, self.rows))):
-                inline.add(waiting[0])
-            else:
-                rows += self._with_sub_results(rows[-1].formula, ranges)
+        while pending(rows[-1].formula):
+            rows += self._advance(rows, ranges)
+        rows += self._polished(rows[-1].formula, ranges)
+        rows.append(Step("Collect terms", with_sign_inside(rows[-1].formula)))
         rows.append(Step("One-hot labels", self.names.one_hot(rows[-1].formula, ranges)))
         return self.chain(start, rows, *remark)
+
+    def _advance(self, rows: list[Step], ranges: Ranges) -> Iterator[Step]:
+        """First the operations, then the author's functions, then the names, and last the entries."""
+        formula = rows[-1].formula
+        if not all(map(_can_wait, pending(formula))):
+            yield from steps(formula, ranges, _can_wait)
+        elif functions := [part for part in pending(formula) if isinstance(part, n.Apply)]:
+            yield from self._with_sub_results(formula, functions, ranges)
+        else:
+            polishing = list(self._polished(formula, ranges))
+            yield from polishing
+            formula = polishing[-1].formula
+            names = list(filter(_is_sub_result, pending(formula)))
+            if len(names) == 1 and self._fits_inline(names[0], len(condensed(rows + polishing, self.rows))):
+                yield from steps(formula, ranges, lambda part: part != names[0])
+            elif names:
+                yield from self._with_sub_results(formula, names, ranges)
+            else:
+                yield from steps(formula, ranges, _is_sub_result)
 
     def _polished(self, formula: Formula, ranges: Ranges) -> Iterator[Step]:
         """Names may let terms be collected, and collecting may bring out what has a name."""
@@ -112,8 +125,7 @@ class Narrator:
         varying = {named for named in definitions(part.body) if depends(named, part.variable)}
         return len(varying - {root(part.variable)}) == 1 and rows + _ROWS_FOR_A_DEFINITION <= self.rows
 
-    def _with_sub_results(self, formula: Formula, ranges: Ranges) -> list[Step]:
-        waiting = pending(formula)
+    def _with_sub_results(self, formula: Formula, waiting: Sequence[Formula], ranges: Ranges) -> list[Step]:
         formula = tidy(replaced(formula, {part: self._sub_result(part) for part in waiting}))
         first, *others = {subject(part.body if isinstance(part, Derivative) else part) for part in waiting}
         rule = "Derivatives found above" if others else f"Derivative of {first}"
@@ -153,6 +165,10 @@ class Narrator:
         start = n.Apply(function, (blank,), application.partials)
         opening = Step(f"Definition of {subject(function)}", body)
         return SubResult((blank,), self.derive(start, [opening], "We will need the derivative of ", plain, ":"))
+
+
+def _can_wait(part: Formula) -> bool:
+    return _is_sub_result(part) or move(part).stage is Stage.ENTRIES
 
 
 def _is_sub_result(part: Formula) -> bool:

@@ -43,7 +43,7 @@ def _in_term(term: Monomial, pattern: Pattern) -> Monomial | None:
     for match, chosen in _factors(wanted.powers, term.powers, blanks, {}):
         ratios = [have.exponent / need.exponent for have, need in zip(chosen, wanted.powers, strict=True)]
         count = trunc(min(ratios))
-        if count > 0 or (len(ratios) == 1 and count == ratios[0]):
+        if count > 0 or (ratios == [count] and wanted.powers[0].exponent > 0):
             taken = tuple(Power(have.base, need.exponent) for have, need in zip(chosen, wanted.powers, strict=True))
             meaning = monomial(tidy(substitute(pattern.meaning, match)))
             return product([term, Monomial(wanted.coefficient, taken).raised(-count), meaning.raised(count)])

@@ -95,7 +95,7 @@ def _with_exponents_added(term: Monomial) -> Monomial:
         if isinstance(power.base, n.Pow) and power.exponent.denominator == 1 and monomial(power.base.exponent).powers:
             root = key(power.base.base)
             alike, rest = term.parted(lambda base, root=root: root in (key(base), key(_as_power(base).base)))
-            if len(alike.powers) > 1:
+            if len(alike.powers) > 1 or abs(power.exponent) > 1:
                 exponent = n.add(n.Number(count) * _as_power(base).exponent for base, count in alike.powers)
                 merged = monomial(tidy(n.Pow(power.base.base, exponent)))
                 return product([_with_exponents_added(rest), merged])
@@ -134,6 +134,11 @@ def _sum(whole: n.Sum) -> Formula:
                     return _sum(replace(whole, body=body, where=where))
     if not inside.powers and not whole.where and whole.range.first in (ZERO, ONE):
         return times(tidy(length(whole.range)), outside.formula)
+    match inside.formula:
+        case n.MatMul((first, *rest)) if whole.index.name not in free(first):
+            return times(
+                outside.formula, _matrix_product((first, _sum(replace(whole, body=_matrix_product(tuple(rest))))))
+            )
     if outside == Monomial():
         return whole
     return times(outside.formula, replace(whole, body=inside.formula))
@@ -152,8 +157,12 @@ def _cases(cases: n.Cases) -> Formula:
             return _cases(n.Cases(values, conditions[:position] + (() if holds else conditions[after:])))
     if len(set(map(key, values))) == 1:
         return values[0]
-    if len(conditions) == 1 and values[1:] == (ZERO,) and kinds(values[0]) <= {n.Number, n.Neg}:
-        return times(values[0], n.Indicator(conditions[0]))
+    if values == (ONE, ZERO) and len(conditions) == 1:
+        return n.Indicator(conditions[0])
+    if len(conditions) == 1 and values[1:] == (ZERO,) and (term := monomial(values[0])).coefficient != 1:
+        return times(
+            n.Number(term.coefficient), _cases(n.Cases((Monomial(powers=term.powers).formula, ZERO), conditions))
+        )
     if any(map(_about_indices, conditions)) and any(n.Entry in kinds(value) for value in values):
         return cases  # the conditions may be what keeps an index in its range
     terms = [monomial(value) for value in values]
