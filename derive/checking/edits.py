@@ -27,7 +27,7 @@ class Site:
 
     @property
     def holder(self) -> Formula | None:
-        return self.parent and self.parent.part
+        return self.parent.part if self.parent else None
 
     @property
     def is_index(self) -> bool:
@@ -130,7 +130,7 @@ def extra_parts(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
         case n.Mul(parts) | n.MatMul(parts):
             for k, factor in enumerate(parts):
                 rest = (*parts[:k], *parts[k + 1 :])
-                new = type(site.part)(rest) if len(rest) > 1 else rest[0] if rest else n.ONE  # type: ignore[call-arg]
+                new = type(site.part)(rest) if len(rest) > 1 else rest[0] if rest else n.ONE
                 yield new, "there is an extra factor {}", (factor,)
         case n.Div(numerator, denominator):
             yield numerator, "there is an extra division by {}", (denominator,)
@@ -159,7 +159,7 @@ def matrices(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
     part = site.part
     if site.is_value and len(part.shape) == 2 and isinstance(part, n.Transpose | n.Inverse):
         yield from _instead(site, part.operand)
-    if site.is_value and len(part.shape) == 2 and not isinstance(part, n.Identity | n.Transpose):
+    if site.is_value and len(part.shape) == 2 and not isinstance(part, n.Identity | n.Transpose | n.Inverse):
         yield from _instead(site, n.Transpose(part), n.Inverse(part))
     if isinstance(part, n.MatMul):
         flipped = [f.operand if isinstance(f, n.Transpose) else n.Transpose(f) for f in part.factors]

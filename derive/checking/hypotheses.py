@@ -52,8 +52,8 @@ def _groups(symbols: list[Symbol], random: tuple[Symbol, ...]) -> Iterator[list[
     yield from ([_sums_to_one(symbol), Compare(">", symbol, n.ZERO)] for symbol in vectors)
     yield [*map(_sums_to_one, vectors), *positive] if len(vectors) > 1 else []
     yield having("orthogonal", squares)
-    yield from ([n.Has(symbol, "orthogonal")] for symbol in squares if len(squares) > 1)
-    yield from ([n.Has(symbol, "orthonormal columns")] for symbol in oblong)
+    yield from (having("orthogonal", [symbol]) for symbol in squares if len(squares) > 1)
+    yield from (having("orthonormal columns", [symbol]) for symbol in oblong)
     yield [Compare("=", a @ b, b @ a) for a, b in combinations(squares, 2) if a.axes == b.axes]
     yield having("diagonal", squares)
     yield having("integer", scalars)

@@ -149,7 +149,8 @@ def _scalars(old: Formula, kept: Formula) -> list[Formula]:
 def _is_trivial(new: Formula, old: Formula, kept: Formula) -> bool:
     if not free(old) and not free(kept):
         return False
-    copies = key(new) == key(kept) or (key(tidy(new)) == key(tidy(kept)) and size(tidy(kept)) >= size(kept))
+    regrouped = not like_terms(monomials(new - kept)) and size(tidy(kept)) >= size(kept)
+    copies = regrouped or key(kept) in (key(new), key(tidy(new)))
     return copies or not (free(new) or free(kept)) or _cancellations(new) > _cancellations(old)
 
 

@@ -15,7 +15,7 @@ from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Compare, Formula
 from derive.formula.numeric.counterexample import Counterexample, described, is_vacuous, shrunk
 from derive.formula.numeric.draws import REGIONS, Style
-from derive.formula.numeric.program import Environment
+from derive.formula.numeric.environment import Environment
 from derive.formula.numeric.reals import MAX_WORK, Budget, Infeasible, Undefined
 from derive.formula.numeric.trial import Observation, Trial
 from derive.formula.sample import Sampler

@@ -13,8 +13,9 @@ from mpmath import mp
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
+from derive.formula.numeric.environment import Environment
 from derive.formula.numeric.laws import random_symbols, with_finite_laws
-from derive.formula.numeric.program import Environment, Program
+from derive.formula.numeric.program import Program
 from derive.formula.numeric.reals import Divergent, Undefined, Value, entrywise, real, to_mpmath, working
 from derive.formula.tree import free
 

@@ -19,8 +19,9 @@ from derive.formula.numeric import matrices
 from derive.formula.numeric.bodies import POLYNOMIALS, Generic
 from derive.formula.numeric.domains import conjuncts, domains, implied, relevant
 from derive.formula.numeric.draws import Style, draw_value
+from derive.formula.numeric.environment import Environment, body_key, unknown_functions
 from derive.formula.numeric.laws import in_law, random_symbols, with_finite_laws
-from derive.formula.numeric.program import Environment, Program, body_key, unknown_functions
+from derive.formula.numeric.program import Program
 from derive.formula.numeric.projection import project
 from derive.formula.numeric.reals import (
     ZERO,

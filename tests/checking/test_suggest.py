@@ -59,6 +59,8 @@ def test_one_edit_mends_the_right_side(text, given, words):
         ("a x + b = 0", ""),
         ("x y = x + y", ""),
         ("x = 2x", ""),
+        ("x/2 = x", ""),
+        ("2(x + 1) = x + 1", ""),
         (r"\frac{d}{dx} x^2 = 2", ""),
         (r"\frac{d}{dx} x^2 = 1", ""),
         (r"f'(x) = 0", ""),

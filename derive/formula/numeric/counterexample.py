@@ -14,7 +14,7 @@ from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.numeric.bodies import POLYNOMIALS, Polynomial
 from derive.formula.numeric.draws import Style
-from derive.formula.numeric.program import Environment, body_key
+from derive.formula.numeric.environment import Environment, body_key
 from derive.formula.numeric.reals import Value, array, entries, entrywise, largest, real, working
 from derive.formula.numeric.trial import Observation, Trial
 from derive.formula.sample import Sampler

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Range, Symbol
-from derive.formula.numeric.program import unknown_functions
+from derive.formula.numeric.environment import unknown_functions
 from derive.formula.tree import bound, children, free, sizes, walk
 
 _COUNTING = ("binomial", "factorial")

@@ -10,7 +10,8 @@ import numpy as np
 from derive.formula import nodes as n
 from derive.formula.numeric import matrices
 from derive.formula.numeric.domains import Domain
-from derive.formula.numeric.program import Environment, Program
+from derive.formula.numeric.environment import Environment
+from derive.formula.numeric.program import Program
 from derive.formula.numeric.reals import INFINITY, ONE, Infeasible, Value, array, largest, real
 
 Region = Literal["anywhere", "positive", "fraction", "definite", "integer", "large"]
@@ -93,7 +94,7 @@ def _having(qualities: set[str], value: Value, random: Random) -> Value:
             value = value.dot(value.T) + ("positive definite" in qualities) * matrices.identity(len(value))
         if "symmetric" in qualities:
             value = np.where(np.tri(len(value), dtype=bool), value, value.T)
-    return np.where(np.eye(*value.shape, dtype=bool), value, real(0)) if "diagonal" in qualities else value
+    return matrices.diagonal_part(value) if "diagonal" in qualities else value
 
 
 def _orthonormal(value: Value, random: Random) -> Value:

@@ -54,6 +54,10 @@ def diagonal(value: Value) -> Value:
     return np.where(np.eye(len(value), dtype=bool), value, ZERO)
 
 
+def diagonal_part(value: Value) -> Value:
+    return np.where(np.equal(*np.indices(matrix(value).shape)), value, ZERO) if np.ndim(value) == 2 else value
+
+
 def product(*factors: Value) -> Value:
     result = matrix(factors[0])
     for factor in map(matrix, factors[1:]):
@@ -184,7 +188,7 @@ def defect(quality: str, value: Value) -> Value:
         value = square(value) if quality == "orthogonal" else matrix(value)
         return product(value.T, value) - identity(value.shape[1])
     if quality == "diagonal":
-        return matrix(value)[~np.eye(*matrix(value).shape, dtype=bool)]
+        return value - diagonal_part(value)
     return norm(value, 2 * ONE) - 1 if quality == "unit" else array([])
 
 
@@ -203,7 +207,7 @@ def has(quality: str, value: Value) -> bool:
         shift = rounding if quality == "positive semidefinite" else -rounding
         return _is_definite(square(value) + shift * identity(len(square(value))))
     if quality in ("invertible", "full rank"):
-        return rank(value) == (max if quality == "invertible" else min)(matrix(value).shape)
+        return bool(rank(value) == (max if quality == "invertible" else min)(matrix(value).shape))
     return quality != "integer" or all(map(gmpy2.is_integer, entries(value)))
 
 

@@ -147,8 +147,8 @@ def difference(left: Value, right: Value) -> Value:
     return ZERO if abs(gap) < tiny(0.85) * abs(left) else gap
 
 
-_NATIVE = {name: getattr(gmpy2, name) for name in ("exp", "log", "sqrt", "sin", "cos", "sinh", "cosh", "tanh")}
-_NATIVE |= {"abs": abs, "max": max, "min": min, "arctan": gmpy2.atan}
+_NATIVE: dict[str, Callable[..., Value]] = {"abs": abs, "max": max, "min": min, "arctan": gmpy2.atan}
+_NATIVE |= {name: getattr(gmpy2, name) for name in ("exp", "log", "sqrt", "sin", "cos", "sinh", "cosh", "tanh")}
 _NATIVE |= {"sigmoid": lambda z: 1 / (1 + gmpy2.exp(-z)), "softplus": lambda z: gmpy2.log1p(gmpy2.exp(z))}
 
 

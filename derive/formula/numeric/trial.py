@@ -12,8 +12,9 @@ import numpy as np
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
+from derive.formula.numeric.environment import Environment
 from derive.formula.numeric.operations import RELATIONS
-from derive.formula.numeric.program import Environment, Program
+from derive.formula.numeric.program import Program
 from derive.formula.numeric.reals import (
     INFINITY,
     ZERO,
@@ -46,7 +47,7 @@ class Trial:
         parts = list(walk(*sides))
         integrates = any(isinstance(part, n.Integral) for part in parts)
         self.approximates = integrates or any(isinstance(p, n.Limit) or p == n.Constant("infinity") for p in parts)
-        self._ladder = (64, 128, 192) if integrates else (128, 256, 512)
+        self._ladder: tuple[int, ...] = (64, 128, 192) if integrates else (128, 256, 512)
         self.bits = self._ladder[0]
         self._rounded: dict[int, tuple[Environment, Environment]] = {}
 

@@ -1,0 +1,100 @@
+"""Code for the nodes that call a body at other points: functions, derivatives and infinite series."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+from derive.formula.numeric import analysis
+from derive.formula.numeric.bodies import Generic
+from derive.formula.numeric.environment import Code, Environment, body_key, offset_key
+from derive.formula.numeric.indexing import selector
+from derive.formula.numeric.reals import ZERO, Undefined, Value, array, entries
+
+if TYPE_CHECKING:
+    from derive.formula.numeric.program import Program
+
+Call = Callable[[Environment, list[Value]], Value]
+
+
+def curve_of(program: Program, body: Formula, name: str, overhead: int = 10) -> Callable[[Environment], analysis.Curve]:
+    """The body as a function of one entry of the environment."""
+    code, cost = program.code(body), program.cost(body) + overhead
+
+    def at(env: Environment, value: Value) -> Value:
+        program.budget.spend(cost)
+        return code(env.having({name: value}))
+
+    return lambda env: lambda value: at(env, value)
+
+
+def compile_series(program: Program, binder: n.Binder) -> Code:
+    last = n.Symbol(f"last {binder.index.name}")
+    truncated = type(binder)(binder.body, binder.index, n.Range(binder.range.first, last), binder.where)
+    curve = curve_of(program, truncated, last.name)
+    return lambda env: analysis.sequence_limit(curve(env))
+
+
+def compile_apply(program: Program, apply: n.Apply) -> Code:
+    arguments, call = [program.code(argument) for argument in apply.arguments], _callable(program, apply.function)
+    for position in apply.partials:
+        call = _differentiated(call, position)
+    pairs = enumerate(zip(apply.arguments, apply.function.parameters, strict=True))
+    spread = [k for k, (argument, parameter) in pairs if argument.shape and not parameter.shape]
+
+    def run(env: Environment) -> Value:
+        values = [argument(env) for argument in arguments]
+        if not spread:
+            return call(env, values)
+        shape = values[spread[0]].shape
+        rows = ([v[at] if k in spread else v for k, v in enumerate(values)] for at in np.ndindex(shape))
+        results = array([call(env, row) for row in rows])
+        return results.reshape(shape + results.shape[1:])
+
+    return run
+
+
+def _callable(program: Program, function: n.Function) -> Call:
+    if function.body is not None:
+        body, names = function.body, [parameter.name for parameter in function.parameters]
+        return lambda env, values: program.value(body, env.having(dict(zip(names, values, strict=True))))
+    key, default = body_key(function.name), Generic(function.name)
+
+    def unknown(env: Environment, values: list[Value]) -> Value:
+        body, flat = env.get(key, default), [entry for value in values for entry in entries(value)]
+        shape = program.lengths(function.axes, env)
+        count = reduce(operator.mul, shape, 1)
+        program.budget.spend(count * (30 + 5 * len(flat)))
+        return array([body(flat, k) for k in range(count)], shape) if shape else body(flat, 0)
+
+    return unknown
+
+
+def compile_derivative(program: Program, derivative: n.Derivative) -> Code:
+    variable, selections = derivative.variable, []
+    while isinstance(variable, n.Entry):
+        selections.append(selector(program, variable))
+        variable = variable.base
+    if not isinstance(variable, n.Symbol | n.Named):
+        raise Undefined("a derivative is taken by something that is not a variable")
+    key = offset_key(variable) if isinstance(variable, n.Named) else variable.name
+    curve, current = curve_of(program, derivative.body, key), program.code(variable)
+
+    def run(env: Environment) -> Value:
+        point = env.get(key, ZERO) + 0 * current(env) if isinstance(variable, n.Named) else env[key]
+        positions = np.arange(np.size(point)).reshape(np.shape(point))
+        for select in reversed(selections):
+            positions = select(env, positions)
+        return analysis.derivative(curve(env), point, positions)
+
+    return run
+
+
+def _differentiated(call: Call, k: int) -> Call:
+    return lambda env, values: analysis.derivative(lambda v: call(env, [*values[:k], v, *values[k + 1 :]]), values[k])
