@@ -29,7 +29,7 @@ _INPUTS = {
 _LEVELS = {"chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4}
 _UNREAD = re.compile(
     r"(?P<escape>\\[\\%])"
-    r"|^[ \t]*+%+(?P<line>.*)\n?|%+(?P<comment>.*)"
+    r"|^[ \t]*+%+(?P<line>.*)\n?|%+(?P<comment>.*)"  # a whole line of comment leaves no blank line behind
     r"|\\begin\{(?P<code>[vV]erbatim\*?|lstlisting|minted|comment|alltt|tikzpicture)\}(?s:.*?)(?:\\end\{(?P=code)\}|\Z)"
     r"|\\(?:verb\*?|lstinline)(?P<mark>[^A-Za-z\s{\[]).{0,300}?(?P=mark)|\\(?:url|href|lstinline)\{[^{}\n]*\}"
     r"|^[ \t]*+\\iffalse\b(?s:.*?)(?:\\fi\b|\\else\b|\Z)",

@@ -29,13 +29,13 @@ _PROSE_DIRECTIVE = re.compile(
     r"|exercise|solution|proof|theorem|margin|sidebar|dropdown|toggle|topic|card|tab-set|tab-item|only)\}"
 )
 _LANDMARK = re.compile(
-    r"<!--(?P<comment>(?s:(?!<!--|-->).)*+)-->|^%(?P<remark> ?derive:.*|[ ].*)"
-    r"|(?:\$|\{math\})`(?P<quoted>[^`]+)`\$?"
-    r"|(?P<ticks>`++)(?:(?:[^`\n]|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?"
-    r"|<(?P<tag>pre|code|script|style)\b(?s:(?!</?(?P=tag)\b).)*+</(?P=tag)>"
-    r"|\{% ?highlight(?s:(?!\{%).)*+\{% ?endhighlight ?%\}"
-    rf"|^(?P<definition>(?:{'|'.join(map(re.escape, DEFINERS))})\b.*)"
-    rf"|(?P<opening>\\\\[(\[](?!\d+[a-z]{{2}}\])|{OPENING})|(?P<escape>{ESCAPE}|\\`)",
+    r"<!--(?P<comment>(?s:(?!<!--|-->).)*+)-->|^%(?P<remark> ?derive:.*|[ ].*)"  # comments of HTML and MyST
+    r"|(?:\$|\{math\})`(?P<quoted>[^`]+)`\$?"  # inline maths of GitHub and MyST
+    r"|(?P<ticks>`++)(?:(?:[^`\n]|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?"  # a code span, or stray backticks
+    r"|<(?P<tag>pre|code|script|style)\b(?s:(?!</?(?P=tag)\b).)*+</(?P=tag)>"  # code in HTML
+    r"|\{% ?highlight(?s:(?!\{%).)*+\{% ?endhighlight ?%\}"  # code in Jekyll
+    rf"|^(?P<definition>(?:{'|'.join(map(re.escape, DEFINERS))})\b.*)"  # a bare definition, as Pandoc allows
+    rf"|(?P<opening>\\\\[(\[](?!\d+[a-z]{{2}}\])|{OPENING})|(?P<escape>{ESCAPE}|\\`)",  # mdBook doubles the backslash
     re.MULTILINE,
 )
 _FIRST_CHARACTER = re.compile(r"[<%$`{\\]")
