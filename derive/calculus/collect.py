@@ -37,7 +37,7 @@ def collect(formula: Formula) -> Formula:
     if isinstance(formula, n.Symbol | n.Named | n.Function | n.Derivative | n.Entry):
         return formula
     formula = tidy(rebuild(formula, collect))
-    if isinstance(formula, n.Sum | n.Call):
+    if isinstance(formula, n.Sum | n.Call | n.Cases):
         return rebuild(formula, led_by_plus)
     if isinstance(formula, n.Compare):
         return min(formula, _against_zero(formula), key=size)

@@ -1,7 +1,7 @@
 """Contracting Kronecker deltas: Σᵢ δᵢₖ fᵢ = fₖ, the one surviving term.
 
-That needs k to lie in the range of the sum. Where it may not, the term is guarded by a condition, or the sum is left
-standing if fₖ could read outside an array.
+That needs k to be a whole number in the range of the sum. Where it may lie outside, a condition guards the term;
+where it is not known to be an index at all, the sum is left standing.
 """
 
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from derive.calculus.monomials import Monomial, Power, monomial, monomials, tota
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Range
-from derive.formula.tree import bound, free, rebind, rebuild, root, substitute, walk
+from derive.formula.tree import bound, free, rebind, rebuild, root, substitute
 
 Ranges = frozenset[tuple[Formula, Range]]  # indices and arrays of labels, each with a range that holds its values
 
@@ -32,6 +32,8 @@ def _used_ranges(formula: Formula) -> Ranges:
     if isinstance(formula, n.Entry):
         pairs = zip(formula.indices, formula.base.shape, strict=False)
         found |= {(root(index), axis) for index, axis in pairs if isinstance(index, n.Symbol | n.Number | n.Entry)}
+    if isinstance(formula, n.Binder) and formula.where:  # it may be what keeps an index on the axis
+        found = frozenset(pair for pair in found if pair[0].shape or pair[0] not in free(formula.where).values())
     return _unbound(found, formula)
 
 
@@ -57,10 +59,10 @@ def contract(formula: Formula, ranges: Ranges) -> Formula:
 
 @remembered
 def _equated(formula: Formula) -> frozenset[Formula]:
-    """The sides of the deltas in the formula."""
+    """The terms on either side of the deltas in the formula."""
     match formula:
         case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)):
-            return frozenset((left, right))
+            return frozenset(base for term in monomials(left - right) for base, _ in term.powers)
         case n.Derivative():
             return frozenset()
     return frozenset().union(*map(_equated, written(formula)))
@@ -88,9 +90,10 @@ def _surviving(term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
 def _through(power: Power, term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
     rest, index = term.without(power).formula, whole.index
     match power.base:
-        case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)) if index in (left, right):
-            value = right if left == index else left
-            return None if index.name in free(value) else _picked(replace(whole, body=rest), value, ranges)
+        case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)):
+            values = (tidy(index - gap) for gap in (left - right, right - left))
+            value = next((value for value in values if index.name not in free(value)), None)
+            return value and _picked(replace(whole, body=rest), value, ranges)
         case n.Add(parts):
             return _sifted(replace(whole, body=n.add(rest * part for part in parts)), ranges)
         case n.Sum() as inner if index.name not in free(inner.range.first - inner.range.last):
@@ -105,36 +108,31 @@ def _through(power: Power, term: Monomial, whole: n.Sum, ranges: Ranges) -> Form
 
 def _picked(whole: n.Sum, value: Formula, ranges: Ranges) -> Formula | None:
     """The term of the sum at which the index has the value."""
-    spans = [axis for subject, axis in ranges if subject == root(value)]
-    if not spans and not (isinstance(value, n.Number) and value.value.denominator == 1):
+    if not all(_is_whole(term, ranges) for term in monomials(value)):
         return None
-    spans.append(Range(value, value))
-    guards: list[Formula | None] = []
-    if not any(_at_most(whole.range.first, span.first) for span in spans):
-        guards.append(n.Compare(">=", value, whole.range.first))
-    if not any(_at_most(span.last, whole.range.last) for span in spans):
-        guards.append(n.Compare("<=", value, whole.range.last))
-    if guards and not _reads_within(whole, spans):
-        return None
-    condition = _conjunction([*guards, whole.where])
+    shift = total(term for term in monomials(value) if not term.powers) if free(value) else n.ZERO
+    anchor, first, last = (tidy(part - shift) for part in (value, whole.range.first, whole.range.last))
+    spans = [Range(anchor, anchor), *(axis for subject, axis in ranges if subject == root(anchor))]
+    condition = _conjunction(
+        [
+            None if any(_at_most(first, span.first) for span in spans) else n.Compare(">=", anchor, first),
+            None if any(_at_most(span.last, last) for span in spans) else n.Compare("<=", anchor, last),
+            whole.where,
+        ]
+    )
     term = n.Cases((whole.body, n.ZERO), (condition,)) if condition else whole.body
-    return substitute(term, {whole.index.name: value})
+    return substitute(term, {whole.index.name: tidy(anchor + shift)})
+
+
+def _is_whole(term: Monomial, ranges: Ranges) -> bool:
+    """Whether it is a whole multiple of indices, labels and sizes."""
+    known = {part for subject, axis in ranges for part in (subject, axis.last)}
+    return term.coefficient.denominator == 1 and all(root(base) in known and power == 1 for base, power in term.powers)
 
 
 def _at_most(left: Formula, right: Formula) -> bool:
     gap = monomial(tidy(right - left)) if left != right else Monomial()
     return not gap.powers and gap.coefficient >= 0
-
-
-def _reads_within(whole: n.Sum, spans: list[Range]) -> bool:
-    """Whether the summand reads no entry outside an array, when its index runs over one of the spans instead."""
-    return all(
-        index == whole.index and axis in spans
-        for part in walk(whole.body, *filter(None, [whole.where]))
-        if isinstance(part, n.Entry)
-        for index, axis in zip(part.indices, part.base.shape, strict=False)
-        if index and whole.index.name in free(index)
-    )
 
 
 def _conjunction(conditions: list[Formula | None]) -> Formula | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from derive.calculus.deltas import Ranges, contract, known_ranges
 from derive.calculus.derivation import Step
 from derive.calculus.entries import component, nest, new_indices
-from derive.calculus.likeness import definitions, remembered
+from derive.calculus.likeness import definitions, remembered, size
 from derive.calculus.rules import RULES, Stage
 from derive.calculus.tidy import tidy
 from derive.errors import DeriveError, LimitError
@@ -14,7 +14,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import children, rebuild, root, substitute, walk
 
-MOST_STEPS = 2000
+MOST_STEPS, MOST_NODES = 2000, 100_000
 SURVIVING_TERM = "The one surviving term"
 _WORDS = {n.Dot: "dot product", n.MatMul: "product", n.Grid: "matrix", n.Entry: "entry"}
 
@@ -47,6 +47,8 @@ def steps(formula: Formula, ranges: Ranges, held: Callable[[Formula], bool] = la
         name = min(moves.values(), key=lambda option: option[:2]).rule
         raw = replaced(formula, {part: tidy(own.result) for part, own in moves.items() if own.rule == name})
         formula = tidy(raw)
+        if size(formula) > MOST_NODES:
+            raise LimitError(f"the derivative has more than {MOST_NODES:,} symbols; give names to its repeated parts")
         if _cancels(raw):
             yield Step(name, raw)
             name = "Simplify"
@@ -54,7 +56,7 @@ def steps(formula: Formula, ranges: Ranges, held: Callable[[Formula], bool] = la
         if (contracted := contract(formula, ranges)) != formula:
             formula = contracted
             yield Step(SURVIVING_TERM, formula)
-    raise LimitError(f"The derivative takes more than {MOST_STEPS} steps.")
+    raise LimitError(f"the derivative takes more than {MOST_STEPS:,} steps")
 
 
 def _cancels(formula: Formula) -> bool:
@@ -106,7 +108,7 @@ def move(part: Formula) -> Move:
                 # A definition opens before those that it rests on, so that each opens once.
                 priority = -len(definitions(part.body)) if rule.stage is Stage.DEFINITIONS else position
                 return Move(rule.stage, priority, name[0].upper() + name[1:], result)
-    raise DeriveError(f"No rule gives the derivative of {subject(part.body)}(...) by {subject(part.variable)}.")
+    raise DeriveError(f"no rule gives the derivative of {subject(part.body)}(...) by {subject(part.variable)}")
 
 
 def subject(formula: Formula) -> str:

@@ -8,12 +8,12 @@ from derive.calculus.derivation import Block, Statement, Step, say
 from derive.calculus.entries import component, nest, written_out
 from derive.calculus.lettering import Alphabet
 from derive.calculus.likeness import key, kinds, seen, visit
-from derive.calculus.monomials import monomial, negated
+from derive.calculus.monomials import Power, monomial, negated
 from derive.calculus.patterns import Pattern, rewritten
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula, Symbol, call
-from derive.formula.tree import free, root, sizes, unfold
+from derive.formula.tree import free, rebuild, root, unfold
 
 _T = Symbol("#t")
 _POSITIVE = n.Indicator(n.Compare(">", _T, ZERO))
@@ -60,7 +60,7 @@ class Names:
         lasting = _functions(formula) | _functions(last.formula)
         yield from (step for step in found[1:] if "sigmoid" not in _functions(step.formula) - lasting)
         for base in _normalisers(last.formula):
-            if self._name_softmax(base):
+            if self._name_shares(base):
                 yield from self.fold(last.formula)
                 return
 
@@ -92,31 +92,33 @@ class Names:
         if has_function and all(blank.name in free(found) for blank in blanks) and axes <= known_ranges(found):
             self._patterns.append(Pattern(f"Definition of {definition.name.rstrip('_')}", blanks, found, meaning))
 
-    def _name_softmax(self, whole: n.Sum) -> bool:
+    def _name_shares(self, whole: n.Sum) -> bool:
         """Name eᶻᵏ / Σₗ eᶻˡ, unless it has a name."""
-        share = tidy(whole.body / whole)
-        if any(self._known(share)):
+        share, ranges = tidy(whole.body / whole), known_ranges(whole.body)
+        axes = {index: axis for index, axis in ranges if isinstance(index, Symbol) and not index.shape}
+        indices = [symbol for name, symbol in free(whole).items() if not self.alphabet.is_taken(name)]
+        if (whole.index, whole.range) not in ranges or not axes.keys() >= set(indices) or any(self._known(share)):
             return False
-        ranges = {i: axis for i, axis in known_ranges(whole) if isinstance(i, Symbol) and not i.shape}
-        indices = [symbol for name, symbol in free(whole).items() if symbol in ranges and name not in sizes(whole)]
-        body = nest(n.Array, share, [*indices, whole.index], (*map(ranges.__getitem__, indices), whole.range))
-        name = self.alphabet.take(*("PQSU" if indices else "pqsu"))
-        self._learn(self.introduce(name, body, "The softmax probabilities are"))
+        body = nest(n.Array, share, [*indices, whole.index], (*map(axes.__getitem__, indices), whole.range))
+        remark = "The softmax probabilities are" if isinstance(whole.body, n.Call) else "The shares of the sum are"
+        self._learn(self.introduce(self.alphabet.take(*("PQSU" if indices else "pqsu")), body, remark))
         return any(self._known(share))
 
     def one_hot(self, formula: Formula, ranges: Ranges) -> Formula:
-        """Yⱼₖ in place of the δ of a label yⱼ and a class k."""
+        """Pⱼₖ − Yⱼₖ, with Y for the δ of a label yⱼ and a class k. As a factor, a δ is cheaper than an array."""
 
-        def encoded(part: Formula) -> Formula:
-            match part:
+        def encoded(term: Formula) -> Formula:
+            match term:
+                case n.Neg(operand):
+                    return -encoded(operand)
                 case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)):
                     for label, index in ((left, right), (right, left)):
                         classes = [axis for own, axis in ranges if own == index and (root(label), axis) in ranges]
                         if classes and isinstance(label, n.Entry) and isinstance(label.base, Symbol):
                             return n.Entry(self._encoding(label.base, classes[0]), (*label.indices, index))
-            return part
+            return term
 
-        return tidy(visit(formula, encoded))
+        return tidy(visit(formula, lambda part: rebuild(part, encoded) if isinstance(part, n.Add) else part))
 
     def _encoding(self, labels: Symbol, classes: n.Range) -> n.Named:
         axes = (*labels.shape, classes)
@@ -170,5 +172,9 @@ def _normalisers(formula: Formula) -> Iterator[n.Sum]:
     for part in seen(formula):
         for base, exponent in monomial(part).powers if isinstance(part, n.Div) else ():
             match base:
-                case n.Sum(n.Call("exp"), where=None) if exponent < 0:
+                case n.Sum(body, where=None) if exponent < 0 and any(map(_is_exponential, monomial(body).powers)):
                     yield base
+
+
+def _is_exponential(power: Power) -> bool:
+    return isinstance(power.base, n.Call) and power.base.name == "exp"

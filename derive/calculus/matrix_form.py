@@ -37,42 +37,39 @@ def matrix_form(
     """
     if len(axes) > 2 or n.SINGLE in axes:
         return None
+    formula = tidy(formula)
+    if indices and size(formula) <= LARGEST:
+        formula = total(part for term in monomials(formula) for part in _spread(term, set(indices)))
     try:
-        return tidy(
-            _Arranger(shorthand, kept).whole(
-                _spread(tidy(formula), set(indices)), dict(zip(indices, axes, strict=True))
-            )
-        )
+        return tidy(_Arranger(shorthand, kept).whole(formula, dict(zip(indices, axes, strict=True))))
     except _NoForm:
         return None
 
 
-def _spread(formula: Formula, indices: set[Symbol]) -> Formula:
-    """Multiply out the brackets that are no entrywise sum of arrays, such as δₖₗ − pₗ."""
+def _spread(term: Monomial, indices: set[Symbol]) -> list[Monomial]:
+    """Multiply out the brackets that are no entrywise sum of arrays, such as δₖₗ − pₗ, and a number times a bracket."""
+    is_multiple = len(term.powers) == 1 and abs(term.coefficient) != 1
+    for power in term.powers:
+        match power:
+            case Power(n.Add() as bracket, 1) if is_multiple or _is_mixed(bracket, indices):
+                parts = list(monomials(bracket))
+            case Power(n.Sum() as whole, 1) if (inner := _spread(monomial(whole.body), indices | {whole.index}))[1:]:
+                parts = [monomial(tidy(replace(whole, body=part.formula))) for part in inner]
+            case _:
+                continue
+        return [piece for part in parts for piece in _spread(product([term.without(power), part]), indices)]
+    return [term]
 
-    def is_mixed(term: Monomial, indices: set[Symbol]) -> bool:
-        sets = {frozenset(indices.intersection(free(base).values())) for base, _ in term.powers}
-        inner = (
-            part for base, power in term.powers if isinstance(base, n.Add) and power == 1 for part in monomials(base)
-        )
-        has_delta = any(isinstance(base, n.Delta) for base, _ in term.powers)
-        return len(sets - {frozenset()}) > 1 or has_delta or any(is_mixed(part, indices) for part in inner)
 
-    def terms(term: Monomial, indices: set[Symbol]) -> list[Monomial]:
-        for power in term.powers:
-            match power:
-                case Power(n.Add() as bracket, 1) if any(is_mixed(part, indices) for part in monomials(bracket)):
-                    parts = list(monomials(bracket))
-                case Power(n.Sum() as whole, 1) if (inner := terms(monomial(whole.body), indices | {whole.index}))[1:]:
-                    parts = [monomial(tidy(replace(whole, body=part.formula))) for part in inner]
-                case _:
-                    continue
-            return [piece for part in parts for piece in terms(product([term.without(power), part]), indices)]
-        return [term]
-
-    if not indices or size(formula) > LARGEST:
-        return formula
-    return total(piece for term in monomials(formula) for piece in terms(term, indices))
+def _is_mixed(bracket: Formula, indices: set[Symbol]) -> bool:
+    """Whether a term in it has a δ, or factors with different indices."""
+    for term in monomials(bracket):
+        sets = {frozenset(indices.intersection(free(base).values())) for base, _ in term.powers} - {frozenset()}
+        if len(sets) > 1 or any(isinstance(base, n.Delta) for base, _ in term.powers):
+            return True
+        if any(isinstance(base, n.Add) and power == 1 and _is_mixed(base, indices) for base, power in term.powers):
+            return True
+    return False
 
 
 def _among(formula: Formula, axes: Axes) -> dict[Symbol, Range]:
@@ -146,7 +143,7 @@ class _Arranger:
                 return replace(base, arguments=tuple(self._entrywise(argument, axes) for argument in arguments))
             case n.Add():
                 return self._entrywise(base, axes)
-            case n.Call() | n.Pow():
+            case n.Call() | n.Pow() | n.Indicator(n.Compare()) | n.Compare():
                 return rebuild(base, lambda part: self._entrywise(part, axes))
         raise _NoForm
 
@@ -161,7 +158,7 @@ class _Arranger:
             else:
                 if n.Filled not in kinds(form):
                     return form
-        return replace(whole, body=self.whole(whole.body, axes))
+        return replace(whole, body=replace(self, shorthand=None).whole(whole.body, axes))
 
     def _product(self, whole: n.Sum, axes: Axes) -> Formula:
         """Σₛ Aᵢₛ vₛ Bₛₖ = (A diag(v) B)ᵢₖ"""
@@ -186,17 +183,18 @@ class _Arranger:
         return self._factors(formula, axes)
 
     def _vector(self, formula: Formula, index: Symbol, axis: Range) -> Formula:
-        array = n.Array(formula, index, axis)
-        closed = all(isinstance(i, Symbol) and i.name not in free(array) for i in _indices(formula))
-        name = self.shorthand if closed else None
         try:
             vector = tidy(self._factors(formula, {index: axis}))
         except _NoForm:
-            if name is None:
+            if self.shorthand is None:
                 raise
-            return name(array)
-        divides = any(isinstance(part, n.Div) and part.denominator.shape for part in seen(vector))
-        return name(array) if name and (divides or size(vector) > _LONGEST_VECTOR) else vector
+        else:
+            divides = any(isinstance(part, n.Div) and part.denominator.shape for part in seen(vector))
+            if self.shorthand is None or not (
+                divides or n.Indicator in kinds(vector) or size(vector) > _LONGEST_VECTOR
+            ):
+                return vector
+        return self.shorthand(n.Array(formula, index, axis))
 
     def _scalar(self, base: Formula) -> Formula:
         """A sum over the entries of matrices, as a quadratic form or a trace."""
@@ -217,12 +215,7 @@ class _Arranger:
             case n.MatMul(factors) if vectors := [k for k, factor in enumerate(factors) if len(factor.shape) == 1]:
                 after = vectors[0] + 1
                 return n.MatMul(factors[after:] + factors[:after])
-        return n.Trace(matrix) if n.Filled not in kinds(matrix) else base
-
-
-def _indices(formula: Formula) -> set[Formula]:
-    """The symbols that index something in the formula."""
-    return {i for part in seen(formula) if isinstance(part, n.Entry) for i in part.indices if isinstance(i, Symbol)}
+        return n.Trace(min(matrix, tidy(n.Transpose(matrix)), key=size)) if n.Filled not in kinds(matrix) else base
 
 
 def _cut(formula: Formula, index: Symbol, other: Symbol) -> Formula:

@@ -145,7 +145,7 @@ def _sum(whole: n.Sum) -> Formula:
 
 
 def _about_indices(condition: Formula) -> bool:
-    return kinds(condition) <= {n.Compare, n.Logic, n.Symbol, n.Number, n.Add, n.Neg}
+    return kinds(condition) <= {n.Compare, n.Logic, n.Symbol, n.Number, n.Add, n.Neg, n.Mul}
 
 
 def _cases(cases: n.Cases) -> Formula:
@@ -176,8 +176,11 @@ def _cases(cases: n.Cases) -> Formula:
 
 
 def _is_always_defined(power: Power) -> bool:
-    value = power.base.body if isinstance(power.base, n.Derivative) else power.base
-    return power.exponent == 1 and kinds(value) <= {n.Entry, n.Delta, n.Dot, n.Symbol, n.Named, n.Number}
+    """Whether it is a δ, or a derivative that will come to one or to a datum."""
+    match power:
+        case Power(n.Derivative(body), 1):
+            return kinds(body) <= {n.Entry, n.Dot, n.MatMul, n.Transpose, n.Symbol, n.Named, n.Number}
+    return isinstance(power.base, n.Delta) and power.exponent == 1
 
 
 def _truth(condition: Formula) -> bool | None:
