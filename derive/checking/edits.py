@@ -94,8 +94,6 @@ def rescaling(site: Site, ratio: Fraction) -> Change:
         return (new, "the sign of {} is flipped", (site.part,)) if site.parent else (new, "the sign is flipped", ())
     if isinstance(site.part, n.Number):
         return new, "{} should be {}", (site.part, new)
-    if ratio.numerator == 1:
-        return new, "there is an extra factor {}" + _place(site), (n.lift(1 / ratio), site.part)
     return missing_factor(site, n.lift(ratio), new)
 
 
@@ -103,11 +101,7 @@ def missing_factor(site: Site, factor: Formula, new: Formula | None = None) -> C
     negated = isinstance(site.part, n.Neg)
     term = site.part.operand if isinstance(site.part, n.Neg) else site.part
     new = new or (-(factor * term) if negated else factor * term)
-    return new, "a factor {} is missing" + _place(site), (factor, site.part)
-
-
-def _place(site: Site) -> str:
-    return " in {}" if site.parent else ""
+    return new, "a factor {} is missing" + (" in {}" if site.parent else ""), (factor, site.part)
 
 
 def sentence(change: Change) -> str:
@@ -121,7 +115,7 @@ def _instead(site: Site, *others: Formula) -> Iterator[Change]:
 
 def signs(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
     inside = isinstance(site.holder, n.Call | n.Apply | n.Pow | n.Grid | n.Cases) and site.is_value
-    if site.is_term or inside:
+    if site.is_term or inside or isinstance(site.holder, n.Add):
         yield rescaling(site, Fraction(-1))
 
 
@@ -161,6 +155,8 @@ def matrices(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
         yield from _instead(site, part.operand)
     if site.is_value and len(part.shape) == 2 and not isinstance(part, n.Identity | n.Transpose | n.Inverse):
         yield from _instead(site, n.Transpose(part), n.Inverse(part))
+    if site.is_value and isinstance(part, Symbol | n.Named) and len(part.shape) == 2:
+        yield from _instead(site, n.MatMul((part, part)))
     if isinstance(part, n.MatMul):
         flipped = [f.operand if isinstance(f, n.Transpose) else n.Transpose(f) for f in part.factors]
         for k, factor in enumerate(part.factors):

@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Literal
@@ -24,6 +25,7 @@ from derive.formula.tree import walk
 __all__ = ["Counterexample", "Evidence", "Survey", "weigh"]
 
 _FEWEST_POINTS = 3
+_ALLOWANCE = 5_000  # the work after which no more points are tried than are needed
 _SHRINKING_WORK = 200_000
 
 
@@ -51,7 +53,7 @@ def _weigh(survey: "Survey", shrink: bool) -> Evidence:
         held += seen.holds
         if not seen.holds:
             refutations.append(seen)
-        if refutations and (held or len(refutations) >= (6 if shrink else 2)):
+        if refutations and (held or len(refutations) >= 4):
             break
     sampler, trial = survey.sampler, survey.trial
     if not refutations:
@@ -85,13 +87,12 @@ class Survey:
         self._scales = (1, 1, 0.25, 3, 10, *sorted(float(x) for x in literals if 1e-9 < x < 0.1 or 10 < x < 1e9))
 
     def observations(self) -> Iterator[Observation]:
-        fewest, most, allowance = (12, 60, 30_000) if self._branches else (4, 12, 5_000)
+        fewest, most, allowance = (12, 60, 6 * _ALLOWANCE) if self._branches else (4, 12, _ALLOWANCE)
         start, misses = self._budget.left, 0
         for turn in range(1 if self.sampler.determined else most):
             spent = start - self._budget.left
-            if self._budget.left < 0 or (self.points >= fewest and spent > allowance) or misses > 1 + 2 * self.points:
-                return
-            if self.points >= _FEWEST_POINTS and spent > 10 * allowance:
+            enough = fewest if spent < 10 * allowance else _FEWEST_POINTS
+            if (self.points >= enough and spent > allowance) or misses > 1 + 2 * self.points:
                 return
             found = self._observe(turn)
             self.points, misses = self.points + bool(found), misses + (not found)
@@ -102,29 +103,27 @@ class Survey:
         return next((seen.point for seen in self.observations() if not seen.holds), None) or self.sampler.draw(Style())
 
     def _observe(self, turn: int) -> list[Observation]:
-        """The claim at one point where it is defined, for several values of its free indices."""
+        """The claim at one point where it is defined."""
+        care = 2 if self.sampler.determined else int(turn == 1)
         for style in islice(self._styles(turn), 1 if self.sampler.determined else 24):
-            found = []
-            try:
+            with self._noting_obstacles():
                 self._budget.spend(200)
                 point = self.sampler.draw(style)
-                if style.palette and is_vacuous(self.trial, point):
-                    continue
-                choices = self.sampler.index_choices(point, 3 if self.points else 25)
-            except (Undefined, LimitError) as error:
-                self._note(error)
-                continue
-            care = 2 if self.sampler.determined else int(turn == 1)
-            for indices in choices:
-                try:
-                    found.append(self.trial.observe(point, indices, care))
-                except (Undefined, LimitError) as error:
-                    self._note(error)
-                if found and not found[-1].holds and (len(found) > 2 or found[0].holds):
-                    break
-            if found or self._budget.left < 0:
-                return found
+                if not is_vacuous(self.trial, point) and (found := self._observe_indices(point, care)):
+                    return found
         return []
+
+    def _observe_indices(self, point: Environment, care: int) -> list[Observation]:
+        """At the first point, every value of the free indices if that is cheap. Later, two of them."""
+        found: list[Observation] = []
+        start = self._budget.left
+        for indices in self.sampler.index_choices(point, 2 if self.points else 25):
+            with self._noting_obstacles():
+                found.append(self.trial.observe(point, indices, care))
+            costly = start - self._budget.left > 3 * _ALLOWANCE
+            if len(found) > 2 and (costly or not all(seen.holds for seen in found)):
+                break
+        return found
 
     def _styles(self, turn: int) -> Iterator[Style]:
         """General position first, then regions where logarithms, roots and determinants are defined."""
@@ -137,11 +136,14 @@ class Survey:
             if attempt % 5 == 1:
                 yield Style(scales=scales)
 
-    def _note(self, error: DeriveError) -> None:
-        if isinstance(error, LimitError | Infeasible):
+    @contextmanager
+    def _noting_obstacles(self) -> Iterator[None]:
+        try:
+            yield
+        except (LimitError, Infeasible) as error:
             self.obstacle = str(error)
-        else:
-            self.obstacle = f"a side is undefined at the points tried: {error}"
+        except Undefined as error:
+            self.obstacle = f"a side has no value at the points tried: {error}"
 
 
 def _branches(part: Formula) -> bool:

@@ -108,19 +108,19 @@ class Sampler:
         return False
 
     def index_choices(self, point: Environment, most: int) -> list[dict[str, Value]]:
-        """Values for the free indices of a point, inside the facts: those it has, all equal ones, and others."""
+        """Values for the free indices of a point, inside the facts: all different, all equal, and then any."""
         with working(POINT_BITS):
             spans = {
                 name: self.program.span(domain.values, point)[:8]
                 for name, domain in self.domains.items()
-                if isinstance(domain.values, n.Range) and not domain.symbol.axes
+                if isinstance(domain.values, n.Range) and not (domain.symbol.axes or domain.size)
                 if domain.values.last != n.Constant("infinity")
             }
-        own = tuple(int(point[name]) for name in spans)
-        equal = tuple(min(own) for _ in own)
-        others = list(islice(product(*spans.values()), 600))
-        self.random.shuffle(others)
-        ordered = dict.fromkeys([own, *([equal] if equal in others else []), *others])
+        grid = list(islice(product(*spans.values()), 600))
+        self.random.shuffle(grid)
+        apart = max(grid, key=lambda choice: len(set(choice)))
+        together = min(grid, key=lambda choice: len(set(choice)))
+        ordered = dict.fromkeys([apart, together, tuple(int(point[name]) for name in spans), *grid])
         choices = (dict(zip(spans, map(real, choice), strict=True)) for choice in islice(ordered, 2 * most))
         about = any(name in free(fact) for name in spans for fact in self.facts)
         return list(islice((choice for choice in choices if not about or self.admits(point.having(choice))), most))

@@ -53,6 +53,7 @@ TRUE = [
     (r"\lim_{x \to 0^+} \log x = -\infty", ""),
     (r"\int_{-\infty}^{\infty} e^{-a x^2} dx = \sqrt{\pi / a}", "a > 0"),
     (r"\int_{-\infty}^{\infty} e^{-(x - m)^2 / (2 s^2)} dx = s \sqrt{2 \pi}", "s > 0"),
+    (r"\int_{-\infty}^\infty e^{-(x - 100)^2} dx = \sqrt{\pi}", ""),
     (r"\int_a^b f'(x) dx = f(b) - f(a)", ""),
     (r"\frac{d}{dx} \int_0^x \sin(t^2) dt = \sin(x^2)", ""),
     (r"\int_0^1 \int_0^1 x y \, dx \, dy = \frac{1}{4}", ""),
@@ -124,11 +125,12 @@ def test_false_claims_fail_at_a_small_point(text, given):
 @pytest.mark.parametrize(
     ("text", "given", "reason"),
     [
-        (r"\log(-1 - x^2) = 0", "", "undefined"),
+        (r"\log(-1 - x^2) = 0", "", "no value"),
         (r"x = 1", "x^2 < 0", "assumptions"),
         (r"9^{9^{9^9}} = 1", "", "outside"),
         (r"\sum_{k=1}^{10^{12}} k x = 1", "", "terms"),
         (r"\int_0^1 \frac{1}{x} dx = 50", "", "settle"),
+        (r"\operatorname{sign}(\sin \pi) = 0", "", "jump"),
         (r"\lim_{x \to 0} \sin(1/x) = 0", "", "settle"),
     ],
 )

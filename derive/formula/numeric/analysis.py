@@ -138,36 +138,55 @@ def sequence_limit(term: Curve) -> Value:
 
         for estimate in (lambda count: term(real(count)), extrapolated):
             rough, fine = estimate(start + 1), estimate(2 * start)
-            if largest(fine - rough) < tolerance * (1 + largest(fine)):
+            if largest(fine - rough) < tolerance * (1 + largest(fine)) and largest(fine) <= 2 * largest(rough):
                 return fine
     raise Undefined("a sequence or series does not settle")
 
 
 def integral(function: Curve, lower: Value, upper: Value) -> Value:
     """Tanh-sinh quadrature of each entry, split at 0, where integrands tend to have their kinks."""
-    ends = [lower, ZERO, upper] if min(lower, upper) < 0 < max(lower, upper) else [lower, upper]
-    tolerance, precision = tiny(0.4), bits()
+    if lower >= upper:
+        return -integral(function, upper, lower) if lower > upper else 0 * function(lower)
+    precision, margin = bits(), min(upper - lower, ONE) / 3
+    shape = np.shape(function(min(max(ONE * 5 / 7, lower + margin), upper - margin)))
+    size = int(np.prod(shape))
 
     @cache
-    def sampled(node: Any) -> Value:
-        return function(real(node))
-
-    def integrate(position: int) -> Value:
-        def integrand(node: Any) -> Any:
-            try:
-                with working(2 * precision, flush=True):
-                    return to_mpmath(entries(sampled(node))[position])
-            except LimitError as error:
-                if abs(node) < 100 or not isinstance(error.__context__, gmpy2.OverflowResultError):
-                    raise
-                return mp.zero  # as in 1/(1 + eˣ); a tail that is not negligible keeps the sum from settling
-
-        total, error = map(real, mp.quad(integrand, list(map(to_mpmath, ends)), error=True))
-        if error > tolerance * min(1 + abs(total), 1 / gmpy2.sqrt(tolerance)):
-            raise Undefined("an integral does not settle")
-        return total
+    def sampled(node: Any) -> list[Any]:
+        try:
+            with working(2 * precision, flush=True):
+                return [to_mpmath(entry) for entry in entries(function(real(node)))]
+        except LimitError as error:
+            if abs(node) < 100 or not isinstance(error.__context__, gmpy2.OverflowResultError):
+                raise
+            return [mp.zero] * size  # as in 1/(1 + eˣ); a tail that matters keeps the sum from settling
 
     with mp.workprec(precision):
-        inside = min(max(ONE * 5 / 7, (low := min(ends)) + (gap := min(max(ends) - low, ONE) / 3)), max(ends) - gap)
-        shape = np.shape(function(inside))
-        return array([integrate(position) for position in range(int(np.prod(shape)))], shape)
+        ends = [to_mpmath(end) for end in (lower, ZERO, upper) if lower <= end <= upper]
+        totals = [_quadrature(sampled, position, ends) for position in range(size)]
+    if all(total is None for total in totals):
+        raise Undefined("an integrand vanishes wherever it was sampled")
+    return array([total or ZERO for total in totals], shape)
+
+
+def _quadrature(sampled: Callable[[Any], list[Any]], position: int, ends: list[Any]) -> Value:
+    """None if every sample is 0. Tiny samples may be the foot of a narrow peak: then split at the highest."""
+    scale, height, peak, tolerance = mp.one, mp.zero, mp.zero, to_mpmath(tiny(0.4))
+
+    def integrand(node: Any) -> Any:
+        nonlocal height, peak
+        value = sampled(node)[position]
+        height, peak = max((height, peak), (abs(value), node))
+        return value / scale
+
+    for _ in range(5):
+        total, error = mp.quad(integrand, sorted(set(ends)), error=True)
+        if not height:
+            return None
+        if height > scale / 256:
+            if error < tolerance * min(1 + abs(total), tolerance**-0.5):
+                return real(total * scale)
+            if scale == 1 and all(map(mp.isfinite, ends)):
+                break
+        scale, ends = min(mp.one, height), [*ends, peak]
+    raise Undefined("an integral does not settle")

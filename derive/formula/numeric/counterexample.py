@@ -20,7 +20,7 @@ from derive.formula.numeric.trial import Observation, Trial
 from derive.formula.sample import Sampler
 
 _PALETTES = ((0, 1, 1), (0, 1, 1, 2, -1), (1, 2, -1, 0.5, 3, -2, 0.25))
-_TRIES = 6
+_TRIES = 10
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING
 
 import gmpy2
@@ -13,7 +13,7 @@ import numpy as np
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.numeric.environment import Code, Environment, offset_key
-from derive.formula.numeric.reals import ONE, ZERO, Undefined, Value, array, entrywise
+from derive.formula.numeric.reals import ONE, ZERO, Undefined, Value, array, entrywise, integer, integers
 
 if TYPE_CHECKING:
     from derive.formula.numeric.program import Program
@@ -34,18 +34,27 @@ def selector(program: Program, entry: n.Entry) -> Callable[[Environment, Value],
         raise DeriveError("an array has more indices than axes")
 
     def select(env: Environment, value: Value) -> Value:
-        where: list[int | slice] = []
-        for (index, first), length in zip(codes, value.shape, strict=False):
-            if index is None:
-                where.append(slice(None))
-                continue
-            offset = index(env) - first(env)
-            if not (0 <= offset < length and offset.is_integer()):
-                raise Undefined("an index is out of range")
-            where.append(int(offset))
-        return value[tuple(where)]
+        where = []
+        for index, first in codes:
+            where.append(_place(index(env), first(env)) if index else slice(None))
+        try:
+            return value[tuple(where)]
+        except IndexError:
+            raise Undefined("an index is out of range") from None
 
     return select
+
+
+@lru_cache(maxsize=4096)
+def _place(index: Value, first: Value) -> int:
+    if index < first:
+        raise Undefined("an index is out of range")
+    return integer(index) - integer(first)
+
+
+@lru_cache(maxsize=32)
+def _index_values(first: Value, last: Value) -> tuple[Value, ...]:
+    return tuple(map(gmpy2.mpfr, integers(first, last)))
 
 
 def compile_entry(program: Program, entry: n.Entry) -> Code:
@@ -72,12 +81,13 @@ def compile_entry(program: Program, entry: n.Entry) -> Code:
 def compile_binder(program: Program, binder: n.Binder) -> Code:
     body, name, cost = program.code(binder.body), binder.index.name, program.cost(binder.body)
     where = program.code(binder.where) if binder.where else None
+    first, last = program.code(binder.range.first), program.code(binder.range.last)
 
     def terms(env: Environment) -> list[Value]:
-        span = program.span(binder.range, env)
+        span = _index_values(first(env), last(env))
         program.budget.spend(cost * len(span))
         inner, values = Environment(env), []
-        for inner[name] in map(gmpy2.mpfr, span):
+        for inner[name] in span:
             if where is None or where(inner):
                 values.append(body(inner))
         return values

@@ -11,7 +11,6 @@ from functools import reduce
 import gmpy2
 import numpy as np
 
-from derive.errors import LimitError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.numeric import analysis, matrices, reals
@@ -19,11 +18,10 @@ from derive.formula.numeric.calls import compile_apply, compile_derivative, comp
 from derive.formula.numeric.environment import Code, Environment, body_key, offset_key, unknown_functions
 from derive.formula.numeric.indexing import compile_binder, compile_entry
 from derive.formula.numeric.operations import operation
-from derive.formula.numeric.reals import ZERO, Budget, Undefined, Value, array, entries, integer, real
+from derive.formula.numeric.reals import ZERO, Budget, Undefined, Value, array, entries, integers, real
 from derive.formula.tree import children, free, root, sizes, walk
 
 _CHEAP = (n.Number, n.Constant, n.Symbol, n.Add, n.Neg, n.Mul, n.Div, n.Pow, n.Entry, n.Delta, n.Compare, n.Indicator)
-_MAX_ENTRIES = 1_000_000
 
 
 class Program:
@@ -48,10 +46,7 @@ class Program:
         return self._costs[formula]
 
     def span(self, axis: n.Range, environment: Environment) -> range:
-        first, last = (integer(self.code(end)(environment)) for end in (axis.first, axis.last))
-        if last - first > _MAX_ENTRIES:
-            raise LimitError(f"a range has more than {_MAX_ENTRIES:,} terms")
-        return range(first, last + 1)
+        return integers(self.code(axis.first)(environment), self.code(axis.last)(environment))
 
     def lengths(self, axes: n.Shape, environment: Environment) -> tuple[int, ...]:
         lengths = tuple(len(self.span(axis, environment)) for axis in axes)

@@ -25,8 +25,8 @@ def project(residual: Residual, start: Value) -> Value:
         if inverse is None:
             inverse = np.linalg.pinv(_jacobian(residual, point, now), rcond=1e-10)
         point, now = _advance(residual, point, array([real(entry) for entry in inverse @ _floats(now)]))
-        stalls += largest(now) > 0.9 * error
-        if stalls > 8:
+        stalls += largest(now) > error / 5
+        if stalls > 14:
             break
         if largest(now) > 1e-10 * error:
             inverse = None

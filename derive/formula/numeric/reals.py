@@ -23,6 +23,7 @@ Value = Any
 ZERO, ONE, INFINITY = mpfr(0), mpfr(1), mpfr("inf")
 MAX_EXPONENT = 2**16
 MAX_BITS = 2**15
+MAX_TERMS = 100_000
 MAX_WORK = 3_000_000
 
 
@@ -134,6 +135,13 @@ def integer(number: Value) -> int:
     return int(number)
 
 
+def integers(first: Value, last: Value) -> range:
+    start, stop = integer(first), integer(last) + 1
+    if stop - start > MAX_TERMS:
+        raise LimitError(f"a range has more than {MAX_TERMS:,} terms")
+    return range(start, stop)
+
+
 def tiny(share: float) -> Value:
     """2 to the minus this share of the precision."""
     return mpfr(2) ** -int(bits() * share)
@@ -162,6 +170,8 @@ def elementary(name: str, budget: Budget) -> Callable[..., Value]:
             raise Undefined(f"an argument lies outside the domain of {name}")
         if any(2**512 < abs(argument) < INFINITY for argument in arguments):
             raise LimitError(f"an argument of {name} is too large")
+        if record.kink and not record.continuous and 0 < abs(gmpy2.remainder(arguments[0], 1)) < tiny(0.85):
+            raise Undefined(f"an argument is too near a jump of {name} to tell the side")
         if name == "polygamma":
             budget.spend(1000 * (1 + abs(integer(arguments[0])) + max(0, -float(arguments[1]))))
         try:
