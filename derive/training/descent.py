@@ -86,13 +86,11 @@ def _concluded(task: Task, run: Run, theta: Vector, next_step: float, rate: floa
     if next_step * (next_step / rate) <= 4 * (slack + CLOSE * abs(value)) and (model := model_at(task, theta)):
         outcome = examine(task, model, slack).outcome
     epochs = len(run.history) - 1
-    message = f"{outcome.value} after {epochs} epoch{'s' * (epochs != 1)} at rate {rate:.3g}"
-    if outcome not in (Outcome.OPTIMUM, Outcome.SHORT):
-        message = outcome.value
-    elif rule:
-        message += f", when {rule}"
-    if outcome is Outcome.SHORT:
-        message += "; more epochs, another rate or the default solver would get closer"
+    course = f"after {epochs} epoch{'s' * (epochs != 1)} at rate {rate:.3g}" + (f", when {rule}" if rule else "")
+    message = {
+        Outcome.OPTIMUM: f"{outcome.value} {course}",
+        Outcome.SHORT: f"stopped short of an optimum {course}; more epochs or the default solver would get closer",
+    }.get(outcome, outcome.value)
     finished = bool(rule) or run.options.epochs is not None
     return run.finish(
         theta, value, solver=solver, converged=outcome is Outcome.OPTIMUM, message=message, finished=finished

@@ -16,7 +16,7 @@ from derive.training.general import LoweredProblem
 from derive.training.linear import LinearProblem, recognise
 from derive.training.problem import Array, Problem, Vector
 from derive.training.rows import RowProblem
-from derive.training.solvers.choice import FEW, Minimiser
+from derive.training.solvers.choice import Minimiser
 from derive.training.solvers.kinks import is_smooth
 from derive.training.solvers.task import Budget, Task
 from derive.training.solvers.verdict import Outcome, Verdict
@@ -24,7 +24,7 @@ from derive.training.start import Starts
 
 SOLVERS = ("auto", "newton", "lbfgs", *MOST_EPOCHS)
 RESTARTS = 5  # further random starts, for a small problem whose first one led to no optimum
-SMALL = 10**5  # parameters times entries of the data, up to which restarts are made
+RESTART_WORK = 2 * 10**6  # iterations × parameters × entries of the data
 
 
 def checked(options: Options) -> Options:
@@ -73,12 +73,20 @@ class Compiled:
             if is_free and self._fast and (fit := self._fast.solve(start, run)):
                 return fit
             fit = self._minimise(domain, start, options)
-            is_small = start.size <= FEW and start.size * sum(map(np.size, self.binding.values.values())) <= SMALL
-            for attempt in range(1, 1 + RESTARTS * (is_random and is_small and options.epochs is None)):
-                if not fit.converged:
-                    other = self._minimise(domain, starts.random(options.seed + attempt), options)
-                    fit = other if other.value < fit.value + 1e-9 * abs(fit.history[0].value) * other.converged else fit
-            return fit
+            return self._restarted(fit, starts, options) if is_random and options.epochs is None else fit
+
+    def _restarted(self, fit: Fit, starts: Starts, options: Options) -> Fit:
+        """The best of a few more random starts, while no optimum is found and the work stays small."""
+        entries = sum(map(np.size, self.binding.values.values()))
+        spent, margin = fit.iterations, 1e-9 * abs(fit.history[0].value)
+        for attempt in range(1, RESTARTS + 1):
+            if fit.converged or spent * self.binding.layout.size * entries > RESTART_WORK:
+                break
+            other = self._minimise(starts.domain, starts.random(options.seed + attempt), options)
+            spent += other.iterations
+            if other.value < fit.value + (margin if other.converged else 0):
+                fit = other
+        return fit
 
     def _descend(self, domain: Domain, start: Vector, run: Run) -> Fit:
         is_batch = run.options.solver == "gd"
@@ -89,23 +97,18 @@ class Compiled:
     def _minimise(self, domain: Domain, start: Vector, options: Options) -> Fit:
         run = Run(self.binding.layout, options)
         run.record(self.problem.value(start))
-        budget = Budget(run)
         minimiser = Minimiser(self.objective, self.problem, domain, lambda: self._general.values, options.solver)
-        verdict, method = minimiser.minimise(start, budget)
-        objection = _objection(verdict, domain, budget)
+        verdict, method = minimiser.minimise(start, Budget(run))
+        objection = _objection(verdict, domain)
         message = objection or f"{verdict.outcome.value} after {len(run.history) - 1} iterations"
         value = self.problem.value(verdict.theta)
         return run.finish(verdict.theta, value, solver=method, converged=objection is None, message=message)
 
 
-def _objection(verdict: Verdict, domain: Domain, budget: Budget) -> str | None:
+def _objection(verdict: Verdict, domain: Domain) -> str | None:
     """Why the point is not an optimum inside the domain, and what to do about it."""
     if edge := domain.edge_reached(verdict.theta):
         return f"found no optimum with {text(edge)}: the loss improves up to the edge; allow equality, or add a penalty"
-    if verdict.outcome is Outcome.SHORT and budget.is_spent:
-        return f"{verdict.outcome.value}, at the limit on iterations; raise `epochs`, or start from these parameters"
-    if verdict.outcome is Outcome.SHORT:
-        return f"{verdict.outcome.value}: progress stalled; rescale the data, add a penalty, or try another start"
     if verdict.outcome is not Outcome.OPTIMUM:
         return verdict.outcome.value
     try:

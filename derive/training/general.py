@@ -10,8 +10,10 @@ import numpy as np
 from derive.calculus.gradient import gradient
 from derive.calculus.hessian import hessian
 from derive.errors import LimitError
+from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.tree import rebuild, transform
 from derive.training.calculator import Calculator, calculator
 from derive.training.problem import Layout, Vector
 from derive.training.signature import signature
@@ -21,12 +23,23 @@ LARGEST_HESSIAN = 20_000  # rows
 
 @lru_cache(maxsize=256)
 def gradients(objective: Objective) -> tuple[Formula, ...]:
-    return gradient(objective).results
+    return tuple(transform(result, _flat_at_zero) for result in gradient(objective).results)
 
 
 @lru_cache(maxsize=256)
 def hessian_blocks(objective: Objective) -> tuple[Formula, ...]:
-    return hessian(objective).results
+    return tuple(transform(result, _flat_at_zero) for result in hessian(objective).results)
+
+
+def _flat_at_zero(part: Formula) -> Formula:
+    """A norm has slope 0 where it is 0, as |z| has: there, dividing by it gives 0."""
+
+    def guarded(divisor: Formula) -> Formula:
+        if isinstance(divisor, n.Norm):
+            return n.Cases((divisor, n.Constant("infinity")), (n.Compare(">", divisor, n.ZERO),))
+        return rebuild(divisor, guarded) if isinstance(divisor, n.Mul | n.Pow) else divisor
+
+    return n.Div(part.numerator, guarded(part.denominator)) if isinstance(part, n.Div) else part
 
 
 class LoweredProblem:

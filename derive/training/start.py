@@ -20,6 +20,8 @@ class Starts:
 
     def first(self, objective: Objective, problem: Problem, seed: int) -> tuple[Vector, bool]:
         """The default start, and whether it is random."""
+        if len(self.given) == len(objective.parameters) and np.isfinite(problem.value(self._at(0))):
+            return self._at(0), False
         for level in (0, 1):
             theta = self._at(level)
             value, gradient = problem.value_and_gradient(theta)
@@ -34,7 +36,7 @@ class Starts:
         raise DeriveError(f"the loss is not finite at {where}; check the data, and pass a start inside its domain")
 
     def random(self, seed: int, level: float = 0) -> Vector:
-        """The entries of a matrix are scaled by its columns, so that a layer's outputs are of a size with its inputs."""
+        """A matrix is scaled by its number of columns, so that a layer's outputs are as large as its inputs."""
         generator, layout = np.random.default_rng(seed), self.domain.layout
         noise = layout.flatten(
             generator.standard_normal(shape) * (shape[-1] ** -0.5 / 2 if len(shape) > 1 else 0.1)
@@ -62,7 +64,7 @@ class Starts:
         return theta
 
     def _is_trap(self, objective: Objective, gradient: Vector) -> bool:
-        """Whether symmetry makes the gradient vanish, for all parameters or for a whole array, or leaves it undefined."""
+        """Whether symmetry makes the gradient vanish, for all parameters or for a whole array."""
         parts = [part for name, part in self.domain.layout.slices.items() if name not in self.given]
         is_still = [not (np.abs(gradient[part]) > 0).any() for part in parts]
         is_array = [part.stop - part.start > 1 for part in parts]

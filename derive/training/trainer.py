@@ -85,6 +85,10 @@ class Trainer:
         kept = {name: value for name, value in self.binding.values.items() if rows.isdisjoint(inputs(known[name]))}
         return evaluate(self.objective, formula, parameters, {**kept, **data})
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Generated code is left out, and made again when it is needed."""
+        return {**self.__dict__, "_compiled": {}}
+
     def _at(self, parameters: tuple[Any, ...], named: Mapping[str, Any]) -> tuple[Compiled, Vector]:
         names = [parameter.name for parameter in self.objective.parameters]
         arrays = as_parameters(self.objective, {**dict(zip(names, parameters, strict=False)), **named})

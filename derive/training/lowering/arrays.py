@@ -27,6 +27,7 @@ arange = operation("arange")
 transpose = operation("transpose")
 full = operation("full")
 settled = operation("settled")  # marks a term that `stable` has already scaled
+annotated = operation("annotated")  # annotated(term, its logarithm), for `stable` to read
 
 
 def store(term: Term) -> Term:
@@ -54,7 +55,7 @@ def dense(term: Term) -> Term:
         return arange(term.extent)
     if isinstance(term, entry):
         return _read(term.args[0], term.args[1:], axes)
-    if isinstance(term, settled):
+    if isinstance(term, settled | annotated):
         return dense(term.args[0])
     if isinstance(term, mask) or (term.is_Mul and any(isinstance(factor, mask) for factor in term.args)):
         masks, rest = sp.sift(sp.Mul.make_args(term), lambda factor: isinstance(factor, mask), binary=True)

@@ -32,27 +32,35 @@ Labels = frozenset[Label]
 
 
 def total(term: Term, labels: Collection[Label]) -> Term:
-    """Σ term over the labels."""
-    summed = frozenset(labels)
+    """Σ term over the labels. An inner sum that leaves two long axes is opened, since another order may avoid them."""
+    for factor in sp.Mul.make_args(term):
+        own = labels_of(factor)
+        if sum(label.long for label in own) > 1 and own & set(labels) and (inner := reduced(factor, "sum")):
+            return total(without(term, factor) * inner[0], [*labels, *inner[1]])
+    return _total(term, frozenset(labels))
+
+
+def _total(term: Term, summed: Labels) -> Term:
     if not summed or term == 0:
         return term
     factors = sp.Mul.make_args(term)
     for factor in factors:
         if solution := _solved_delta(factor, summed):
             label, position = solution
-            return total(_within(position, label) * without(term, factor).xreplace({label: position}), summed - {label})
+            return _total(
+                _within(position, label) * without(term, factor).xreplace({label: position}), summed - {label}
+            )
     for factor in factors:
         if factor.is_Add and _gains_by_expanding(factor, summed):
-            return sp.Add(*(total(part * without(term, factor), summed) for part in _collected(factor, summed)))
+            return sp.Add(*(_total(part * without(term, factor), summed) for part in _collected(factor, summed)))
     label = min(ordered(summed), key=lambda label: _cost(label, factors))
     inside, outside = sp.sift(factors, lambda factor: label in labels_of(factor), binary=True)
     if not inside:
-        return (label.extent if label.extent.is_nonnegative else sp.Max(0, label.extent)) * total(
-            term, summed - {label}
-        )
+        count = label.extent if label.extent.is_nonnegative else sp.Max(0, label.extent)
+        return count * _total(term, summed - {label})
     product, rest = sp.Mul(*inside), sp.Mul(*outside)
     finished = summed & labels_of(product) - labels_of(rest)
-    return total(rest * _contract(product, finished), summed - finished)
+    return _total(rest * _contract(product, finished), summed - finished)
 
 
 def reduce(name: str, term: Term, labels: Collection[Label]) -> Term:

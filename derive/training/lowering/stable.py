@@ -11,7 +11,7 @@ from itertools import product as combinations
 
 import sympy as sp
 
-from derive.training.lowering.arrays import settled
+from derive.training.lowering.arrays import annotated, settled
 from derive.training.lowering.contraction import reduce, reduced, total
 from derive.training.lowering.terms import Label, Term, choose, mask, operation, where, without
 
@@ -31,7 +31,7 @@ xlogy = operation("xlogy")
 ONE, ZERO = sp.S.One, sp.S.Zero
 MOST_RATIOS = 6  # of sigmoids and Mills ratios that are looked for in one product
 _LOGARITHMS = (loggamma, log_ndtr, logaddexp, logcosh, peak, softplus)
-_BOUNDED = (expit, mills, ndtr)
+_BOUNDED = (annotated, expit, mills, ndtr)
 
 
 def apply(template: Term, values: Mapping[Term, Term]) -> Term:
@@ -55,6 +55,8 @@ def add(terms: Iterable[Term]) -> Term:
     result = sp.Add(*terms)
     constant, rest = result.as_coeff_Add()
     scale, call = rest.as_coeff_Mul()
+    if call.is_Pow and isinstance(call.base, sp.tanh) and call.exp == 2 and scale == -constant:
+        return constant * annotated(1 - call, -2 * logcosh(call.base.args[0]))
     if constant == 0 or len(call.args) != 1:
         return result
     ratio, (z,) = scale / constant, call.args
@@ -163,6 +165,7 @@ _SPLITS = {
     sp.factorial: lambda z: (ONE, loggamma(z + 1)),
     sp.binomial: lambda n, k: (ONE, loggamma(n + 1) - loggamma(k + 1) - loggamma(n - k + 1)),
     ndtr: lambda z: (ONE, log_ndtr(z)),
+    annotated: lambda _, logarithm: (ONE, logarithm),
     expit: lambda z: (ONE, -softplus(-z)),
     expm1: lambda z: (settled(-sp.sign(z) * expm1(-abs(z))), peak(sp.Max(0, z, evaluate=False))),
     mills: lambda z: (1 / sp.sqrt(2 * sp.pi), -(z**2) / 2 - log_ndtr(z)),

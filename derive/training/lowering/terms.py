@@ -6,6 +6,7 @@ A term stands for an array with one axis for each `Label` in it. Positions count
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import sympy as sp
 
@@ -50,8 +51,14 @@ class Buffer(sp.AtomicExpr):  # type: ignore[misc]
     def _hashable_content(self) -> tuple[Term, ...]:
         return (self.definition,)
 
-    def sort_key(self, order: object = None) -> tuple[Any, ...]:
-        return (self.class_key(), (1, (self.definition.sort_key(),)), sp.S.One.sort_key(), sp.S.One)
+    def _sympystr(self, _: object) -> str:
+        """SymPy sorts atoms by their text, which must be short however deep the definition is."""
+        return _digest(self.definition)
+
+
+@lru_cache(maxsize=4096)
+def _digest(definition: Term) -> str:
+    return str(definition) if definition.is_Symbol else f"t{crc32(sp.sstr(definition, order='none').encode()):x}"
 
 
 @lru_cache(maxsize=4096)

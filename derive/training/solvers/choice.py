@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from derive.formula.context import Objective
+from derive.formula.tree import free
 from derive.training.domain import Domain
 from derive.training.fit import Options, Run
 from derive.training.general import LoweredProblem
@@ -39,15 +40,21 @@ class Minimiser:
         chosen = self.domain.independent
         bounds = Bounds(self.domain.bounds.lower[chosen], self.domain.bounds.upper[chosen])
         task = Task(self._reduced(self.problem), bounds, start[chosen], kinks.is_smooth(self.objective))
-        is_automatic = self.solver == "auto"
-        if is_automatic and not task.is_smooth:
-            verdict, method = self._with_kinks(task, budget)
-        elif is_automatic and (squares := self._squares(task)):
-            verdict, method = self._least_squares(squares, task, budget)
-        else:
-            method = self.solver if not is_automatic else "newton" if chosen.size <= FEW else "lbfgs"
-            verdict = _smooth(task, task.start, budget, method)
+        verdict, method = self._attempt(task, budget)
+        is_stuck = verdict.outcome in (Outcome.SHORT, Outcome.UNFINISHED, Outcome.UNDEFINED)
+        if self.solver == "auto" and is_stuck and not budget.is_spent:
+            verdict, method = self._rounded(task, verdict, budget) or (verdict, method)
         return Verdict(self.domain.basis @ verdict.theta, verdict.outcome), method
+
+    def _attempt(self, task: Task, budget: Budget) -> tuple[Verdict, str]:
+        if self.solver != "auto":
+            return _smooth(task, budget, self.solver), self.solver
+        if not task.is_smooth and (verdict := self._with_signs_split(task, budget)):
+            return verdict, "active-set"
+        if task.is_smooth and (squares := self._squares(task)):
+            return self._least_squares(squares, task, budget)
+        method = "newton" if task.start.size <= FEW else "lbfgs"
+        return _smooth(task, budget, method), method
 
     def _reduced(self, problem: Problem) -> Problem:
         """The problem in the independent entries."""
@@ -71,27 +78,11 @@ class Minimiser:
                 return newton(task, theta, budget), "direct"
         return newton(task, trust_region(squares, task, task.start, budget), budget), "trust-region"
 
-    def _with_kinks(self, task: Task, budget: Budget) -> tuple[Verdict, str]:
-        extended, penalised = kinks.with_magnitudes(self.objective)
-        if penalised:
-            verdict = self._with_signs_split(extended, penalised, task, budget)
-            method = "active-set"
-        else:
-            method = "newton" if task.start.size <= FEW else "lbfgs"
-            verdict = _smooth(task, task.start, budget, method, limit=100)
-        rounded, width = kinks.rounded(self.objective)
-        is_settled = verdict.outcome in (Outcome.OPTIMUM, Outcome.NO_OPTIMUM) or budget.is_spent
-        if is_settled or task.start.size > LARGEST_DENSE or rounded == self.objective:
-            return verdict, method
-
-        def problem(size: float) -> Problem:
-            return self._reduced(
-                LoweredProblem(rounded, {**self.values(), width: np.float64(size)}, self.domain.layout)
-            )
-
-        return _sharpened(task, verdict, problem, budget), "smoothing"
-
-    def _with_signs_split(self, extended: Objective, names: tuple[str, ...], task: Task, budget: Budget) -> Verdict:
+    def _with_signs_split(self, task: Task, budget: Budget) -> Verdict | None:
+        """For a loss that rises with |θ|. None if there is no such term."""
+        extended, names = kinks.with_magnitudes(self.objective)
+        if not names:
+            return None
         layout, basis = self.domain.layout, self.domain.basis
         entries = np.r_[tuple(layout.slices[name] for name in names)]
         start, bounds, signed, unsigned = kinks.split_signs(task.start, task.bounds, basis[entries].sum(axis=0) > 0)
@@ -99,38 +90,52 @@ class Minimiser:
         wider = Layout({parameter.name: shape for parameter, shape in zip(extended.parameters, shapes, strict=True)})
         problem = self.domain.guarded(LoweredProblem(extended, self.values(), wider))
         mapping = sparse.vstack([basis @ signed, basis[entries] @ unsigned], format="csr")
+        if (problem.value_and_gradient(mapping @ start)[1][layout.size :] < 0).any():
+            return None
         split = Task(Mapped(problem, mapping), bounds, start, kinks.is_smooth(extended))
-        verdict = _smooth(split, start, budget, "lbfgs", limit=1000 if split.is_smooth else 100)
+        verdict = _smooth(split, budget, "lbfgs")
         theta, value = signed @ verdict.theta, split.problem.value(verdict.theta)
-        is_faithful = abs(task.problem.value(theta) - value) <= 1e-10 * abs(value)  # not so if the loss rewards |θ|
-        return Verdict(theta, verdict.outcome) if is_faithful else newton(task, task.start, budget, 100)
+        return Verdict(theta, verdict.outcome) if abs(task.problem.value(theta) - value) <= 1e-10 * abs(value) else None
+
+    def _rounded(self, task: Task, stalled: Verdict, budget: Budget) -> tuple[Verdict, str] | None:
+        """A second attempt, if a kink or an edge may be what stopped the first."""
+        rounded, width = kinks.rounded(self.objective)
+        if task.start.size > LARGEST_DENSE or width not in free(rounded.body):
+            return None
+
+        def problem(size: float) -> Problem:
+            values = {**self.values(), width: np.float64(size)}
+            return self._reduced(LoweredProblem(rounded, values, self.domain.layout))
+
+        verdict = _sharpened(task, task.start if self.domain.definite else stalled.theta, problem, budget)
+        reached, before = task.problem.value(verdict.theta), task.problem.value(stalled.theta)
+        is_worse = reached > before + 1e-8 * abs(task.problem.value(task.start) - before) + 1e-8 * abs(before)
+        return None if is_worse else (verdict, "smoothing")
 
 
-def _smooth(task: Task, theta: Vector, budget: Budget, method: str, limit: int = 1000) -> Verdict:
-    if method == "lbfgs":
-        theta, limit = lbfgs(task, theta, budget), limit if theta.size <= FEW else 30
+def _smooth(task: Task, budget: Budget, method: str) -> Verdict:
+    """Newton's method is given few steps where each is dear, or where a kink may stop it."""
+    theta = lbfgs(task, task.start, budget) if method == "lbfgs" else task.start
+    limit = 30 if method == "lbfgs" and theta.size > FEW else 1000 if task.is_smooth else 100
     return newton(task, theta, budget, limit)
 
 
-def _sharpened(task: Task, verdict: Verdict, problem: Callable[[float], Problem], budget: Budget) -> Verdict:
+def _sharpened(task: Task, theta: Vector, problem: Callable[[float], Problem], budget: Budget) -> Verdict:
     """Follow the minimum of the rounded loss as the rounding shrinks, and set to zero what shrinks along with it."""
-    theta, value = verdict.theta, task.problem.value(verdict.theta)
+    value = task.problem.value(theta)
     scale = max(abs(value), 1e-3 * abs(task.problem.value(task.start) - value)) or 1
 
     def bias(width: float) -> float:
         return abs(problem(width).value(theta) - task.problem.value(theta)) / scale
 
-    width = next((width for width in np.logspace(150, -150, 101) if bias(width) < 0.1), 1.0)
-    found = Verdict(theta, Outcome.SHORT)
-    for width in width * np.logspace(0, -20, 21):  # noqa: B020
-        stage = replace(task, problem=problem(width))
-        found = newton(stage, theta, Budget(Run(Layout({}), Options())), limit=100)
-        theta = found.theta
+    widest = next((width for width in np.logspace(150, -150, 101) if bias(width) < 0.1), 1.0)
+    for width in widest * np.logspace(0, -20, 21):
+        stage = newton(replace(task, problem=problem(width)), theta, Budget(Run(Layout({}), Options())), limit=100)
+        theta = stage.theta
         budget.note(task.problem.value(theta))
-        if budget.is_spent or bias(width) <= ROUNDING_BIAS:
+        if bias(width) <= ROUNDING_BIAS:
+            sparser = task.clip(np.where(np.abs(theta) < 1e3 * width, 0, theta))
+            return Verdict(min((sparser, theta), key=task.problem.value), stage.outcome)
+        if budget.is_spent:
             break
-    sparser = task.clip(np.where(np.abs(theta) < 1e3 * width, 0, theta))
-    best = min((sparser, theta), key=task.problem.value)
-    if not task.problem.value(best) <= value + 1e-9 * scale:
-        return verdict
-    return Verdict(best, found.outcome if bias(width) <= ROUNDING_BIAS else Outcome.SHORT)
+    return Verdict(theta, Outcome.UNFINISHED)

@@ -101,7 +101,10 @@ def split_signs(theta: Vector, bounds: Bounds, chosen: Array) -> tuple[Vector, B
 
 @lru_cache(maxsize=256)
 def rounded(objective: Objective) -> tuple[Objective, str]:
-    """The loss with its kinks rounded off over a width, and the name of that constant."""
+    """The loss with its kinks rounded off over a width, and the name of that constant.
+
+    The edge of the semidefinite matrices is rounded off likewise, by a barrier.
+    """
     variables, width = _variables(objective), fresh(names(objective.body, *objective.parameters), "ab")
 
     def magnitude(square: Formula) -> Formula:
@@ -124,4 +127,7 @@ def rounded(objective: Objective) -> tuple[Objective, str]:
                 return softness * n.call("log", n.Sum(n.call("exp", body / softness), index, axis, where))
         return part
 
-    return replace(objective, body=transform(_without_norms(objective.body), rewrite)), width.name
+    matrices = [f.subject for f in objective.facts if isinstance(f, n.Has) and f.quality == "positive semidefinite"]
+    barriers = [width * (n.Trace(m) - n.call("log", n.Det(m))) for m in matrices if m in objective.parameters]
+    body = n.add([transform(_without_norms(objective.body), rewrite), *barriers])
+    return replace(objective, body=body), width.name

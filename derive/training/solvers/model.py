@@ -28,6 +28,11 @@ class Model:
     slopes: Vector
     size: float  # of θ, in the scaled variables
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether it covers every direction. If not, `gap` is only a lower bound."""
+        return self.theta.size <= LARGEST_DENSE
+
     @cached_property
     def tolerance(self) -> float:
         """A change in the loss that is too small to count: rounding in the loss itself, or in its terms."""

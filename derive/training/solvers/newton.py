@@ -27,7 +27,9 @@ def newton(task: Task, theta: Vector, budget: Budget, limit: int = 1000) -> Verd
                 return verdict
         model = moved
         budget.note(model.value)
-    return examine(task, model)
+    verdict = examine(task, model)
+    is_unfinished = verdict.outcome is Outcome.SHORT or (verdict.outcome is Outcome.OPTIMUM and not model.is_complete)
+    return Verdict(model.theta, Outcome.UNFINISHED) if is_unfinished else verdict
 
 
 def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, float]:

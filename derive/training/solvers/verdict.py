@@ -26,7 +26,8 @@ class Outcome(Enum):
         "classes; add a penalty or a bound, or try another start"
     )
     SADDLE = "stopped at a saddle or an inflection, not at an optimum; try another start"
-    SHORT = "stopped short of an optimum"
+    SHORT = "stalled short of an optimum; rescale the data, add a penalty, or try another start"
+    UNFINISHED = "was still improving at the limit on iterations; fit again from these parameters, or raise `epochs`"
     UNDEFINED = "stopped where the loss or its derivatives are not finite; state the domain, or try another start"
 
 

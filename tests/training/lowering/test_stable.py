@@ -1,0 +1,78 @@
+"""Value, gradient and Hessian stay accurate far out, however the loss is spelled."""
+
+import numpy as np
+import pytest
+from mpmath import mp
+
+from derive import Loss
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def softplus(z):
+    return mp.log(1 + mp.exp(z))
+
+
+def sigmoid(z):
+    return 1 / (1 + mp.exp(-z))
+
+
+SPELLINGS = {
+    r"\log(1 + e^z)": softplus,
+    r"\log(e^{z} + e^{-2z})": lambda z: mp.log(mp.exp(z) + mp.exp(-2 * z)),
+    r"-\log(1 - p); p = \frac{1}{1 + e^{-z}}": softplus,
+    r"-\log(1 - \frac{e^z}{1 + e^z})": softplus,
+    r"-0.3 \log \sigma(z) - 0.7 \log(1 - \sigma(z)); \sigma(t) = (1 + \exp(-t))^{-1}": lambda z: (
+        softplus(z) - 3 * z / 10
+    ),
+    r"-\log \frac{1 - \tanh(z/2)}{2}": softplus,
+    r"(\frac{e^z}{1 + e^z} - 1)^2": lambda z: sigmoid(-z) ** 2,
+    r"-(1 - p)^{3/2} \log p; p = \frac{1}{1 + e^{-z}}": lambda z: sigmoid(-z) ** 1.5 * softplus(-z),
+    r"\log \cosh z": lambda z: mp.log(mp.cosh(z)),
+    r"\frac{e^z - e^{-z}}{e^z + e^{-z}}": mp.tanh,
+    r"-\log \Phi(z)": lambda z: -mp.log(mp.ncdf(z)),
+    r"-\log(1 - \Phi(z))": lambda z: -mp.log(mp.ncdf(-z)),
+    r"\log(1 + \operatorname{erf}(z))": lambda z: mp.log(mp.erfc(-z)),
+    r"\log \frac{\Gamma(z + 900)}{\Gamma(z + 901)}": lambda z: -mp.log(z + 900),
+    r"\log(c e^z + (1 - c) e^{-z}); c = 1/4": lambda z: mp.log(mp.exp(z) / 4 + 3 * mp.exp(-z) / 4),
+    r"\log \sum_{k=1}^{3} e^{k z}": lambda z: mp.log(sum(mp.exp(k * z) for k in (1, 2, 3))),
+    r"\frac{\sum_{k=1}^{3} k e^{k z}}{\sum_{k=1}^{3} e^{k z}}": lambda z: (
+        sum(k * mp.exp(k * z) for k in (1, 2, 3)) / sum(mp.exp(k * z) for k in (1, 2, 3))
+    ),
+    r"\log \prod_{k=1}^{2} \frac{1}{1 + e^{k z}}": lambda z: -softplus(z) - softplus(2 * z),
+}
+
+
+@pytest.mark.parametrize("text", SPELLINGS)
+def test_scores_of_800(text):
+    trainer = Loss(f"f(z) = {text}").compile()
+    for z in (-800, -30, 0.5, 30, 800):
+        with mp.workdps(40):
+            expected = [float(part) for part in mp.diffs(SPELLINGS[text], mp.mpf(z), 2)]
+        found = [trainer.value(z), trainer.gradient(z), trainer.hessian(z)[0, 0]]
+        np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-11)
+
+
+def test_softmax_written_as_a_ratio():
+    loss = Loss(r"L(z) = -\sum_{k=1}^K y_k \log p_k; p_k = \frac{e^{z_k}}{\sum_{l=1}^K e^{z_l}}")
+    trainer, z = loss.compile(y=[0, 1, 0]), [800, -800, 800]
+    assert trainer.value(z) == pytest.approx(1600 + np.log(2))
+    np.testing.assert_allclose(trainer.gradient(z), [0.5, -1, 0.5])
+    np.testing.assert_allclose(trainer.hessian(z), [[0.25, 0, -0.25], [0, 0, 0], [-0.25, 0, 0.25]], atol=1e-12)
+
+
+def test_log_determinant_beyond_the_range_of_floats():
+    trainer = Loss(r"f(A) = \log \det A").compile()
+    assert trainer.value(1e100 * np.eye(5)) == pytest.approx(500 * np.log(10))
+    np.testing.assert_allclose(trainer.gradient(1e100 * np.eye(5)), 1e-100 * np.eye(5))
+
+
+def test_a_product_of_many_probabilities():
+    trainer = Loss(r"L(p) = -\log \prod_j p^{y_j} (1 - p)^{1 - y_j}").compile(y=np.arange(4000) % 2)
+    assert trainer.value_and_gradient(0.5) == pytest.approx((4000 * np.log(2), 0))
+
+
+def test_x_log_x_at_zero():
+    assert Loss(r"f(x) = \sum_k x_k \log x_k").compile().value([0, 1, 2]) == pytest.approx(2 * np.log(2))
+    deviance = Loss(r"D(b) = \sum_j (y_j \log \frac{y_j}{e^b} - y_j + e^b)").compile(y=[0, 2])
+    assert deviance.value_and_gradient(0) == pytest.approx((2 * np.log(2), 0))

@@ -1,0 +1,65 @@
+"""`converged` is true at a minimum, and nowhere else."""
+
+import numpy as np
+import pytest
+
+from derive import Loss
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "value"),
+    [
+        ("f(x) = x^4", 3, 0),
+        ("f(x) = (x - 1)^4 + 5", None, 5),
+        (r"f(x) = \cos x", 0, -1),
+        (r"f(x) = x \log x", None, -1 / np.e),
+        (r"f(x) = \log \cosh(x - 1000)", None, 0),
+        ("f(x) = e^x - x", 700, 1),
+        ("f(x) = x^2 - |x|", 0, -0.25),
+        (r"f(x) = \max(0, 1 - x)", None, 0),
+        ("f(x, y) = x^3 - 3x + y^2", (2, 1), -2),
+        ("f(x, y) = x^2 - y^2 + y^4", (1, 0), -0.25),
+        ("f(x, y) = (x + y - 1)^2", None, 0),
+        ("f(x, y) = (1 - x)^2 + 100 (y - x^2)^2", (-1.2, 1), 0),
+    ],
+)
+def test_a_minimum_is_reached(text, start, value):
+    fit = Loss(text).compile().fit(start=start)
+    assert fit.converged, fit.message
+    assert fit.value == pytest.approx(value, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "f(x) = e^x",
+        "f(x) = 1 + e^x",
+        "f(x) = x",
+        "f(x) = x^3",
+        r"f(x) = -\log x",
+        r"f(x) = \frac{1}{1 + x^2}",
+        "f(x, y) = x y",
+        "f(x, y) = e^{x + y} + (x - y)^2",
+        r"f(x, y) = \log(e^x + e^y)",
+    ],
+)
+def test_no_minimum_is_reported_as_such(text):
+    fit = Loss(text).compile().fit()
+    assert not fit.converged
+    assert "no optimum" in fit.message
+
+
+@pytest.mark.parametrize("solver", ["newton", "lbfgs"])
+def test_classes_that_are_partly_separable(solver):
+    x = np.array([[1, 0], [1, 0], [1, 0], [1, 1], [1, 1]]) @ [[1, 2], [3, -1]]
+    fit = Loss("logistic").compile(x=x, y=[0, 1, 0, 1, 1]).fit(solver)
+    assert not fit.converged
+    assert "separable" in fit.message
+
+
+def test_the_limit_on_iterations():
+    fit = Loss("f(x, y) = (1 - x)^2 + 100 (y - x^2)^2").compile().fit(start=(-1.2, 1), epochs=3)
+    assert (fit.converged, fit.iterations) == (False, 3)
+    assert "limit" in fit.message
