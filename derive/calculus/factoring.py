@@ -7,8 +7,9 @@ e²ᶻ is the square of eᶻ. The work is bounded: past `MAX_TERMS` or `MAX_DEGR
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import reduce
-from math import inf
+from functools import lru_cache, reduce
+from itertools import chain
+from math import inf, prod
 from operator import add, mul
 from typing import Any
 
@@ -26,6 +27,7 @@ Polynomial = Any  # an element of one of SymPy's sparse rings, whose symbols are
 _HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh, sp.sech)
 
 
+@lru_cache(maxsize=512)
 def factors(expr: Expr) -> list[tuple[Polynomial, int]]:
     """Polynomials with their powers, a constant first. Their product is `expr` wherever that is defined."""
     if expr.has(*_HYPERBOLIC):
@@ -98,9 +100,29 @@ def _bounded(quotient: Any) -> Any:
 
 def polynomial_sign(polynomial: Polynomial, ranges: Sequence[Interval]) -> Interval:
     """An interval that holds the values while each generator stays in its range. It shows no more than a sign."""
-    used = [position for position, degree in enumerate(polynomial.degrees()) if degree > 0]
+    used = _used(polynomial)
     if len(used) == 1:
         return _sign_between_roots(polynomial, used[0], ranges[used[0]])
+    parabolas = (_sign_by_discriminant(polynomial, k, ranges) for k in used if polynomial.degree(k) == 2)
+    return next((sign for sign in chain([_sign_of_terms(polynomial, ranges)], parabolas) if sign != REALS), REALS)
+
+
+def _sign_by_discriminant(polynomial: Polynomial, position: int, ranges: Sequence[Interval]) -> Interval:
+    """a s² + b s + c has the sign of a, where 4 a c ≥ b²."""
+    c, b, a = (polynomial.coeff_wrt(position, k) for k in range(3))
+    lead, gap = (_sign_of_terms(part, ranges) for part in (a, 4 * a * c - b**2))
+    return lead * gap if lead.is_always("!=") and gap.is_always(">=") else REALS
+
+
+def _used(polynomial: Polynomial) -> list[int]:
+    return [position for position, degree in enumerate(polynomial.degrees()) if degree > 0]
+
+
+def _sign_of_terms(polynomial: Polynomial, ranges: Sequence[Interval]) -> Interval:
+    """The sign that all terms share, once each generator is counted from the end of its range."""
+    used = _used(polynomial)
+    if len(polynomial) * prod(polynomial.degree(k) + 1 for k in used) > MAX_TERMS**2:
+        return REALS
     for position in used:
         polynomial = _over_half_line(polynomial, position, ranges[position])
     if any(powers[k] % 2 for powers in polynomial for k in used if ranges[k] == REALS):
@@ -110,7 +132,7 @@ def polynomial_sign(polynomial: Polynomial, ranges: Sequence[Interval]) -> Inter
     never_zero = any(all(k in open_ended for k in used if powers[k]) for powers in polynomial) and not reaches_end
     size = POSITIVE if never_zero else NONNEGATIVE
     signs = {coefficient > 0 for coefficient in polynomial.values()}
-    return REALS if len(signs) > 1 else size if True in signs else -size
+    return REALS if len(signs) > 1 else -size if False in signs else size
 
 
 def _over_half_line(polynomial: Polynomial, position: int, span: Interval) -> Polynomial:

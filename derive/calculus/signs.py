@@ -9,23 +9,27 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property, reduce
-from math import e, inf, pi, prod
+from math import e, inf, pi
 from operator import add, mul, or_
 
 import sympy as sp
 
 from derive.calculus import semidefinite
+from derive.calculus.arithmetic import linear, replaced, scalar_parts, unfolded
 from derive.calculus.factoring import factors, polynomial_sign
 from derive.calculus.intervals import NONNEGATIVE, POSITIVE, REALS, SIDES, Interval, around, point
+from derive.calculus.tidy import tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, Formula
 from derive.formula.symbolic import Algebra
-from derive.formula.tree import children, free, rebuild, root, unfold
+from derive.formula.tree import children, free, root, unfold
 
 _CONSTANTS = {"pi": around(pi), "e": around(e), "infinity": POSITIVE}
+MAX_VALUES = 5  # of a label whose values are tried in turn
+
 _SOME = Interval.closed(1, inf)
 
 
@@ -65,7 +69,10 @@ class Signs:
             return True
         if relation == "!=" and self._is_nonzero(formula):
             return True
-        return self.factored(formula)[1].is_always(relation)
+        if self.factored(formula)[1].is_always(relation):
+            return True
+        label, values = self.label(formula := unfolded(formula))
+        return bool(values) and all(self.is_always(tidy(replaced(formula, {label: v})), relation) for v in values)
 
     def interval(self, formula: Formula) -> Interval:
         """Bounds from those of the parts, with no algebra."""
@@ -85,16 +92,19 @@ class Signs:
                 self._factored[formula] = formula, REALS
         return self._factored[formula]
 
-    def values(self, formula: Formula) -> tuple[Formula, ...]:
-        """The few values to which a fact restricts the formula, if one does."""
-        members = (
-            fact for fact in self.facts if isinstance(fact, n.Member) and fact.subject in (formula, root(formula))
-        )
-        return next((fact.values for fact in members if isinstance(fact.values, tuple)), ())
+    def label(self, formula: Formula) -> tuple[Formula, tuple[Formula, ...]]:
+        """A scalar part that a fact restricts to a few numbers, with those numbers; none if there is no such part."""
+        for fact in self.facts:
+            match fact:
+                case n.Member(subject, tuple(values)) if len(values) <= MAX_VALUES and not any(map(free, values)):
+                    for part in scalar_parts(formula):
+                        if not part.shape and subject in (part, root(part)):
+                            return part, values
+        return formula, ()
 
     def _factor(self, formula: Formula) -> tuple[Formula, Interval]:
         algebra = Algebra(opaque=lambda part: isinstance(part, n.Cases | n.Indicator | n.Delta))
-        found = factors(algebra.write(opened(formula)))
+        found = factors(algebra.write(unfolded(formula)))
         ranges = [self.interval(algebra.read(symbol)) for symbol in found[0][0].ring.symbols]
         bounds, written = point(1), []
         for factor, power in found:
@@ -112,9 +122,7 @@ class Signs:
                 return all(self.is_always(part, "!=") for part in parts)
             case n.Neg(part) | n.Div(part, _) | n.Pow(part, _) | n.Call("abs" | "sqrt", (part,)):
                 return self.is_always(part, "!=")
-        values = self.values(formula)
-        stated = any(n.Compare("!=", subject, n.ZERO) in self.facts for subject in (formula, root(formula)))
-        return stated or (bool(values) and all(self.interval(value).is_always("!=") for value in values))
+        return any(n.Compare("!=", subject, n.ZERO) in self.facts for subject in (formula, root(formula)))
 
     @cached_property
     def _constraints(self) -> list[tuple[dict[Formula, Fraction], Interval]]:
@@ -211,42 +219,6 @@ def conjuncts(fact: Formula) -> Iterator[Formula]:
             yield from conjuncts(operand)
     else:
         yield fact
-
-
-def opened(formula: Formula) -> Formula:
-    """The formula with every definition opened that stands in its scalar arithmetic."""
-    if unfold(formula) is not formula and unfold(formula) != formula:
-        return opened(unfold(formula))
-    arithmetic = isinstance(formula, n.Add | n.Neg | n.Mul | n.Div | n.Pow | n.Call)
-    return rebuild(formula, opened) if arithmetic else formula
-
-
-def linear(formula: Formula) -> dict[Formula, Fraction]:
-    """The formula as a sum of rational multiples of other formulas, of which 1 may be one."""
-    match formula:
-        case n.Number(value):
-            return {ONE: value} if value else {}
-        case n.Neg(operand):
-            return {term: -count for term, count in linear(operand).items()}
-        case n.Add(terms):
-            total: dict[Formula, Fraction] = {}
-            for term, count in (pair for part in terms for pair in linear(part).items()):
-                total[term] = total.get(term, 0) + count
-            return {term: count for term, count in total.items() if count}
-        case n.Div(numerator, denominator) if below := rational(denominator):
-            return {term: count / below for term, count in linear(numerator).items()}
-        case n.Mul(parts):
-            others = [part for part in parts if rational(part) is None]
-            scale = prod(value for value in map(rational, parts) if value is not None)
-            if len(others) < len(parts):
-                return {term: count * scale for term, count in linear(n.multiply(others)).items() if scale}
-    return {formula: Fraction(1)}
-
-
-def rational(formula: Formula) -> Fraction | None:
-    """The value of a number such as 2, −1/2 or 3 − 1."""
-    parts = {formula: Fraction(1)} if free(formula) else linear(formula)
-    return parts.get(ONE, Fraction(0)) if parts.keys() <= {ONE} else None
 
 
 def _power(base: Interval, exponent: Interval) -> Interval:

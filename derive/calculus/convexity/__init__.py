@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from derive.calculus.convexity.account import proof_of, refutation_of
@@ -14,6 +15,7 @@ from derive.calculus.convexity.prover import Certificate, certify
 from derive.calculus.convexity.strictness import is_strict
 from derive.calculus.convexity.terms import listed
 from derive.calculus.derivation import Block, Derivation, Remark, say
+from derive.calculus.signs import Signs
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
     from derive.calculus.convexity.witness import Witness
 
 __all__ = ["Convexity", "convexity", "is_convex"]
+
+MAX_REMEDIES = 8  # assumptions that are tried
 
 Verdict = Literal["convex", "not convex", "unknown"]
 
@@ -57,9 +61,11 @@ def convexity(objective: Objective) -> Convexity:
     if witness is None and len(parameters) > 1:
         witness = _witness(objective, parameters)
     blocks: list[Block] = [*(refutation_of(objective, witness) if witness else [_undecided(objective, found)])]
-    blocks += [*_each_alone(verdicts), *_remedy(objective, found)]
+    blocks += [*_each_alone(verdicts), *_remedy(objective, found, witness)]
     by_name = {parameter.name: verdict for parameter, verdict in verdicts.items()}
-    verdict: Verdict = "not convex" if witness else "unknown"
+    verdict: MAX_REMEDIES = 8  # assumptions that are tried
+
+Verdict = "not convex" if witness else "unknown"
     return Convexity(verdict, Derivation("Convexity", tuple(blocks)), by_name, witness=witness, obstacle=found)
 
 
@@ -99,16 +105,15 @@ def _each_alone(verdicts: Mapping[Symbol, Verdict]) -> Iterator[Remark]:
         yield say(*parts, ".")
 
 
-def _remedy(objective: Objective, obstacle: Formula) -> Iterator[Remark]:
-    """One more assumption, on a symbol of the obstacle or on all its data, that would give a proof."""
-    data = [symbol for name, symbol in free(obstacle).items() if name in objective.data]
-    moving = [
-        symbol for symbol in objective.parameters if symbol.name in free(obstacle) and len(objective.parameters) < 3
-    ]
+def _remedy(objective: Objective, obstacle: Formula, witness: Witness | None) -> Iterator[Remark]:
+    """One more assumption, on a symbol of the obstacle or on all small data, that would give a proof."""
+    symbols = [symbol for symbol in (*objective.data.values(), *objective.parameters) if symbol.name in free(obstacle)]
     signed = [n.Compare(">=", symbol, ZERO) for symbol in objective.data.values() if len(symbol.shape) < 2]
-    options = [*(facts for symbol in (*data, *moving) for facts in _usual_assumptions(symbol)), signed]
-    for facts in options:
-        if facts and is_convex(replace(objective, facts=(*objective.facts, *facts))):
+    options = [*(facts for symbol in symbols for facts in _usual_assumptions(symbol)), signed]
+    signs = Signs.about(objective)
+    new = (facts for facts in options if not all(map(signs.holds, facts)) and not (witness and witness.meets(facts)))
+    for facts in islice(new, MAX_REMEDIES):
+        if is_convex(replace(objective, facts=(*objective.facts, *facts))):
             yield say("It would be convex under the assumption ", *listed(facts), ".")
             return
 

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from derive.calculus.convexity.prover import Certificate
 from derive.calculus.convexity.scope import Scope
 from derive.calculus.convexity.strictness import strictness
-from derive.calculus.convexity.terms import Part, listed, told
+from derive.calculus.convexity.terms import Part, Proof, listed, told
 from derive.calculus.derivation import Block, Chain, Remark, Statement, Step, say
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import ZERO, Formula, Symbol
-from derive.formula.tree import free, names
+from derive.formula.tree import free, root, transform
 
 if TYPE_CHECKING:
     from derive.calculus.convexity.witness import Witness
@@ -33,7 +34,7 @@ def proof_of(objective: Objective, certificate: Certificate) -> Iterator[Block]:
     else:
         yield from _along_a_direction(objective, bent, len(bent) == len(proof), scope) if bent else ()
         yield from told([part for part in proof if not part.bend])
-    yield _conclusion(objective, certificate, " on this domain" if region else "")
+    yield _conclusion(objective, proof, " on this domain" if region else "")
     if assumed := [fact for fact in objective.facts if not scope.varies(fact)]:
         yield say("The proof assumes ", *listed(assumed), ".")
     yield from strictness(certificate, name)
@@ -46,51 +47,72 @@ def _is_about_the_variable(part: Part, objective: Objective) -> bool:
     return direct and bool(part.bend) and not part.term.sums and not objective.parameters[0].shape
 
 
-def _conclusion(objective: Objective, certificate: Certificate, where: str) -> Remark:
-    proof, name = certificate.proof, objective.named
+def _conclusion(objective: Objective, proof: Proof, where: str) -> Remark:
+    name = objective.named
     if not proof:
         return say("The function ", name, " is affine in ", *listed(objective.parameters), f", and so convex{where}.")
     if all(part.bend for part in proof):
         return say("The second derivative is never negative, so ", name, f" is convex{where}.")
     if len(proof) == 1 and proof[0].term.core == objective.body:
         return say("So ", name, f" is convex{where}.")
-    weights = list(dict.fromkeys(part.term.weight for part in proof if not part.bend and free(part.term.weight)))
-    signs = [" Here ", *listed(weights), f" {'has' if len(weights) == 1 else 'have'} the sign that this needs."]
-    rule = "Sums, nonnegative multiples and added affine terms preserve convexity, so "
-    return say(rule, name, f" is convex{where}.", *(signs if weights else ()))
+    rule = "A sum of convex and affine functions, with nonnegative weights, is convex. So "
+    return say(rule, name, f" is convex{where}.")
 
 
 def _along_a_direction(objective: Objective, parts: Sequence[Part], whole: bool, scope: Scope) -> Iterator[Block]:
     """aᵀ H a = a sum of squares ≥ 0, for the smooth terms together."""
-    function = objective.named
+    function, directions = objective.named, list(scope.directions.values())
     if not whole:
         function = n.Named(scope.introduce("fgh").name, n.add(part.term.formula for part in parts))
         yield from (say("First take the smooth part,"), Statement(function))
     yield from (lemma for part in parts for lemma in part.lemmas)
-    directions = list(scope.directions.values())
-    symmetric = [fact for fact in scope.signs.facts if isinstance(fact, n.Has) and fact.subject in directions]
-    along = ["along any direction ", *listed(directions), *([" with ", *listed(symmetric)] if symmetric else [])]
+    lead = _direction(parts, scope)
+    raw, squares = (n.add(part.bend[stage] for part in parts if part.bend != (ZERO,)) for stage in (0, -1))
+    steps = [Step("Chain rule" if any(part.rates for part in parts) else "Differentiate twice", raw)]
     match objective.parameters, directions:
         case (Symbol(axes=(_,)) as vector,), [direction]:
             hessian = n.Named(scope.introduce("HGQ").name, n.Derivative(n.Derivative(function, vector), vector))
-            yield from (say("Write the Hessian as"), Statement(hessian), say("Then, ", *along, ","))
+            yield from (say(*lead, "The second derivative along it comes from the Hessian"), Statement(hessian))
             start: Formula = n.MatMul((n.Transpose(direction), hessian, direction))
+            if matrix := _matrix_of(raw, direction):
+                sandwich = n.MatMul((n.Transpose(direction), matrix, direction))
+                steps = [replace(steps[0], formula=sandwich), Step("Multiply out", raw)]
         case parameters, _:
-            t = scope.introduce("hsrt" if "t" in names(*_formulas(parts)) else "thsr")
+            t = scope.introduce("hsrt" if any(part.lemmas and part.rates for part in parts) else "thsr")
             moved = tuple(p + t * direction for p, direction in zip(parameters, directions, strict=True))
             call = n.Apply(n.Function(function.name, parameters, function.body, look=function.look), moved)
-            yield say("Take the second derivative ", *along, ":")
+            yield say(*lead, "The second derivative along it is")
             start = n.At(n.Derivative(n.Derivative(call, t), t), (t,), (ZERO,))
-    raw, squares = (tidy(n.add(part.bend[stage] for part in parts)) for stage in (0, -1))
-    steps = [
-        Step("Chain rule through affine arguments", raw),
-        *[Step("Complete the squares", squares)] * (raw != squares),
-    ]
-    yield Chain(start, (*steps, Step("Each term is nonnegative", ZERO, ">=")))
+    if tidy(raw) != tidy(squares):
+        steps.append(Step("Complete the squares", squares))
+    yield Chain(start, (*steps, Step("No term is negative", ZERO, ">=")))
 
 
-def _formulas(parts: Sequence[Part]) -> list[Formula]:
-    return [block.start for part in parts for block in part.lemmas if isinstance(block, Chain)]
+def _direction(parts: Sequence[Part], scope: Scope) -> list[str | Formula]:
+    """Sentences that name the direction, and say how the scores change along it."""
+    directions = list(scope.directions.values())
+    symmetric = [fact for fact in scope.signs.facts if isinstance(fact, n.Has) and fact.subject in directions]
+    words = ["Take any direction ", *listed(directions), *([" with ", *listed(symmetric)] if symmetric else []), ". "]
+    for score, line in dict(rate for part in parts for rate in part.rates).items():
+        if root(line) not in directions:
+            words += ["Being affine, ", score, " changes along it at the constant rate ", line, ". "]
+    return words
+
+
+def _matrix_of(bend: Formula, direction: Symbol) -> Formula | None:
+    """The matrix of a sum of squares: that of (a · v)² is v vᵀ, and that of ‖a‖² is I."""
+
+    def matrix(part: Formula) -> Formula:
+        match part:
+            case n.Pow(n.Dot(left, right), n.TWO) if direction in (left, right):
+                vector = right if left == direction else left
+                return vector @ n.Transpose(vector)
+            case n.Pow(n.Norm(operand, n.TWO), n.TWO) if operand == direction:
+                return n.Identity(direction.shape[0])
+        return part
+
+    found = transform(bend, matrix)
+    return found if found.shape and direction.name not in free(found) else None
 
 
 def refutation_of(objective: Objective, witness: Witness) -> Iterator[Block]:

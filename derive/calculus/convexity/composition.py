@@ -1,7 +1,10 @@
 """Convexity from that of the parts: monotone convex functions of convex ones, maxima, norms and log-sum-exp."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
+from derive.calculus.arithmetic import rational, signed
 from derive.calculus.convexity.forms import squared
 from derive.calculus.convexity.pieces import bowl
 from derive.calculus.convexity.scope import Scope
@@ -11,13 +14,14 @@ from derive.calculus.convexity.terms import Firm, Part, Proof, Prove, Term, beca
 from derive.calculus.derivation import Block, Chain, Statement, Step, say
 from derive.calculus.entries import component, new_indices
 from derive.calculus.semidefinite import is_semidefinite
-from derive.calculus.signs import rational
 from derive.calculus.tidy import is_zero, tidy
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ZERO, Formula
+from derive.formula.tree import free, fresh
 
 _LOG_CURVATURE = {"normcdf": -1, "erfc": -1, "gamma": 1, "factorial": 1}  # of log f
+_TRENDS: tuple[tuple[int, n.Relation, str], ...] = ((1, ">=", "increasing"), (-1, "<=", "decreasing"))
 _DIRECTIONS = {"increasing": 1, "decreasing": -1, None: 0}
 
 
@@ -33,11 +37,11 @@ def _from_parts(
         return None
     proof: Proof = []
     for part in curved:
-        if (own := prove([Term(part, tidy(n.lift(needed)))], scope)) is None:
+        if (own := prove([Term(part, signed(needed))], scope)) is None:
             return None
         proof += own
     kind = curvature(needed) if curved else "affine"
-    return [Part(term, because(term.core, sense, why.format(kind)), told(proof))]
+    return [Part(term, term.because(sense, why.format(kind)), told(proof))]
 
 
 def known_function(term: Term, scope: Scope, prove: Prove) -> Proof | None:
@@ -115,22 +119,23 @@ def log_sum_exp(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     """log Σₖ cₖ exp(uₖ) is convex, for cₖ ≥ 0 and convex uₖ."""
     if not isinstance(term.core, n.Call) or term.core.name != "log":
         return None
-    exponents = []
-    for part in split(Term(term.core.arguments[0]), scope):
+    parts, exponents = list(split(Term(term.core.arguments[0]), scope)), []
+    for part in parts:
         signs = scope.within(part.sums, part.summand).signs
         match part.core:
             case n.Call("exp", (exponent,)) if signs.is_always(part.weight, ">="):
                 exponents.append(exponent)
             case core if scope.varies(core) or not signs.is_always(part.summand, ">="):
                 return None
+    axis = parts[0].sums[0].range if len(parts) == len(parts[0].sums) == 1 else None
     proof = _from_parts(term, 1, "a log-sum-exp of {} functions", exponents, 1, scope, prove)
-    return proof and [Part(term, proof[0].reason, (*_variance_lemma(scope), *proof[0].lemmas))]
+    return proof and [Part(term, proof[0].reason, (*_variance_lemma(axis, scope), *proof[0].lemmas))]
 
 
-def _variance_lemma(scope: Scope) -> tuple[Block, ...]:
+def _variance_lemma(axis: n.Range | None, scope: Scope) -> tuple[Block, ...]:
     """The second derivative of log-sum-exp along a direction is a variance."""
-    axis = n.upto(scope.introduce("nmdr"))
-    k, i = (scope.introduce(letters) for letters in ("lkiq", "mirq"))
+    axis = axis if axis and axis.first == n.ONE else n.upto(scope.introduce("nmdr"))
+    k, i = (fresh({*free(axis.last), *scope.directions}, letters) for letters in ("klq", "imr"))
     v, u = (scope.introduce(letters, (axis,)) for letters in ("vsgh", "ucgh"))
 
     def total(body: Formula, index: n.Symbol = k) -> Formula:
@@ -155,23 +160,17 @@ def _variance_lemma(scope: Scope) -> tuple[Block, ...]:
 
 
 def monotone_function(term: Term, scope: Scope, prove: Prove) -> Proof | None:
-    """φ(g) is convex if φ is convex, and increasing over the values of a convex g or decreasing over a concave one's."""
-    formula = skeleton(term.summand, scope)
-    for inner in bottlenecks(formula, scope):
-        if scope.is_affine(inner):
-            break
-        if inner == skeleton(term.core, scope) or not (outer := bowl(shape := curve(formula, [inner], scope))):
-            continue
-        for sense, relation, word in ((1, ">=", "increasing"), (-1, "<=", "decreasing")):
-            if all(signs.is_always(slope, relation) for slope, signs in outer.slopes):
-                if (proof := prove([Term(inner, tidy(n.lift(sense)))], scope)) is None:
-                    continue
-                why = f"a convex {word} function of a {curvature(sense)} one"
-                slope = say(
-                    "The slope of ", shape.function, f" is never {'negative' if sense > 0 else 'positive'} there."
-                )
-                lemmas = (*told(proof), *outer.lemmas, slope)
-                return [Part(term, because(term.summand, 1, why), lemmas, firm=_firm(term, inner, outer, scope))]
+    """φ(g) is convex if φ is convex, and increasing where g is convex or decreasing where g is concave."""
+    core = skeleton(term.core, scope)
+    for inner in takewhile(lambda part: not scope.is_affine(part), bottlenecks(core, scope)):
+        for sense, relation, trend in _TRENDS:
+            if (proof := prove([Term(inner, signed(sense))], scope)) is None:
+                continue
+            outer = bowl(shape := curve(replace(term, core=core).summand, [inner], scope))
+            if outer and all(signs.is_always(slope, relation) for slope, signs in outer.slopes):
+                slope = say("There ", shape.function, f" is also {trend}, by the sign of its first derivative.")
+                reason = because(term.summand, 1, f"a convex {trend} function of a {curvature(sense)} one")
+                return [Part(term, reason, (*told(proof), *outer.lemmas, slope), firm=_firm(term, inner, outer, scope))]
     return None
 
 

@@ -11,10 +11,11 @@ from math import floor, inf
 
 import sympy as sp
 
+from derive.calculus.arithmetic import rational
 from derive.calculus.convexity.scope import Scope, opened
 from derive.calculus.convexity.terms import Prove, Term
 from derive.calculus.entries import component, new_indices
-from derive.calculus.signs import Signs, rational
+from derive.calculus.signs import Signs
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ZERO, Formula

@@ -1,13 +1,18 @@
 """Second derivatives in matrix style, as congruences and their traces."""
 
+from dataclasses import replace
+
 from derive.calculus.convexity.scope import Scope
 from derive.calculus.convexity.terms import Firm, Part, Proof, Term, because
 from derive.calculus.derivation import say
+from derive.calculus.likeness import key
+from derive.calculus.monomials import monomial
 from derive.calculus.semidefinite import chain, congruence, is_semidefinite, is_symmetric
 from derive.calculus.signs import Signs
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
+from derive.formula.tree import free, substitute
 
 
 def quadratic_form(term: Term, scope: Scope) -> Proof | None:
@@ -23,6 +28,42 @@ def quadratic_form(term: Term, scope: Scope) -> Proof | None:
         firm.append(Firm(found[1], term.weight * found[0], term.sums, scope.signs))
     reason = because(term.summand, 1, "a quadratic whose second derivative along any direction is never negative")
     return [Part(term, reason, bend=(whole.formula,), firm=tuple(firm))]
+
+
+def double_sum(term: Term, scope: Scope) -> Proof | None:
+    """Σᵢ Σⱼ vᵢ Kᵢⱼ vⱼ ≥ 0, where K is a product, entry by entry, of Gram matrices and other semidefinite ones."""
+    if scope.degree(term.core) != 2 or len(term.sums) < 2:
+        return None
+    outer, inner = term.sums[-2:]
+    i, j = outer.index, inner.index
+    form = monomial(tidy(2 * term.weight * scope.leading(term.core)))
+    with_i, rest = form.parted(lambda base: i.name in free(base))
+    kernel, left = with_i.parted(lambda base: j.name in free(base))
+    right, scale = rest.parted(lambda base: j.name in free(base))
+
+    def are_twins(at_i: Formula, at_j: Formula) -> bool:
+        return j.name not in free(at_i) and key(substitute(at_i, {j.name: i, i.name: j})) == key(at_j)
+
+    def is_kernel(base: Formula) -> bool:
+        match base, chain(base):
+            case n.Entry(matrix, indices), _:
+                return (
+                    set(indices) == {i, j}
+                    and free(matrix).keys().isdisjoint((i.name, j.name))
+                    and is_semidefinite(matrix, scope.signs)
+                )
+            case _, ([], [n.Transpose(u), v]):
+                return are_twins(u, v) or are_twins(v, u)
+        return False
+
+    is_square = replace(outer, index=j) == inner and not inner.where and are_twins(left.formula, right.formula)
+    if not is_square or not scope.signs.is_always(scale.formula, ">="):
+        return None
+    if not all(is_kernel(base) and power > 0 and power.denominator == 1 for base, power in kernel.powers):
+        return None
+    lemma = say("The matrix with entries ", kernel.formula, " is positive semidefinite.")
+    reason = because(Term(term.core, term.weight, (outer, inner)).formula, 1, "a quadratic form in that matrix")
+    return [Part(term, reason, (lemma,), (tidy(term.summed(form.formula)),))]
 
 
 def squared(form: Formula) -> tuple[Formula, Formula, Formula | None] | None:
@@ -57,12 +98,12 @@ def log_determinant(term: Term, scope: Scope) -> Proof | None:
     match term.core:
         case n.Call("log", (n.Det(matrix),)) if term.sense(scope) < 0 and (change := _moving_definite(matrix, scope)):
             inverse = n.Inverse(matrix)
-            bend = term.summed(-term.weight * n.Trace(n.MatMul((inverse, change, inverse, change))))
+            bend = tidy(term.summed(-term.weight * n.Trace(n.MatMul((inverse, change, inverse, change)))))
             lemma = say(
                 "Both ", inverse, " and ", n.MatMul((change, inverse, change)), " are positive semidefinite, "
                 "so the trace of their product is never negative.",
             )  # fmt: skip
-            reason = because(term.core, -1, "minus that trace is its second derivative along any direction")
+            reason = term.because(-1, "minus that trace is its second derivative along any direction")
             return [Part(term, reason, (lemma,), (bend,), (Firm(change, -term.weight, term.sums, scope.signs),))]
     return None
 
@@ -88,4 +129,4 @@ def inverse_form(term: Term, scope: Scope) -> Proof | None:
     if not scope.signs.interval(form).is_always(">="):
         return None
     reason = because(term.summand, 1, "its second derivative along any direction is ", tidy(form))
-    return [Part(term, reason, bend=(term.summed(form),))]
+    return [Part(term, reason, bend=(tidy(term.summed(form)),))]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+from derive.calculus.arithmetic import replaced, scalar_parts
 from derive.calculus.convexity.domain import conditions
 from derive.calculus.convexity.scope import Scope
-from derive.calculus.convexity.scores import Curve, curve, is_smooth, replaced, scalar_parts, score_choices, skeleton
+from derive.calculus.convexity.scores import Curve, curve, is_smooth, score_choices, skeleton
 from derive.calculus.convexity.smooth import Bowl, naming, smooth_bowl
 from derive.calculus.convexity.terms import Firm, Part, Proof, Term, because
 from derive.calculus.derivation import Chain, Remark, Step, say
@@ -39,7 +40,9 @@ def piecewise_test(term: Term, scope: Scope) -> Proof | None:
         return None
     firm = Firm(tidy(scope.leading(scores[0])), found.margin, term.sums, found.signs)
     why = (
-        ["a convex function of the affine ", scores[0]] if not isinstance(scores[0], Symbol) else ["these pieces show"]
+        ["a convex function of ", scores[0], ", which is affine"]
+        if not isinstance(scores[0], Symbol)
+        else ["these pieces show"]
     )
     return [Part(term, because(term.summand, 1, *why), found.lemmas, firm=(firm,))]
 
@@ -52,7 +55,7 @@ def bowl(shape: Curve) -> Bowl | None:
     pieces = _cut(Piece(shape.function), variable, scope)
     if pieces is None or not _has_no_stray_values(shape.function, pieces, variable, scope):
         return None
-    bowls = []
+    pieces, bowls = _joined(pieces), []
     for piece in pieces:
         closed = scope.assuming(*piece.limits(variable, "<="))
         if not all(
@@ -70,6 +73,12 @@ def bowl(shape: Curve) -> Bowl | None:
     strict = all(found.signs.is_always(found.margin, ">") for found in bowls)
     lemmas = (naming(shape), *_chains(shape.function, pieces, bowls, variable), *filter(None, joints))
     return Bowl(lemmas, tuple(found.slopes[0] for found in bowls), None, ONE if strict else ZERO, scope.signs)
+
+
+def _joined(pieces: list[Piece]) -> list[Piece]:
+    """Neighbours with one formula as one piece."""
+    runs = (list(run) for _, run in groupby(pieces, key=lambda piece: piece.function))
+    return [replace(run[0], high=run[-1].high) for run in runs]
 
 
 def _chains(function: Formula, pieces: list[Piece], bowls: list[Bowl], variable: Symbol) -> Iterator[Chain | Remark]:

@@ -1,13 +1,13 @@
 """The search for a proof: split a formula into terms, and try the rules on each, or on those that share a score."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from derive.calculus.convexity import composition, forms, rewriting
 from derive.calculus.convexity.domain import convex_facts, domain
 from derive.calculus.convexity.pieces import piecewise_test
 from derive.calculus.convexity.scope import Scope
-from derive.calculus.convexity.scores import atoms, is_smooth, skeleton
+from derive.calculus.convexity.scores import atoms, is_smooth, score_choices, skeleton
 from derive.calculus.convexity.smooth import second_derivative_test
 from derive.calculus.convexity.terms import Proof, Term, split
 from derive.calculus.likeness import key
@@ -19,7 +19,7 @@ from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import names
 
-_DIRECT = (second_derivative_test, forms.quadratic_form, forms.log_determinant, forms.inverse_form)
+_DIRECT = (second_derivative_test, forms.quadratic_form, forms.double_sum, forms.log_determinant, forms.inverse_form)
 _FROM_PARTS = (composition.known_function, composition.norm, composition.log_sum_exp, composition.monotone_function)
 
 
@@ -74,43 +74,45 @@ def _clusters(terms: Sequence[Term], scope: Scope) -> list[list[Term]]:
         links: set[object] = {(term.sums, key(atom)) for atom in atoms(skeleton(term.core, scope), scope)}
         linked = [group for group in groups if group[0] & links]
         groups = [group for group in groups if not group[0] & links]
-        groups.append(
-            (links.union(*(group[0] for group in linked)), [*(t for group in linked for t in group[1]), term])
-        )
+        members = [member for group in linked for member in group[1]]
+        groups.append((links.union(*(group[0] for group in linked)), [*members, term]))
     return [group[1] for group in groups]
 
 
 def _prove_cluster(terms: Sequence[Term], scope: Scope) -> Proof | None:
-    """Smooth terms are first taken together, as x², x y and y² must be. Kinks are first taken alone."""
+    """Smooth terms of one score are first taken together. Others are first taken apart, and then together."""
     if len(terms) == 1:
         return _prove_term(terms[0], scope.within(terms[0].sums, terms[0].summand))
     whole = Term(tidy(n.add(term.summand for term in terms)), sums=terms[0].sums)
-    if scope.is_affine(whole.core):
-        return []
+    merged = [term for term in split(whole, scope) if not scope.is_affine(term.core)]
+    if len(merged) < len(terms):
+        return prove(merged, scope)
     inside = scope.within(whole.sums, whole.core)
     smooth = [term for term in terms if is_smooth(skeleton(term.core, scope), scope)]
     rough = [[term] for term in terms if term not in smooth]
     groups = [smooth, *rough] if smooth and rough else [[term] for term in terms]
-    if proof := second_derivative_test(whole, inside):
-        return proof
-    if (proof := _all(_prove_cluster(group, scope) for group in groups)) is not None:
-        return proof
-    merged = [term for term in split(whole, scope) if not scope.is_affine(term.core)]
-    if len(merged) < len(terms):
-        return prove(merged, scope)
-    return piecewise_test(whole, inside) or rewriting.each_value(whole, inside, prove)
+    one_score = [len(scores) for scores in score_choices(skeleton(whole.core, scope), scope)] == [1]
+    return (
+        (second_derivative_test(whole, inside) if one_score else None)
+        or _all(_prove_cluster(group, scope) for group in groups)
+        or (piecewise_test if one_score else second_derivative_test)(whole, inside)
+        or rewriting.each_value(whole, inside, prove)
+    )
 
 
 def _prove_term(term: Term, scope: Scope) -> Proof | None:
+    goal = (key(term.summand), term.sums, scope.signs.facts)
+    if goal in scope.unproved:
+        return None
     scope.spend()
-    for test in _DIRECT:
-        if proof := test(term, scope):
-            return proof
-    for rule in _FROM_PARTS:
-        if proof := rule(term, scope, prove):
-            return proof
-    return (
-        piecewise_test(term, scope)
-        or rewriting.rewritten(term, scope, prove)
-        or rewriting.each_value(term, scope, prove)
-    )
+    scope.unproved.add(goal)
+    if proof := next(filter(None, _attempts(term, replace(scope, depth=scope.depth + 1))), None):
+        scope.unproved.remove(goal)
+    return proof
+
+
+def _attempts(term: Term, scope: Scope) -> Iterator[Proof | None]:
+    yield from (test(term, scope) for test in _DIRECT)
+    yield from (rule(term, scope, prove) for rule in _FROM_PARTS)
+    yield piecewise_test(term, scope)
+    yield from (rule(term, scope, prove) for rule in (rewriting.rewritten, rewriting.each_value))

@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from derive.calculus.arithmetic import linear, replaced
 from derive.calculus.convexity.scope import Scope, opened
-from derive.calculus.convexity.scores import replaced, scalar_parts, skeleton
+from derive.calculus.convexity.scores import atoms, skeleton
 from derive.calculus.convexity.terms import Part, Proof, Prove, Term, because, told
 from derive.calculus.derivation import Block, Chain, Step, say
 from derive.calculus.entries import entry
-from derive.calculus.signs import linear
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, Formula
 from derive.formula.tree import free, rebind
-
-MAX_VALUES = 5
 
 
 def _logarithm(argument: Formula, scope: Scope) -> Formula:
@@ -86,6 +84,8 @@ def _distribute(core: Formula, scope: Scope) -> Formula:
                 return core
         case _:
             return core
+    if all(map(scope.is_affine, atoms(first, scope))):
+        return core
     if isinstance(first, n.Sum):
         first = rebind(first, free(rest))
         return replace(first, body=tidy(first.body * rest))
@@ -114,13 +114,13 @@ def rewritten(term: Term, scope: Scope, prove: Prove) -> Proof | None:
 def each_value(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     """A datum with a few values, such as a label, takes each of them in turn."""
     formula = skeleton(term.summand, scope)
-    labels = (part for part in scalar_parts(formula) if 0 < len(scope.signs.values(part)) <= MAX_VALUES)
-    if (label := next(labels, None)) is None:
+    label, values = scope.signs.label(formula)
+    if not values:
         return None
     lemmas: list[Block] = []
-    for value in scope.signs.values(label):
+    for value in values:
         case = tidy(replaced(formula, {label: value}))
-        if case == formula or (proof := prove([Term(case)], scope)) is None:
+        if (proof := prove([Term(case)], scope)) is None:
             return None
         lemmas += [say("Where ", label, " is ", value, ", the term is ", case, "."), *told(proof)]
     return [Part(term, because(term.summand, 1, "it is so for each value of ", label), tuple(lemmas))]

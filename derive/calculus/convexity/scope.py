@@ -14,7 +14,8 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import children, free, fresh, rebuild, unfold
 
-MAX_ATTEMPTS = 2000  # of rules, in one proof
+MAX_ATTEMPTS = 400  # at terms and pieces, in one proof
+MAX_DEPTH = 24  # of terms that wait for the proof of another
 
 _LINEAR = (n.Add, n.Neg, n.Transpose, n.Trace, n.Diag, n.Grid, n.Filled)
 _PRODUCTS = (n.Mul, n.MatMul, n.Dot)
@@ -28,6 +29,8 @@ class Scope:
     taken: set[str]
     attempts: Iterator[int] = field(default_factory=count)
     degrees: dict[Formula, float] = field(default_factory=dict)
+    unproved: set[object] = field(default_factory=set)  # the goals that failed, or are under way
+    depth: int = 0
 
     @staticmethod
     def of(variables: Sequence[Symbol], signs: Signs, names: set[str]) -> Scope:
@@ -57,8 +60,8 @@ class Scope:
         return replace(self, directions={variable.name: variable for variable in variables}, degrees={})
 
     def spend(self) -> None:
-        if next(self.attempts) > MAX_ATTEMPTS:
-            raise LimitError(f"the search for a proof takes more than {MAX_ATTEMPTS} attempts")
+        if next(self.attempts) > MAX_ATTEMPTS or self.depth > MAX_DEPTH:
+            raise LimitError("the search for a proof takes too many attempts")
 
     def varies(self, formula: Formula) -> bool:
         return not self.directions.keys().isdisjoint(free(formula))

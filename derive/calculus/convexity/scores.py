@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from derive.calculus.arithmetic import replaced, scalar_parts, signed
 from derive.calculus.convexity.scope import Scope, opened
 from derive.calculus.entries import ENTRYWISE
 from derive.calculus.likeness import key
@@ -25,6 +26,10 @@ class Curve:
     bounds: tuple[Formula, ...]  # on the variables, as the scores obey them
     scope: Scope  # in which the variables vary, within the bounds
 
+    @property
+    def places(self) -> dict[Formula, Formula]:
+        return {variable: score for variable, score in self.scores.items() if variable != score}
+
 
 def skeleton(formula: Formula, scope: Scope) -> Formula:
     """The formula with each definition opened that hides scalar arithmetic which is not affine."""
@@ -33,24 +38,6 @@ def skeleton(formula: Formula, scope: Scope) -> Formula:
     if (body := opened(formula)) is not formula:
         return skeleton(body, scope)
     return rebuild(formula, lambda part: skeleton(part, scope)) if isinstance(formula, ENTRYWISE) else formula
-
-
-def scalar_parts(formula: Formula) -> Iterator[Formula]:
-    """The formula and all that scalar arithmetic builds it from, outermost first."""
-    yield formula
-    if isinstance(formula, ENTRYWISE):
-        for child in children(formula):
-            yield from scalar_parts(child)
-
-
-def replaced(formula: Formula, parts: Mapping[Formula, Formula]) -> Formula:
-    """The formula with some of its scalar parts replaced, in whatever order their terms and factors are written."""
-    keyed = {key(part): new for part, new in parts.items()}
-
-    def visit(part: Formula) -> Formula:
-        return keyed.get(key(part)) or (rebuild(part, visit) if isinstance(part, ENTRYWISE) else part)
-
-    return visit(formula)
 
 
 def bottlenecks(formula: Formula, scope: Scope) -> Iterator[Formula]:
@@ -108,10 +95,6 @@ def _bounds(variable: Symbol, score: Formula, scope: Scope) -> Iterator[Formula]
     if isinstance(span.high, Fraction):
         high = span.high if span.high.denominator <= 1000 else -Fraction(-span.high * 100 // 1, 100)
         yield n.Compare("<" if span.high_open else "<=", variable, signed(high))
-
-
-def signed(value: Fraction) -> Formula:
-    return n.Number(value) if value >= 0 else -n.Number(-value)
 
 
 def is_smooth(formula: Formula, scope: Scope) -> bool:

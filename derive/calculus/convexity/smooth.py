@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import product
 
+from derive.calculus.arithmetic import replaced, signed
 from derive.calculus.convexity.domain import conditions
 from derive.calculus.convexity.scope import Scope
-from derive.calculus.convexity.scores import Curve, curve, is_smooth, replaced, score_choices, signed, skeleton
+from derive.calculus.convexity.scores import Curve, curve, is_smooth, score_choices, skeleton
 from derive.calculus.convexity.terms import Firm, Part, Proof, Term, because, listed
 from derive.calculus.derivation import Block, Chain, Remark, Step, say
 from derive.calculus.differentiate import derivative
@@ -17,6 +19,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula, Symbol
 
 Matrix = list[list[Formula]]
+Squares = list[tuple[Formula, Formula]]  # each weight, with the line whose square it multiplies
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Bowl:
 
 
 def second_derivative_test(term: Term, scope: Scope) -> Proof | None:
-    """d²/dt² φ(z(w + t a)) = Σₖₗ φₖₗ ẋₖ ẋₗ, where the scores z are affine and ẋ is their change along a."""
+    """d²/dt² φ(z(w + t a)) = Σₖₗ φₖₗ żₖ żₗ, where the scores z are affine and ż is their change along a."""
     formula = skeleton(term.summand, scope)
     if not is_smooth(formula, scope):
         return None
@@ -50,10 +53,19 @@ def interior(shape: Curve) -> Curve | None:
             strict = replace(own.fact, relation=">")
             if shape.scope.signs.assuming(*inside).holds(strict):
                 continue
-            if own.fact.relation == ">=" and not _crosses_zero(own.fact.left, shape):
+            if own.fact.relation == ">" or _crosses_zero(own.fact.left, shape):
+                inside.append(strict)
+            elif shape.scope.signs.assuming(*inside, *(box := _open_box(shape))).holds(strict):
+                inside += box
+            else:
                 return None
-            inside.append(strict)
     return replace(shape, bounds=(*shape.bounds, *inside), scope=shape.scope.assuming(*inside))
+
+
+def _open_box(shape: Curve) -> list[Formula]:
+    signs = shape.scope.signs
+    spans = {variable: signs.interval(variable) for variable in shape.scores}
+    return [n.Compare(">", variable, ZERO) for variable, span in spans.items() if span.low == 0 < span.high]
 
 
 def _crosses_zero(gap: Formula, shape: Curve) -> bool:
@@ -100,10 +112,10 @@ def _margin(second: Formula, variable: Symbol, shape: Curve) -> Formula:
 
 def naming(shape: Curve) -> Remark:
     """Introduces the variables. One that has bounds is never used for another purpose."""
-    named = {variable: score for variable, score in shape.scores.items() if variable != score}
+    named = shape.places
     bounds = [bound for bound in shape.bounds if not _is_implied(bound, shape.bounds)]
     if bounds:
-        shape.scope.taken.update(variable.name for variable in named)
+        shape.scope.taken.update(variable.name for variable in shape.scores)
     where = ["For ", *listed(bounds), ","] if bounds else ["Then"]
     if not named:
         return say(*where) if bounds else say("As a function of ", *listed(list(shape.scores)), ",")
@@ -120,24 +132,21 @@ def _of_one_score(term: Term, shape: Curve, scope: Scope) -> Part | None:
         return None
     ((variable, score),) = shape.scores.items()
     line = tidy(scope.leading(score))
-    bend = term.summed(replaced(bowl.second, {variable: score}) * _square(line))
-    is_parabola = not shape.scope.varies(bowl.second) and size(shape.function) < 10
-    lemmas = (
-        ()
-        if is_parabola and len(scope.directions) + len(term.sums) + len(line.shape) > 0 and variable != score
-        else bowl.lemmas
-    )
-    why = (
-        ["its second derivative is never negative"]
-        if variable == score
-        else ["a convex function of the affine ", score]
-    )
-    reason = because(term.summand, 1, *why)
-    return Part(term, reason, lemmas, (bend,), (Firm(line, bowl.margin, term.sums, bowl.signs),))
+    bend = _sum_of_squares(term, [(bowl.second, line)], shape)
+    is_evident = shape.scope.degree(shape.function) == 2 and (variable != score or len(scope.directions) > 1)
+    why = ["a parabola in " if is_evident else "a convex function of ", score, ", which is affine"]
+    reason = because(term.summand, 1, *(["its second derivative is never negative"] if variable == score else why))
+    firm = Firm(line, bowl.margin, term.sums, bowl.signs)
+    return Part(term, reason, () if is_evident else bowl.lemmas, (bend,), (firm,), ((score, line),))
 
 
-def _square(line: Formula) -> Formula:
-    return (line.operand if isinstance(line, n.Neg) else line) ** 2
+def _sum_of_squares(term: Term, squares: Squares, shape: Curve) -> Formula:
+    """Σ weight · line², in terms of the scores. A weight that varies stays in front of its square."""
+    sizes = [(weight, line.operand if isinstance(line, n.Neg) else line) for weight, line in squares]
+    total = term.summed(
+        replaced(n.add(weight * line**2 for weight, line in sizes if not is_zero(weight)), shape.places)
+    )
+    return total if any(shape.scope.varies(weight) for weight, _ in squares) else tidy(total)
 
 
 def _of_several_scores(term: Term, whole: Curve, scope: Scope) -> Part | None:
@@ -150,39 +159,25 @@ def _of_several_scores(term: Term, whole: Curve, scope: Scope) -> Part | None:
     if (squares := _complete_squares(hessian, changes, signs)) is None:
         return None
     pivots = [pivot for pivot, _ in squares]
-    expanded = n.add(
-        cell * a * b for row, a in zip(hessian, changes, strict=True) for cell, b in zip(row, changes, strict=True)
-    )
-    forms = (expanded, n.add(pivot * _square(line) for pivot, line in squares))
-    lemmas = (
-        naming(shape),
-        say(
-            "the Hessian of ",
-            shape.function,
-            " in ",
-            *listed(variables),
-            " is ",
-            n.Grid(tuple(map(tuple, hessian))),
-            ".",
-        ),
-        say("Symmetric elimination leaves the pivots ", *listed(pivots), ", so it is positive semidefinite."),
-    )
+    expanded = n.add(hessian[i][j] * a * b for (i, a), (j, b) in product(enumerate(changes), repeat=2))
+    bend = (tidy(term.summed(replaced(expanded, shape.places))), _sum_of_squares(term, squares, shape))
+    lemma = say(
+        *naming(shape).parts, " the Hessian of ", shape.function, " is ", n.Grid(tuple(map(tuple, hessian))),
+        ". Symmetric elimination leaves the pivots ", *listed(pivots), ", so it is positive semidefinite.",
+    )  # fmt: skip
     if any(shape.scope.varies(line) for _, line in squares):
         squares = [(n.multiply(pivots), change) for change in changes]
-    return Part(
-        term,
-        because(term.summand, 1, "a convex function of affine arguments"),
-        (say(*lemmas[0].parts, " ", *lemmas[1].parts, " ", *lemmas[2].parts),),
-        tuple(term.summed(replaced(form, dict(shape.scores.items()))) for form in forms),
-        tuple(Firm(line, pivot, term.sums, signs) for pivot, line in squares),
-    )
+    has_no_edge = shape.bounds == whole.bounds  # along an edge of the domain, the function may be affine
+    firm = tuple(Firm(line, pivot, term.sums, signs) for pivot, line in squares if has_no_edge)
+    reason = because(term.summand, 1, "a convex function of affine arguments")
+    return Part(term, reason, (lemma,), bend, firm, tuple(zip(shape.scores.values(), changes, strict=True)))
 
 
 def _shortest(formula: Formula, signs: Signs) -> Formula:
     return min(tidy(formula), signs.factored(formula)[0], key=size)
 
 
-def _complete_squares(matrix: Matrix, lines: list[Formula], signs: Signs) -> list[tuple[Formula, Formula]] | None:
+def _complete_squares(matrix: Matrix, lines: list[Formula], signs: Signs) -> Squares | None:
     """Σₖₗ Hₖₗ aₖ aₗ = Σₖ dₖ (aₖ + ...)², by symmetric elimination: each pivot dₖ ≥ 0 with its line."""
     if not matrix:
         return []

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import sympy as sp
 
+from derive.calculus.arithmetic import linear
 from derive.calculus.convexity.domain import unindexed
 from derive.calculus.convexity.prover import Certificate
 from derive.calculus.convexity.scope import Scope
 from derive.calculus.convexity.terms import Firm, Term, listed
 from derive.calculus.derivation import Remark, say
 from derive.calculus.entries import entry, new_indices
-from derive.calculus.signs import linear
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol

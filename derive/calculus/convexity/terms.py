@@ -31,12 +31,17 @@ class Term:
 
     @property
     def formula(self) -> Formula:
-        return self.summed(self.summand)
+        return tidy(self.summed(self.summand))
 
     def summed(self, body: Formula) -> Formula:
         for binder in reversed(self.sums):
             body = replace(binder, body=body)
-        return tidy(body)
+        return body
+
+    def because(self, sense: int, *why: str | Formula) -> Remark:
+        """From the curvature of the core to the convexity of the summand."""
+        hence = [" So ", self.summand, " is convex."] if sense < 0 or free(self.weight) else []
+        return say(*because(self.core, sense, *why).parts, *hence)
 
     def sense(self, scope: Scope) -> int:
         """1 if a convex core makes the term convex, −1 if a concave one does, and 0 if the weight has no sign."""
@@ -62,6 +67,7 @@ class Part:
     lemmas: tuple[Block, ...] = ()
     bend: tuple[Formula, ...] = ()  # the second derivative along the direction, then in a form that shows its sign
     firm: tuple[Firm, ...] = ()
+    rates: tuple[tuple[Formula, Formula], ...] = ()  # each affine score, with its change along the direction
 
 
 Proof = list[Part]  # with no parts for what is affine
@@ -69,7 +75,7 @@ Prove = Callable[[Sequence[Term], Scope], Proof | None]
 
 
 def because(core: Formula, sense: int, *why: str | Formula) -> Remark:
-    return say("The term ", core, f" is {curvature(sense)}, as ", *why, ".")
+    return say("The function ", core, f" is {curvature(sense)}, as ", *why, ".")
 
 
 def curvature(sense: int) -> str:

@@ -11,7 +11,7 @@ from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.evaluate import evaluate
-from derive.formula.nodes import Symbol
+from derive.formula.nodes import Formula, Symbol
 from derive.formula.numeric.draws import Style
 from derive.formula.numeric.program import Environment, unknown_functions
 from derive.formula.numeric.reals import Budget, entries, entrywise, real, working
@@ -25,6 +25,7 @@ _BITS = 192
 _CLEAR = 1e-6  # the share of the values by which a chord must fail, so that it fails in floating point too
 _DRAWS = 14  # in each style
 _PALETTES = ((1, 1, 0, -1), (1, 2, -1, 0, 0.5), (1, 3, -2, 0.25, 5, 0.125))
+_NUDGE = Fraction(1, 100_003)
 _NEAR = (Fraction(1), Fraction(1, 2))
 _ZOOM = tuple(map(Fraction, ("100", "50", "10", "5", "1", "0.5", "0.1", "0.05", "0.01", "0.005", "0.001", "0.0005")))
 
@@ -41,6 +42,11 @@ class Witness:
     second: Point
     midpoint: Point
     values: tuple[float, float, float]  # at first, second and midpoint
+
+    def meets(self, facts: Sequence[Formula]) -> bool:
+        """Whether it would still stand under these further facts."""
+        points = [{**self.data, **point} for point in (self.first, self.second, self.midpoint)]
+        return all(all(entries(evaluate(fact, point))) for fact in facts for point in points)
 
 
 def find_witness(objective: Objective, variables: Sequence[Symbol]) -> Witness | None:
@@ -140,7 +146,9 @@ class _Line:
         return None if left is None or right is None or middle is None else middle - (left + right) / 2
 
     def _confirmed(self, a: Fraction, b: Fraction, rise: Any) -> Witness | None:
-        """The rise must be the same at a much higher precision."""
+        """The rise must be the same at a much higher precision, and no point isolated, as x = −1 is for xˣ."""
+        if any(self._height(t - _NUDGE) is None and self._height(t + _NUDGE) is None for t in (a, b, (a + b) / 2)):
+            return None
         points = [{**self.origin, **self._moved(t)} for t in (a, b, (a + b) / 2)]
         values = [evaluate(self.objective.body, point, bits=POINT_BITS) for point in points]
         if not abs((values[2] - (values[0] + values[1]) / 2) / float(rise) - 1) < 0.01:
