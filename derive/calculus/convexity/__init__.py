@@ -63,9 +63,7 @@ def convexity(objective: Objective) -> Convexity:
     blocks: list[Block] = [*(refutation_of(objective, witness) if witness else [_undecided(objective, found)])]
     blocks += [*_each_alone(verdicts), *_remedy(objective, found, witness)]
     by_name = {parameter.name: verdict for parameter, verdict in verdicts.items()}
-    verdict: MAX_REMEDIES = 8  # assumptions that are tried
-
-Verdict = "not convex" if witness else "unknown"
+    verdict: Verdict = "not convex" if witness else "unknown"
     return Convexity(verdict, Derivation("Convexity", tuple(blocks)), by_name, witness=witness, obstacle=found)
 
 
