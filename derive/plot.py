@@ -79,7 +79,7 @@ def decision_boundary(
 
 
 def descent_path(loss: Loss | Trainer, fit: Fit, ax: Axes | None = None, interval: Interval | None = None) -> Figure:
-    """The epochs of a gd or sgd fit, on the curve of one variable or on the contours of two. `interval` holds for each."""
+    """The epochs of a gd or sgd fit, on the curve of one variable or on the contours of two."""
     layout = Layout({name: np.shape(value) for name, value in fit.params.items()})
     if layout.size > 2:
         raise DeriveError(f"a path can be drawn in one or two variables, not {layout.size}")

@@ -4,11 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from derive.latex.printer.boxes import Box
-from derive.render.aligned import aligned_rows, one_line
+from derive.render.aligned import Page
 from derive.render.outline import Display, Heading, Item, Paragraph
 
-_ROOM = 45  # em: the text width that the preamble sets
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper, margin=2.4cm]{geometry}
 \usepackage{amsmath, amssymb, graphicx}
@@ -33,14 +31,9 @@ def _item(item: Item) -> str:
             return f"\n\\section*{{{escaped(title)}}}\n"
         case Paragraph(parts):
             return "\n" + "".join(escaped(p) if isinstance(p, str) else f"${p.latex}$" for p in parts) + "\n"
-        case Display() if line := one_line(item, _ROOM):
+        case Display() if line := _PAGE.one_line(item):
             return f"\\[\n{line}\n\\]\n"
-    return f"\\begin{{align*}}\n{aligned_rows(item, _ROOM, escaped, _fitted)}\n\\end{{align*}}\n"
-
-
-def _fitted(line: Box, room: float) -> str:
-    """What cannot be broken, such as a wide matrix, is scaled down."""
-    return line.latex if line.width <= room else rf"\resizebox{{{room:g}em}}{{!}}{{$\displaystyle {line.latex}$}}"
+    return f"\\begin{{align*}}\n{_PAGE.aligned(item)}\n\\end{{align*}}\n"
 
 
 def escaped(prose: str) -> str:
@@ -54,3 +47,7 @@ def escaped(prose: str) -> str:
         return str(unicode_to_latex(character[0], unknown_char_policy="replace", unknown_char_warning=False))
 
     return re.sub(r"[^A-Za-z0-9 .,;:!?()'/+=-]", spelled, prose)
+
+
+# The preamble's lines are 46 em wide.
+_PAGE = Page(45, escaped, shrink=r"\resizebox{{{room:.1f}em}}{{!}}{{$\displaystyle {latex}$}}", tie=r"\\*")

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable
 
 from derive.latex.printer.boxes import Box
-from derive.render.aligned import aligned_rows, one_line
+from derive.render.aligned import Page
 from derive.render.outline import Display, Heading, Item, Paragraph
 
-_ROOM = 50  # em
+_ROOM = 54  # em: about the width of a page on GitHub
 
 
 def markdown(items: Iterable[Item], jupyter: bool = False) -> str:
@@ -29,8 +29,8 @@ def _item(item: Item, jupyter: bool) -> str:
 
 
 def _formula(display: Display) -> str:
-    rows = aligned_rows(display, _ROOM, _within_formula, lambda line, _: line.latex)
-    return one_line(display, _ROOM) or f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
+    page = Page(_ROOM, _within_formula)
+    return page.one_line(display) or f"\\begin{{aligned}}\n{page.aligned(display)}\n\\end{{aligned}}"
 
 
 def _inline(box: Box, jupyter: bool) -> str:

@@ -10,8 +10,8 @@ from derive.calculus.derivation import Block, Chain, Derivation, Remark, Stateme
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import Formula
-from derive.formula.tree import free, unfold, walk
-from derive.latex.printer import Letters, head, typeset
+from derive.formula.tree import F, free, walk
+from derive.latex.printer import Letters, head, sides, typeset
 from derive.latex.printer.boxes import EQUALS, NOTHING, Box, Level, bound, operator
 from derive.latex.printer.operators import CUSTOMARY, REALS, RELATIONS, member
 
@@ -125,7 +125,7 @@ class _Author:
             yield self.equation(head(objective), objective.body)
         if definitions:
             yield from self.paragraph("where")
-            yield from map(self._definition, definitions)
+            yield from (self.equation(*sides(definition)) for definition in definitions)
         if facts := [typeset(_entrywise(fact, objective.body), self.letters) for fact in objective.facts]:
             yield from self.paragraph("Assume ", *_enumerated(facts), ".")
         for symbol, value in objective.defaults:
@@ -136,13 +136,26 @@ class _Author:
         formulas = list(_formulas(derivation.blocks))
         statements = [block for block in derivation.blocks if isinstance(block, Statement) and not block.becomes]
         self._introduced.extend(statement.formula for statement in statements)
-        if arrays := self._new(symbol for formula in formulas for symbol in free(formula).values() if symbol.shape):
-            yield from self.paragraph("Let ", *self._shapes(arrays), ".")
+        arrays = self._new(symbol for formula in formulas for symbol in free(formula).values() if symbol.shape)
+        in_prose = [array for array in arrays if next(f for f in formulas if array.name in free(f)) == array]
+        if others := [array for array in arrays if array not in in_prose]:
+            yield from self.paragraph("Let ", *self._shapes(others), ".")
         if definitions := self._new(reversed(_definitions(formulas))):
             yield from self.paragraph("Define")
-            yield from map(self._definition, definitions)
+            yield from (self.equation(*sides(definition)) for definition in definitions)
+
+        def declared(part: str | Formula) -> str | Formula | Box:
+            """An array that first appears on its own in a sentence gets its shape there."""
+            if not isinstance(part, n.Symbol) or part not in in_prose:
+                return part
+            in_prose.remove(part)
+            return member(part, REALS, self.letters)
+
         for block in derivation.blocks:
-            yield from self.paragraph(*block.parts) if isinstance(block, Remark) else [self._display(block)]
+            if isinstance(block, Remark):
+                yield from self.paragraph(*map(declared, block.parts))
+            else:
+                yield self._display(block)
 
     def paragraph(self, *parts: str | Formula | Box) -> Iterator[Item]:
         """Prose, interrupted by a display wherever a formula is too wide to stand in a line of it."""
@@ -160,23 +173,13 @@ class _Author:
     def equation(self, left: Formula, right: Formula, relation: Box = EQUALS) -> Display:
         return Display(typeset(left, self.letters), (Row(relation, typeset(right, self.letters)),))
 
-    def _new(self, meanings: Iterable[Formula]) -> list[Formula]:
+    def _new(self, meanings: Iterable[F]) -> list[F]:
         new = [meaning for meaning in dict.fromkeys(meanings) if meaning not in self._introduced]
         self._introduced.extend(new)
         return new
 
     def _shapes(self, symbols: Iterable[Formula]) -> list[str | Box]:
         return _enumerated([member(symbol, REALS, self.letters) for symbol in symbols])
-
-    def _definition(self, meaning: Formula) -> Display:
-        """Entry by entry, if that is how it was given."""
-        if isinstance(meaning, n.Function):
-            return self.equation(n.Apply(meaning, meaning.parameters), meaning.body or meaning)
-        body, indices = unfold(meaning), []
-        while isinstance(body, n.Array):
-            indices.append(body.index)
-            body = body.body
-        return self.equation(n.Entry(meaning, tuple(indices)) if indices else meaning, body)
 
     def _display(self, block: Chain | Statement) -> Display:
         match block:
@@ -185,7 +188,7 @@ class _Author:
             case Statement(formula, Formula() as becomes):
                 return self.equation(formula, becomes, _BECOMES)
             case Statement(n.Named() | n.Function(body=Formula()) as meaning):
-                return self._definition(meaning)
+                return self.equation(*sides(meaning))
             case Statement(n.Compare(relation, left, right)):
                 return self.equation(left, right, RELATIONS[relation])
         return Display(typeset(block.formula, self.letters))

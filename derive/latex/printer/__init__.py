@@ -1,13 +1,13 @@
 """Formulas as LaTeX and as Unicode text. Reading the LaTeX gives an equal formula."""
 
 from derive.formula.context import Objective
-from derive.formula.nodes import Apply, Compare, Formula, Function
+from derive.formula.nodes import Apply, Array, Compare, Entry, Formula, Function, Named
 from derive.latex.printer import binders  # noqa: F401  (it registers its nodes)
 from derive.latex.printer.letters import Letters
 from derive.latex.printer.operators import REALS, member
 from derive.latex.printer.typeset import typeset
 
-__all__ = ["Letters", "latex", "source", "text", "typeset"]
+__all__ = ["Letters", "head", "latex", "sides", "source", "text", "typeset"]
 
 
 def latex(formula: Formula, letters: Letters | None = None) -> str:
@@ -23,6 +23,17 @@ def text(formula: Formula, letters: Letters | None = None) -> str:
 def head(objective: Objective) -> Formula:
     """The left side of a loss: E(w)."""
     return Apply(Function(objective.name, objective.parameters, look=objective.look), objective.parameters)
+
+
+def sides(definition: Named | Function) -> tuple[Formula, Formula]:
+    """The two sides of a definition, entry by entry if that is how it was given."""
+    if isinstance(definition, Function):
+        return Apply(definition, definition.parameters), definition.body or definition
+    body, indices = definition.body, []
+    while isinstance(body, Array):
+        indices.append(body.index)
+        body = body.body
+    return Entry(definition, tuple(indices)) if indices else definition, body
 
 
 def source(objective: Objective) -> str:

@@ -114,7 +114,7 @@ def _gap(left: Box, right: Box, tight: bool) -> Box:
     if right.latex.startswith(r"\mathrm") or left.latex.startswith(r"\mathrm"):
         return b.THIN_SPACE
     words = any(re.match("[A-Za-z]{2}", box.text) for box in (left, right)) or "_" in left.text
-    close = (tight or left.latex.isdigit()) and not words and not right.tall
+    close = (tight or left.latex.isdigit()) and not words and not (right.tall and right.text[0] != "(")
     return b.SPACE.reading("") if close else b.SPACE
 
 
