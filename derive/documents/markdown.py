@@ -31,7 +31,7 @@ _PROSE_DIRECTIVE = re.compile(
 _LANDMARK = re.compile(
     r"<!--(?P<comment>(?s:(?!<!--|-->).)*+)-->|^%(?P<remark> ?derive:.*|[ ].*)"  # comments of HTML and MyST
     r"|(?:\$|\{math\})`(?P<quoted>[^`]+)`\$?"  # inline maths of GitHub and MyST
-    r"|(?P<ticks>`++)(?:(?:[^`\n]|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?"  # a code span, or stray backticks
+    r"|(?P<ticks>`++)(?:(?:[^`\n]|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?"  # a code span
     r"|<(?P<tag>pre|code|script|style)\b(?s:(?!</?(?P=tag)\b).)*+</(?P=tag)>"  # code in HTML
     r"|\{% ?highlight(?s:(?!\{%).)*+\{% ?endhighlight ?%\}"  # code in Jekyll
     rf"|^(?P<definition>(?:{'|'.join(map(re.escape, DEFINERS))})\b.*)"  # a bare definition, as Pandoc allows

@@ -1,0 +1,36 @@
+import json
+
+import pytest
+
+from derive.cli import main
+
+RIGHT, WRONG = r"\frac{d}{dx} x^3 = 3x^2", r"\frac{d}{dx} x^3 = 2x^2"
+
+
+@pytest.mark.parametrize(("formula", "status", "count"), [(RIGHT, 0, "0 wrong"), (WRONG, 1, "1 wrong")])
+def test_one_formula(capsys, formula, status, count):
+    assert main(["check", "-e", formula]) == status
+    assert count in capsys.readouterr().out.splitlines()[-1]
+
+
+def test_a_premise_is_used(capsys):
+    assert main(["check", "-e", "f'(x) = 2x^2", "--given", "f(x) = x^3"]) == 1
+    assert "wrong" in capsys.readouterr().out.splitlines()[0]
+
+
+def test_a_folder_to_a_file(tmp_path, capsys):
+    (tmp_path / "a.md").write_text(f"$${RIGHT}$$")
+    (tmp_path / "b.tex").write_text(f"so\n\\[{WRONG}\\]")
+    assert main(["check", str(tmp_path), "--format", "json", "-o", str(tmp_path / "report.json")]) == 1
+    right, wrong = json.loads((tmp_path / "report.json").read_text())["claims"]
+    assert right["verdict"] in ("proved", "tested")
+    assert (wrong["file"], wrong["line"], wrong["verdict"]) == (str(tmp_path / "b.tex"), 2, "wrong")
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [([], "either files"), (["a.md", "-e", "a=b"], "either files"), (["no.md"], "cannot read")]
+)
+def test_it_could_not_run(capsys, arguments, cause):
+    assert main(["check", *arguments]) == 2
+    assert cause in capsys.readouterr().err
