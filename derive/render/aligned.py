@@ -1,12 +1,11 @@
 """A display as the rows of an amsmath alignment, which the Markdown and the LaTeX formats share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from textwrap import wrap
 
-from derive.latex.printer.boxes import NOTHING, Box
-from derive.render.breaking import box_lines
-from derive.render.outline import Display, Row
+from derive.latex.printer.boxes import Box
+from derive.render.breaking import box_lines, spans
+from derive.render.outline import Display, Prose
 
 # Widths, in em
 _CHARACTER = 0.52
@@ -34,15 +33,15 @@ class Page:
         """Rules stand beside the rows where all fit, else above them."""
         start, rows = display.start, display.rows
         widest = max((row.formula.width for row in rows), default=0)
-        needed = widest + _GUTTER + max((_CHARACTER * len(row.rule) + row.subject.width for row in rows), default=0)
+        needed = widest + _GUTTER + max((_width(row.rule) for row in rows), default=0)
         beside = needed <= self.room
         leads = bool(rows) and start.width <= (self.room - needed if beside else _SHORT_START)
         room = self.room - _INDENT - start.width * leads
         written = [] if leads else [f"&{self._lines(start, room)} {self.tie}"]
         for place, row in enumerate(rows):
             left = f"{start.latex} " if leads and not place else ""
-            rule = f" && {self._label(row.rule, row.subject)}" if beside and row.rule else ""
-            written += () if beside else self._above(row)
+            rule = f" && {self._label(row.rule)}" if beside and row.rule else ""
+            written += self._above(row.rule) if row.rule and not beside else ()
             written.append(rf"{left}&{row.relation.latex.lstrip()}{self._lines(row.formula, room)}{rule} \\")
         return "\n".join(written).rpartition(" ")[0]
 
@@ -53,12 +52,16 @@ class Page:
         )
         return " \\\\\n&\\qquad ".join(fitted)
 
-    def _above(self, row: Row) -> Iterator[str]:
-        lines = wrap(row.rule, int(self.room * 0.6 / _CHARACTER), drop_whitespace=False)
-        for place, words in enumerate(lines, 1):
-            label = self._label(words, row.subject, ":") if place == len(lines) else self._label(words)
-            yield rf"&\quad {label} {self.tie}"
+    def _above(self, rule: Prose) -> Iterator[str]:
+        parts = (*rule, ":")
+        costs = [0 if part == " " else None for part in parts]
+        for span in spans([_width([part]) for part in parts], costs, 0.7 * self.room):
+            yield rf"&\quad {self._label(parts[span])} {self.tie}"
 
-    def _label(self, words: str, subject: Box = NOTHING, end: str = "") -> str:
-        inline = f"${subject.latex}$" if subject.latex else ""
-        return rf"\text{{{self.escape(words)}{inline}{end}}}"
+    def _label(self, rule: Prose) -> str:
+        words = (self.escape(part) if isinstance(part, str) else f"${part.latex}$" for part in rule)
+        return rf"\text{{{''.join(words)}}}"
+
+
+def _width(prose: Iterable[str | Box]) -> float:
+    return sum(_CHARACTER * len(part) if isinstance(part, str) else part.width for part in prose)

@@ -10,7 +10,7 @@ _BETWEEN_FACTORS = 3  # the cost of such a break, where each level of nesting co
 _EMPTY_LINE = 4  # the cost of leaving a whole line unused
 
 
-def _spans(widths: Sequence[float], costs: Sequence[float | None], room: float) -> Iterator[slice]:
+def spans(widths: Sequence[float], costs: Sequence[float | None], room: float) -> Iterator[slice]:
     """The items on each line. `costs[k]` is the price of a break before item k, or None if there can be none."""
     edges, cuts = [0, *accumulate(widths)], [0]
     while edges[-1] - edges[cuts[-1]] > room:
@@ -38,7 +38,7 @@ def box_lines(box: Box, room: float) -> list[Box]:
     if box.width <= room:
         return [box]
     pieces, costs = zip(*_opened(box, room), strict=True)
-    lines = (pieces[span] for span in _spans([piece.width for piece in pieces], costs, room - 1.5))
+    lines = (pieces[span] for span in spans([piece.width for piece in pieces], costs, room - 1.5))
     return [row(first.opening or first, *rest) for first, *rest in lines]
 
 
@@ -51,4 +51,4 @@ def text_lines(text: str, room: int) -> list[str]:
     words = text.split(" ")
     depths = accumulate((sum(map(word.count, "([{")) - sum(map(word.count, ")]}")) for word in words), initial=0)
     costs = [depth + (0 if word in "+−" else _BETWEEN_FACTORS) for word, depth in zip(words, depths, strict=False)]
-    return [" ".join(words[span]) for span in _spans([columns(word) + 1 for word in words], costs, room + 1)]
+    return [" ".join(words[span]) for span in spans([columns(word) + 1 for word in words], costs, room + 1)]

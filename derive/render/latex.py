@@ -10,6 +10,7 @@ from derive.render.outline import Display, Heading, Item, Paragraph
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper, margin=2.4cm]{geometry}
 \usepackage{amsmath, amssymb, graphicx}
+\setcounter{MaxMatrixCols}{200}
 \allowdisplaybreaks
 \raggedright
 \setlength{\parskip}{0.5em}

@@ -3,6 +3,7 @@
 An outline stands alone: it introduces every array, name and assumption that it uses.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,8 +13,10 @@ from derive.formula.context import Objective
 from derive.formula.nodes import Formula
 from derive.formula.tree import F, free, walk
 from derive.latex.printer import Letters, head, sides, typeset
-from derive.latex.printer.boxes import EQUALS, NOTHING, Box, Level, bound, operator
+from derive.latex.printer.boxes import EQUALS, Box, Level, bound, operator
 from derive.latex.printer.operators import CUSTOMARY, REALS, RELATIONS, member
+
+Prose = tuple[str | Box, ...]
 
 
 @dataclass(frozen=True)
@@ -23,15 +26,14 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    parts: tuple[str | Box, ...]
+    parts: Prose
 
 
 @dataclass(frozen=True)
 class Row:
     relation: Box
     formula: Box
-    rule: str = ""
-    subject: Box = NOTHING  # the name that the rule ends in, as in "Definition of ŷ"
+    rule: Prose = ()
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,13 @@ def _formulas(blocks: Iterable[Block]) -> Iterator[Formula]:
 
 def _definitions(formulas: Iterable[Formula]) -> list[n.Named | n.Function]:
     return [part for part in walk(*formulas) if isinstance(part, n.Named | n.Function) and part.body is not None]
+
+
+def _opens_in_prose(array: n.Symbol, blocks: Iterable[Block]) -> bool:
+    """Whether it first appears on its own in a sentence, where its shape can be given."""
+    uses = ((block, formula) for block in blocks for formula in _formulas([block]) if array.name in free(formula))
+    block, formula = next(uses)
+    return isinstance(block, Remark) and formula == array
 
 
 def _enumerated(boxes: Sequence[Box]) -> list[str | Box]:
@@ -137,7 +146,7 @@ class _Author:
         statements = [block for block in derivation.blocks if isinstance(block, Statement) and not block.becomes]
         self._introduced.extend(statement.formula for statement in statements)
         arrays = self._new(symbol for formula in formulas for symbol in free(formula).values() if symbol.shape)
-        in_prose = [array for array in arrays if next(f for f in formulas if array.name in free(f)) == array]
+        in_prose = [array for array in arrays if _opens_in_prose(array, derivation.blocks)]
         if others := [array for array in arrays if array not in in_prose]:
             yield from self.paragraph("Let ", *self._shapes(others), ".")
         if definitions := self._new(reversed(_definitions(formulas))):
@@ -145,7 +154,6 @@ class _Author:
             yield from (self.equation(*sides(definition)) for definition in definitions)
 
         def declared(part: str | Formula) -> str | Formula | Box:
-            """An array that first appears on its own in a sentence gets its shape there."""
             if not isinstance(part, n.Symbol) or part not in in_prose:
                 return part
             in_prose.remove(part)
@@ -193,13 +201,14 @@ class _Author:
                 return self.equation(left, right, RELATIONS[relation])
         return Display(typeset(block.formula, self.letters))
 
-    def _rule(self, rule: str) -> tuple[str, Box]:
-        """A rule that ends in the Python name of a definition shows the author's letter instead."""
-        words, space, last = rule.rpartition(" ")
-        for meaning in self._introduced:
-            if isinstance(meaning, n.Named | n.Function) and meaning.name.rstrip("_") == last:
-                return words + space, self.letters.name(meaning)
-        return rule, NOTHING
+    def _rule(self, rule: str) -> Prose:
+        """Word by word, with the author's letter for the Python name in "Definition of y_hat"."""
+        defined = {m.name.rstrip("_"): m for m in self._introduced if isinstance(m, n.Named | n.Function)}
+        words = re.findall(r"\w+|\W", rule)
+        return tuple(
+            self.letters.name(defined[word]) if word in defined and words[k - 2] in ("of", "for") else word
+            for k, word in enumerate(words)
+        )
 
     def _chain(self, chain: Chain) -> Display:
         """A step that changes nothing on the page gets no row."""
@@ -208,6 +217,6 @@ class _Author:
         for step in chain.steps:
             box = bound(typeset(step.formula, self.letters), Level.SUM)
             if box.latex != last.latex or step.relation != "=":
-                rows.append(Row(RELATIONS[step.relation], box, *self._rule(step.rule)))
+                rows.append(Row(RELATIONS[step.relation], box, self._rule(step.rule)))
             last = box
         return Display(start, tuple(rows))

@@ -33,7 +33,7 @@ def _kept_whole(formula: str, width: int) -> str:
 def _display(display: Display, width: int) -> Iterator[str]:
     """One row a step. A long left side stands on a line of its own, unless the whole display fits on one."""
     start, rows = display.start.text, display.rows
-    rules = [f"[{row.rule}{row.subject.text}]" if row.rule else "" for row in rows]
+    rules = [f"[{''.join(p if isinstance(p, str) else p.text for p in row.rule)}]" * bool(row.rule) for row in rows]
     short = len(rows) == 1 and columns(start + rows[0].formula.text + rules[0]) + 8 <= width
     if not rows or (columns(start) > width // 5 and not short):
         yield from text_lines(start, width)

@@ -74,7 +74,6 @@ def word(text: str) -> Box:
 
 
 PLUS, MINUS, EQUALS = operator("+", " + "), operator("-", " − "), operator("=", " = ")
-NOTHING = Box("", "", 0)
 TIMES = operator(r"\times", "×")
 SPACE = Box(" ", " ", 0.17, opening=TIMES.opening)
 THIN_SPACE = replace(SPACE, latex=r" \, ")
@@ -119,7 +118,7 @@ def bound(box: Box, level: Level) -> Box:
 
 
 def _script(box: Box, mark: str, small: dict[str, str]) -> Box:
-    bare = box.text.replace(" ", "")
+    bare = re.sub(r"( (?:and|or) )| ", r"\1", box.text)
     if all(character in small for character in bare):
         text = "".join(small[character] for character in bare)
     else:

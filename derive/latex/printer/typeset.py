@@ -128,7 +128,8 @@ def _product(formula: n.Mul | n.MatMul, letters: Letters) -> Box:
     for place, operand in enumerate(formula.factors, 1):
         last, box = place == len(formula.factors), typeset(operand, letters)
         multiple = entrywise and last and not arrays and isinstance(operand, n.MatMul | n.Dot)
-        box = fenced(box) if box.level == Level.PRODUCT and not multiple else factor(box, last)
+        nested = box.level == Level.PRODUCT or (not entrywise and isinstance(operand, n.Pow))
+        box = fenced(box) if nested and not multiple else factor(box, last)
         if parts:
             parts.append(_HADAMARD if entrywise and arrays and operand.shape else _gap(parts[-1], box, not entrywise))
         parts.append(box)
