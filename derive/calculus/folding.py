@@ -24,6 +24,7 @@ _STANDARD = tuple(
         ("The logistic function", 1 / (1 + call("exp", _T)), call("sigmoid", -_T)),
         ("Definition of tanh", call("sinh", _T) / call("cosh", _T), call("tanh", _T)),
         ("Simplify", call("abs", _T) * call("sign", _T), _T),
+        ("Simplify", call("sign", _T) / call("abs", _T), 1 / _T),
         ("Simplify", call("max", 0, _T) * _POSITIVE, call("max", 0, _T)),
         ("Simplify", call("relu", _T) * _POSITIVE, call("relu", _T)),
     )

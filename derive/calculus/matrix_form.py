@@ -135,6 +135,8 @@ class _Arranger:
         match base:
             case n.Entry():
                 return _slice(base, axes)
+            case n.Delta(left, right) if {left, right} == set(axes) and len(set(axes.values())) == 1:
+                return n.Identity(*set(axes.values()))
             case n.Sum():
                 return self._sum(rebind(base, {index.name for index in axes}), axes)
             case n.Dot() | n.MatMul():
@@ -203,19 +205,17 @@ class _Arranger:
         if not any(isinstance(part, n.Entry) and len(part.indices) > 1 for part in seen(base)):
             return base
         (other,) = new_indices(1, base.body, *(part.index for part in seen(base) if isinstance(part, n.Binder)))
+        axes = {other: base.range, base.index: base.range}
         try:
-            matrix = tidy(
-                replace(self, shorthand=None).whole(
-                    _cut(base.body, base.index, other), {other: base.range, base.index: base.range}
-                )
-            )
+            matrix = tidy(replace(self, shorthand=None).whole(_cut(base.body, base.index, other), axes))
         except _NoForm:
             return base
+        matrix = min(matrix, tidy(n.Transpose(matrix)), key=size)
         match matrix:
             case n.MatMul(factors) if vectors := [k for k, factor in enumerate(factors) if len(factor.shape) == 1]:
                 after = vectors[0] + 1
                 return n.MatMul(factors[after:] + factors[:after])
-        return n.Trace(min(matrix, tidy(n.Transpose(matrix)), key=size)) if n.Filled not in kinds(matrix) else base
+        return n.Trace(matrix) if n.Filled not in kinds(matrix) else base
 
 
 def _cut(formula: Formula, index: Symbol, other: Symbol) -> Formula:

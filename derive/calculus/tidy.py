@@ -200,6 +200,8 @@ def _transposed(operand: Formula) -> Formula:
             result = inner
         case n.Identity() | n.Diag(n.Formula(shape=(_,))) as result:
             pass
+        case n.Inverse(inner) as result if key(_transposed(inner)) == key(inner):
+            pass
         case n.MatMul(factors):
             result = _matrix_product(tuple(map(_transposed, reversed(factors))))
         case other:
@@ -208,7 +210,7 @@ def _transposed(operand: Formula) -> Formula:
 
 
 def _matrix_product(factors: tuple[Formula, ...]) -> Formula:
-    """Scalars go in front, and identity matrices drop out."""
+    """Scalars go in front, and identity matrices drop out, as does a matrix beside its inverse."""
     arrays: list[Formula] = []
     scalars = []
     for factor in factors:
@@ -216,6 +218,15 @@ def _matrix_product(factors: tuple[Formula, ...]) -> Formula:
         scalars.append(scalar.formula)
         if array.powers:
             inner = array.formula
-            arrays.extend(inner.factors if isinstance(inner, n.MatMul) else [inner])
+            for part in inner.factors if isinstance(inner, n.MatMul) else [inner]:
+                arrays[-1:] = (
+                    [n.Identity(part.shape[0])] if arrays and _undoes(arrays[-1], part) else [*arrays[-1:], part]
+                )
     arrays = [array for array in arrays if not isinstance(array, n.Identity)] or arrays[:1]
     return times(*scalars, *([n.MatMul(tuple(arrays))] if len(arrays) > 1 else arrays))
+
+
+def _undoes(left: Formula, right: Formula) -> bool:
+    if isinstance(left, n.Transpose) and isinstance(right, n.Transpose):
+        return _undoes(left.operand, right.operand)
+    return left == n.Inverse(right) or right == n.Inverse(left)

@@ -1,19 +1,28 @@
 """The evaluator, which knows no rule of differentiation, as the witness of derivations."""
 
-from itertools import combinations_with_replacement, pairwise
+from itertools import combinations_with_replacement, cycle
+
+import numpy as np
 
 from derive.calculus.derivation import Chain
 from derive.calculus.gradient import gradient
 from derive.calculus.hessian import hessian
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
+from derive.formula.evaluate import evaluate
+from derive.formula.sample import samples
+from derive.formula.tree import sizes
 from derive.latex.printer import text
 
 
-def confirm(left, right, facts=()):
-    assert left.shape == right.shape, f"{text(left)} and {text(right)} differ in shape"
-    evidence = weigh(n.Compare("=", left, right), facts, shrink=False)
-    assert evidence.outcome == "holds", f"{text(left)} = {text(right)}: {evidence.reason}"
+def confirm(first, *others, facts=(), points=1):
+    """The formulas agree at random points inside the facts. Sizes are small, to keep nested differences quick."""
+    small = [n.Compare("=", size, n.lift(k)) for size, k in zip(sizes(first, *others).values(), cycle((3, 2, 2)))]
+    for point in samples(first, *others, facts=[*facts, *small], count=points):
+        expected = np.array(evaluate(first, point, bits=96), dtype=float)
+        for other in others:
+            assert other.shape == first.shape, f"{text(first)} and {text(other)} differ in shape"
+            found = np.array(evaluate(other, point, bits=96), dtype=float)
+            assert np.allclose(found, expected, rtol=1e-7, atol=1e-9), f"{text(first)} is not {text(other)}"
 
 
 def chains(derivation):
@@ -22,18 +31,16 @@ def chains(derivation):
 
 def confirm_rows(derivation, facts=()):
     for chain in chains(derivation):
-        for before, after in pairwise([chain.start, *(step.formula for step in chain.steps)]):
-            confirm(before, after, facts)
+        confirm(chain.start, *(step.formula for step in chain.steps), facts=facts, points=2 - bool(chain.start.shape))
 
 
 def confirm_gradient(objective):
     for parameter, result in zip(objective.parameters, gradient(objective).results, strict=True):
-        confirm(n.Derivative(objective.body, parameter), result, objective.facts)
+        confirm(n.Derivative(objective.body, parameter), result, facts=objective.facts)
 
 
 def confirm_hessian(objective):
     """Against the derivative of the gradient, which is quicker than a second difference."""
-    slopes = list(zip(gradient(objective).results, objective.parameters, strict=True))
-    pairs = combinations_with_replacement(slopes, 2)
+    pairs = combinations_with_replacement(zip(gradient(objective).results, objective.parameters, strict=True), 2)
     for ((slope, _), (_, parameter)), block in zip(pairs, hessian(objective).results, strict=True):
-        confirm(n.Derivative(slope, parameter), block, objective.facts)
+        confirm(n.Derivative(slope, parameter), block, facts=objective.facts)
