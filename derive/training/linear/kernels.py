@@ -24,13 +24,13 @@ from derive.training.problem import Array, Vector
 
 Row = Callable[[float, Any, tuple[Any, ...]], tuple[float, float]]  # (score, row, data) ↦ (value, slope)
 
-_kernel = numba.njit(
+compiled = numba.njit(
     nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
 )
 
 
 def row_function(program: Program, columns: int) -> Row | None:
-    """Compile a scalar program of a score, some columns and some constants. None if Numba lacks one of its functions."""
+    """Compile a scalar program of a score, columns and constants. None if Numba lacks one of its functions."""
     write = ArrayPrinter().doprint
     score, *data = program.arguments
     lines = [f"{name} = float(_data[{k}]{'[_row]' * (k < columns)})" for k, name in enumerate(data)]
@@ -116,7 +116,7 @@ def _by_rows(row: Row) -> Any:
                     z[k, r], value, bias = slope, value + own, bias + slope
         result[width], result[width + 1] = bias, value
 
-    return _kernel(loop)
+    return compiled(loop)
 
 
 @lru_cache(maxsize=64)
@@ -147,7 +147,7 @@ def _by_columns(row: Row) -> Any:
                 result[i] += total
         result[width], result[width + 1] = bias, value
 
-    return _kernel(loop)
+    return compiled(loop)
 
 
 @lru_cache(maxsize=64)
@@ -171,7 +171,7 @@ def _by_sparse_rows(row: Row) -> Any:
                     result[u(places[at])] += x[at] * slope
         result[width], result[width + 1] = bias, value
 
-    return _kernel(loop)
+    return compiled(loop)
 
 
 @lru_cache(maxsize=64)
@@ -187,4 +187,4 @@ def _online(row: Row) -> Any:
                 w[i] -= rate * (slope * x[u(j), i] + l2[i] * w[i] + (math.copysign(l1[i], w[i]) if w[i] else 0.0))
             w[width] -= rate * moves[width] * (slope + l2[width] * w[width] + l1[width] * np.sign(w[width]))
 
-    return _kernel(loop)
+    return compiled(loop)

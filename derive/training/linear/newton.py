@@ -73,7 +73,7 @@ class Newton:
 
     def _build(self, rung: Rung, previous: Metric | None) -> None:
         self._metric = self._ladder.metric(self.problem, self.point, rung, previous)
-        self._rung, self._age, self._damping = rung, 0, self._ladder.damping
+        self._rung, self._age, self._damping = rung, 0, self._ladder.damping  # the age counts steps
         self._cost = self._ladder.cost(self.problem, self.point, rung)
 
     def _proposal(self) -> tuple[Vector, float]:
@@ -132,7 +132,7 @@ class Newton:
         )
         new, length = line_search(along, old.value, -decrement, flatness)
         if new is not None:
-            self.point = new
+            self.point, self._age = new, self._age + 1
             self._metric.learn(old, new)
             self._ladder.adapt(length)
         return new is not None
@@ -166,5 +166,4 @@ class Newton:
 
     def _at(self, theta: Vector) -> Point:
         self._ladder.passes += 1
-        self._age += 1
         return self.problem.at(theta)

@@ -42,17 +42,17 @@ def line_search(
         if high == inf:
             length = max(3 * length, length**1.5)
         else:
-            length = _between(low, low_slope, high, high_slope, bisect=trial % 3 == 2)
+            length = _between(low, low_slope, high, high_slope, trial)
         if not 1e-250 < length < 1e100 or high - low < 1e-9 * low:
             break
     return best
 
 
-def _between(low: float, low_slope: float, high: float, high_slope: float, bisect: bool) -> float:
+def _between(low: float, low_slope: float, high: float, high_slope: float, trial: int) -> float:
     """Where the slope would vanish if it were linear, kept away from the ends. Orders of magnitude go first."""
     share = low_slope / (low_slope - high_slope)
     if low == 0:
-        return high * max(share / 2 if bisect else share, min(0.1, sqrt(high)))
+        return high * min(max(share, min(0.1, sqrt(high))), 0.9 * 0.3**trial)
     if high > 10 * low:
         return sqrt(low) * sqrt(high)
-    return low + (high - low) * (0.5 if bisect else min(max(share, 0.1), 0.9))
+    return low + (high - low) * (0.5 if trial % 3 == 2 else min(max(share, 0.1), 0.9))

@@ -79,7 +79,7 @@ class _Reader:
 
     def read(self) -> Structure | None:
         rows, penalties = [], []
-        for term in summands(self.body, self._reads_features):
+        for term in summands(transform(self.body, self._penalty_apart), self._reads_features, self._rows):
             varies = self._reads_features if self._reads_features(term) else self._has_sum_over_rows
             row = replaced_within(term, varies, self._one_row)
             if row and (self._reads_features(row) or self._is_beside_scores(row)):
@@ -106,6 +106,20 @@ class _Reader:
     def _columns(self) -> Range:
         return self.features.axes[not self.is_transposed]
 
+    @property
+    def _rows(self) -> Range:
+        return self.features.axes[self.is_transposed]
+
+    def _penalty_apart(self, formula: Formula) -> Formula:
+        """Σⱼ (ℓⱼ + ‖w‖²) = Σⱼ ℓⱼ + Σⱼ ‖w‖²"""
+        if not isinstance(formula, n.Sum) or formula.range != self._rows:
+            return formula
+        groups: dict[bool, list[Formula]] = {}
+        for sign, term in _signed_terms(formula.body):
+            is_penalty = formula.index.name not in free(term) and any(isinstance(part, n.Sum) for part in walk(term))
+            groups.setdefault(is_penalty, []).append(term if sign > 0 else -term)
+        return n.add(replace(formula, body=n.add(terms)) for terms in groups.values())
+
     def _fresh(self, letter: str, axes: n.Shape = ()) -> Symbol:
         symbol = fresh(self.taken, letter, axes)
         self.taken.add(symbol.name)
@@ -124,7 +138,7 @@ class _Reader:
 
     def _one_row(self, formula: Formula) -> Formula | None:
         match formula:
-            case n.Sum(body, index, axis, where) if axis == self.features.axes[self.is_transposed]:
+            case n.Sum(body, index, axis, where) if axis == self._rows:
                 return substitute(n.Cases((body, ZERO), (where,)) if where else body, {index.name: self.index})
         return None
 

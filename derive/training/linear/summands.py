@@ -32,16 +32,18 @@ def peeled(formula: Formula, varies: Varies) -> tuple[Formula, Wrap] | None:
     return None
 
 
-def summands(formula: Formula, varies: Varies) -> Iterator[Formula]:
-    """Terms that add up to the formula. Only what varies is taken apart."""
+def summands(formula: Formula, varies: Varies, whole: n.Range | None = None) -> Iterator[Formula]:
+    """Terms that add up to the formula. Only what varies is taken apart, and no sum over the range `whole`."""
     match formula:
+        case n.Sum(range=axis) if axis == whole:
+            yield formula
         case n.Add(terms):
             for term in terms:
-                yield from summands(term, varies)
+                yield from summands(term, varies, whole)
         case n.Call("log", (n.Product(body, index, axis, where),)):
-            yield from summands(n.Sum(n.call("log", body), index, axis, where), varies)
+            yield from summands(n.Sum(n.call("log", body), index, axis, where), varies, whole)
         case _ if varies(formula) and (layer := peeled(formula, varies)):
-            yield from map(layer[1], summands(layer[0], varies))
+            yield from map(layer[1], summands(layer[0], varies, whole))
         case _:
             yield formula
 
