@@ -42,6 +42,11 @@ def _flat_at_zero(part: Formula) -> Formula:
     return n.Div(part.numerator, guarded(part.denominator)) if isinstance(part, n.Div) else part
 
 
+def check_hessian_size(size: int) -> None:
+    if size > LARGEST_HESSIAN:
+        raise LimitError(f"the Hessian would have {size:,} rows, and the limit is {LARGEST_HESSIAN:,}")
+
+
 class LoweredProblem:
     """`values` holds the sizes, the constants and the data, dense and in float64."""
 
@@ -56,8 +61,7 @@ class LoweredProblem:
         return float(value), self.layout.flatten(parts)
 
     def hessian(self, theta: Vector) -> Vector:
-        if theta.size > LARGEST_HESSIAN:
-            raise LimitError(f"the Hessian would have {theta.size:,} rows, and the limit is {LARGEST_HESSIAN:,}")
+        check_hessian_size(theta.size)
         matrix = np.empty((theta.size, theta.size))
         places = combinations_with_replacement(self.layout.slices.values(), 2)
         for (rows, columns), block in zip(places, self._hessian(self.at(theta)), strict=True):

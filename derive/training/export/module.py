@@ -9,7 +9,7 @@ from derive.formula.context import Objective
 from derive.formula.nodes import Formula
 from derive.formula.shapes import length
 from derive.formula.tree import walk
-from derive.latex.printer import head, text
+from derive.latex.printer import head, sides, text
 from derive.training.export import loop
 from derive.training.export.python import bracketed, copied, docstring, function, names_in
 from derive.training.export.train import train
@@ -88,21 +88,10 @@ def _assembled(parameters: list[str], blocks: list[str]) -> list[str]:
 def _documented(writer: Writer, name: str, equations: dict[Formula, Formula], body: list[str]) -> str:
     """A function of the parameters and the data, with its formulas and their definitions as its docstring."""
     defined = [part for part in walk(*equations.values()) if isinstance(part, n.Named | n.Function)]
-    about = docstring([_shown(equations.items()), _shown(map(_definition, defined))])
+    about = docstring([_shown(equations.items()), _shown(map(sides, defined))])
     arguments = [*writer.parameters, *writer.arguments(writer.data).values()]
     return function(name, arguments, [about, *writer.with_sizes([*writer.data, *writer.objective.parameters], body)])
 
 
 def _shown(equations: Iterable[tuple[Formula, Formula]]) -> str:
     return "\n".join(dict.fromkeys(f"{text(left)} = {text(right)}" for left, right in equations))
-
-
-def _definition(meaning: n.Named | n.Function) -> tuple[Formula, Formula]:
-    """Its two sides, entry by entry if that is how it was given."""
-    if isinstance(meaning, n.Function):
-        return n.Apply(meaning, meaning.parameters), meaning.body or meaning
-    body, indices = meaning.body, []
-    while isinstance(body, n.Array):
-        indices.append(body.index)
-        body = body.body
-    return n.Entry(meaning, tuple(indices)) if indices else meaning, body

@@ -64,7 +64,8 @@ def dense(term: Term) -> Term:
     if not term.args:
         return term
     parts = _grouped(term) if term.is_Add or term.is_Mul else term.args
-    return term.func(*(_aligned(part, axes) for part in parts))
+    values = term.func(*(_aligned(part, axes) for part in parts))
+    return full(sp.Tuple(*(label.extent for label in axes)), values) if axes and values.is_number else values
 
 
 def _grouped(term: Term) -> Sequence[Term]:

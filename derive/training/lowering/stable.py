@@ -13,7 +13,7 @@ import sympy as sp
 
 from derive.training.lowering.arrays import annotated, settled
 from derive.training.lowering.contraction import reduce, reduced, total
-from derive.training.lowering.terms import Label, Term, choose, mask, operation, where, without
+from derive.training.lowering.terms import Label, Term, choose, entry, mask, operation, where, without
 
 expit = operation("expit")  # 1 / (1 + e^-z)
 expm1 = operation("expm1")
@@ -57,6 +57,8 @@ def add(terms: Iterable[Term]) -> Term:
     scale, call = rest.as_coeff_Mul()
     if call.is_Pow and isinstance(call.base, sp.tanh) and call.exp == 2 and scale == -constant:
         return constant * annotated(1 - call, -2 * logcosh(call.base.args[0]))
+    if factored := _factored(result):
+        return factored
     if constant == 0 or len(call.args) != 1:
         return result
     ratio, (z,) = scale / constant, call.args
@@ -69,6 +71,21 @@ def add(terms: Iterable[Term]) -> Term:
     if isinstance(call, sp.exp) and ratio == -1:
         return scale * expm1(z)
     return result
+
+
+def _factored(terms: Term) -> Term | None:
+    """A polynomial in one saturating function that vanishes where it saturates, as σ − σ² does, as a product."""
+    calls = terms.atoms(expit, ndtr, sp.tanh)
+    if len(calls) != 1 or not terms.is_Add:
+        return None
+    (call,), slot = calls, sp.Dummy()
+    polynomial = terms.xreplace({call: slot})
+    if polynomial.free_symbols != {slot} or polynomial.has(entry) or not polynomial.is_polynomial(slot):
+        return None
+    if sp.degree(polynomial) < 2 or (polynomial.subs(slot, 1) != 0 and polynomial.subs(slot, -1) != 0):
+        return None
+    scale, factors = sp.factor_list(polynomial)
+    return scale * multiply(add([factor.xreplace({slot: call})]) ** count for factor, count in factors)
 
 
 def multiply(factors: Iterable[Term]) -> Term:
@@ -140,7 +157,9 @@ def _split_terms(terms: Term) -> tuple[Term, Term]:
         for other in others:
             logarithm = softplus(logarithm + other) if 0 in (logarithm, other) else logaddexp(logarithm, other)
         return ONE, logarithm
-    top = peak(sp.Max(*exponents, evaluate=False))
+    if (highest := sp.Max(*exponents)) == 0:
+        return terms, ZERO
+    top = peak(highest)
     return settled(sp.Add(*(r * sp.exp(e - top) for r, e in zip(rests, exponents, strict=True)))), top
 
 
@@ -167,7 +186,7 @@ _SPLITS = {
     ndtr: lambda z: (ONE, log_ndtr(z)),
     annotated: lambda _, logarithm: (ONE, logarithm),
     expit: lambda z: (ONE, -softplus(-z)),
-    expm1: lambda z: (settled(-sp.sign(z) * expm1(-abs(z))), peak(sp.Max(0, z, evaluate=False))),
+    expm1: lambda z: (settled(-sp.sign(z) * expm1(-abs(z))), peak(sp.Max(0, z))),
     mills: lambda z: (1 / sp.sqrt(2 * sp.pi), -(z**2) / 2 - log_ndtr(z)),
 }
 

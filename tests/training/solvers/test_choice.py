@@ -100,11 +100,13 @@ def test_a_network_learns_xor(hidden):
 
 
 def test_a_network_with_960_inputs_4_hidden_units_and_30_outputs():
-    images = random.normal(size=(30, 960))
-    steering = np.tanh(images @ random.normal(size=(960, 4)) / 30) @ random.normal(size=(4, 30))
+    bends = np.linspace(-1, 1, 40)
+    images = np.exp(-20 * (np.linspace(-1, 1, 32) - np.outer(bends, np.linspace(0, 1, 30))[..., None]) ** 2)
+    images, steering = images.reshape(40, 960), np.exp(-20 * (np.linspace(-1, 1, 30) - bends[:, None]) ** 2)
+    best = (np.linalg.svdvals(steering - steering.mean(axis=0))[4:] ** 2).sum() / 2  # with outputs of rank 4
     fit = Loss("mlp").compile(x=images, y=steering, H=4).fit(epochs=200)
     assert fit.solver == "lbfgs"
-    assert fit.value < 1e-2 * fit.history[0].value
+    assert fit.value < 1.1 * best
 
 
 def test_many_variables_are_verified_without_a_hessian():
