@@ -1,6 +1,6 @@
 """From the derivative by a typical entry to the whole vector or matrix of derivatives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
 from derive.calculus.collect import collect
@@ -16,12 +16,14 @@ from derive.formula.nodes import Derivative, Formula, Symbol
 from derive.formula.tree import root, substitute
 
 LONGEST_REPEATED = 24  # nodes in a result that is written out a second time
+_MOST_CELLS = 6
 _SHORT_AXES = {n.upto(count): count for count in range(2, 7)}  # along which an array may be written out
 
 
 def assemble(narrator: Narrator, value: Formula, variables: Sequence[Formula]) -> Formula:
     """Tell and return the array of which `value` is the entry: the loss, differentiated by each variable in turn."""
-    entry = whole = narrator.objective.named
+    entry: Formula = narrator.objective.named
+    whole = entry
     for variable in variables:
         entry, whole = Derivative(entry, variable), Derivative(whole, root(variable))
     indices = [index for variable in variables for index in indices_of(variable)]
@@ -32,6 +34,11 @@ def assemble(narrator: Narrator, value: Formula, variables: Sequence[Formula]) -
     if not rows or (not indices and key(rows[-1].formula) == key(value)):
         return nest(n.Array, value, indices, whole.shape)
     return narrator.chain(whole, rows, "In vector form:" if len(indices) == 1 else "In matrix form:")
+
+
+def fit_one_display(results: Collection[Formula]) -> bool:
+    """Whether they are scalars, and few and short enough to be shown again as one vector or matrix."""
+    return len(results) <= _MOST_CELLS and all(not cell.shape and size(cell) <= LONGEST_REPEATED for cell in results)
 
 
 def _symmetric_part(narrator: Narrator, start: Formula, value: Formula, variables: Sequence[Formula]) -> Formula:

@@ -8,7 +8,7 @@ from derive.calculus.differentiate import pending, replaced, steps, subject
 from derive.calculus.entries import component, nest
 from derive.calculus.likeness import definitions, size
 from derive.calculus.narration import Narrator, indices_of
-from derive.calculus.rules import depends
+from derive.calculus.rulebook import depends
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.context import Objective

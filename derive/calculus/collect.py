@@ -114,7 +114,7 @@ def _brackets(term: Monomial) -> list[Power]:
 
 
 def _expanded(terms: Terms) -> Terms:
-    """The brackets multiplied out, if there are few and like terms then meet."""
+    """The brackets multiplied out, if there are few and like terms then meet. A polynomial is put in order."""
     done: list[Monomial] = []
     waiting = list(reversed(terms))
     while waiting:
@@ -126,6 +126,8 @@ def _expanded(terms: Terms) -> Terms:
         if len(done) + len(waiting) > MOST_TERMS:
             return terms
     gathered = like_terms(done)
+    if all(isinstance(base, n.Symbol) for term in gathered for base, _ in term.powers):
+        gathered.sort(key=lambda term: -sum(exponent for _, exponent in term.powers))
     return gathered if len(gathered) < len(done) else terms
 
 

@@ -8,7 +8,7 @@ from derive.calculus.differentiate import SURVIVING_TERM
 from derive.calculus.likeness import seen
 from derive.formula import nodes as n
 
-_ROUTINE = ("Simplify", "Constant multiple", "Sum rule", "Derivative of an entry", "Collect terms")
+_ROUTINE = ("Simplify", "Constant multiple", "Sum rule", "Derivative of an entry", "Collect terms", "Sign taken inside")
 _MOST_RULES = 3  # named beside one row
 
 

@@ -7,7 +7,8 @@ from derive.calculus.deltas import Ranges, contract, known_ranges
 from derive.calculus.derivation import Step
 from derive.calculus.entries import component, nest, new_indices
 from derive.calculus.likeness import definitions, remembered, size
-from derive.calculus.rules import RULES, Stage
+from derive.calculus.rulebook import Stage
+from derive.calculus.rules import RULES
 from derive.calculus.tidy import tidy
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
@@ -16,7 +17,7 @@ from derive.formula.tree import children, rebuild, root, substitute, walk
 
 MOST_STEPS, MOST_NODES = 2000, 100_000
 SURVIVING_TERM = "The one surviving term"
-_WORDS = {n.Dot: "dot product", n.MatMul: "product", n.Grid: "matrix", n.Entry: "entry"}
+_WORDS = {n.Dot: "dot product", n.MatMul: "product", n.Grid: "matrix", n.Det: "determinant"}
 
 
 class Move(NamedTuple):

@@ -12,6 +12,7 @@ from derive.formula.shapes import as_matrix, collected, length
 from derive.formula.tree import free, fresh, rebind, rebuild, substitute
 
 Indices = Sequence[Formula]
+_LARGEST_EXPANDED = 4  # rows of a determinant
 ENTRYWISE = (n.Add, n.Neg, n.Mul, n.Div, n.Pow, n.Call, n.Cases, n.Compare, n.Logic, n.Member, n.Indicator)
 
 
@@ -91,6 +92,10 @@ def written_out(formula: Formula) -> Formula:
             return n.Sum(component(operand, (index, index)), index, operand.shape[0])
         case n.Trace(operand) | n.Det(operand) | n.Diag(operand) if not operand.shape:
             return operand
+        case n.Det(n.Grid(rows)) if len(rows) <= _LARGEST_EXPANDED and not any(
+            cell.shape for row in rows for cell in row
+        ):
+            return _by_cofactors(rows)
         case n.Inverse(operand):
             return 1 / operand
         case n.Pow(n.Norm(operand, order), exponent) if order == exponent:
@@ -115,6 +120,14 @@ def power_sum(array: Formula, order: Formula) -> Formula:
     magnitude = n.call("abs", value)
     special = {n.ZERO: n.Indicator(n.Compare("!=", value, n.ZERO)), ONE: magnitude, n.TWO: value**2}
     return nest(n.Sum, special.get(order, magnitude**order), each, array.shape)
+
+
+def _by_cofactors(rows: Sequence[Sequence[Formula]]) -> Formula:
+    first, *others = rows
+    if not others:
+        return first[0]
+    terms = (cell * _by_cofactors([[*row[:k], *row[k + 1 :]] for row in others]) for k, cell in enumerate(first))
+    return n.add(-term if k % 2 else term for k, term in enumerate(terms))
 
 
 def _of_application(application: n.Apply, indices: Indices) -> Formula:

@@ -1,13 +1,13 @@
 """Saying a result in the author's names and in standard ones: h for tanh(a), σ(z), the softmax P, one-hot labels Y."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from derive.calculus.deltas import Ranges, known_ranges
 from derive.calculus.derivation import Block, Statement, Step, say
 from derive.calculus.entries import component, nest, written_out
 from derive.calculus.lettering import Alphabet
-from derive.calculus.likeness import key, kinds, seen, visit
+from derive.calculus.likeness import key, kinds, remembered, seen, visit
 from derive.calculus.monomials import Power, monomial, negated
 from derive.calculus.patterns import Pattern, rewritten
 from derive.calculus.tidy import tidy
@@ -53,7 +53,7 @@ class Names:
     def shorthand(self, array: Formula) -> n.Named:
         """A name for what is long, or what matrix notation cannot spell."""
         known = (named for named in self.introduced if key(named.body) == key(array))
-        return next(known, None) or self.introduce(self.alphabet.take(*"guvcqab"), array, "For short, write")
+        return next(known, None) or self.introduce(self.alphabet.take(*"guvq"), array, "For short, write")
 
     def fold(self, formula: Formula) -> Iterator[Step]:
         """The steps that put names in place of what they stand for."""
@@ -68,17 +68,16 @@ class Names:
     def _known(self, formula: Formula) -> Iterator[Step]:
         if kinds(formula).isdisjoint((n.Call, n.Apply)):
             return
-        for change in chain([_opened], _STANDARD, [_reflected], self._patterns):
-            if isinstance(change, Pattern):
-                step = Step(change.rule, rewritten(formula, change) if _may_hold(formula, change) else formula)
-            else:
-                step = change(formula)
-            if step.formula != formula:
+        standard, authors = ([partial(_replaced, p) for p in patterns] for patterns in (_STANDARD, self._patterns))
+        changes: list[Callable[[Formula], Step]] = [_opened, *standard, _reflected, *authors]
+        for change in changes:
+            if (step := change(formula)).formula != formula:
                 formula = step.formula
                 yield step
 
     def _learn(self, definition: n.Named | n.Function) -> None:
         """Remember a definition that is a product with a function in it."""
+        meaning: Formula
         if isinstance(definition, n.Function):
             blanks, axes = definition.parameters, set()
             if not definition.body or definition.shape or any(blank.shape for blank in blanks):
@@ -102,7 +101,7 @@ class Names:
             return False
         body = nest(n.Array, share, [*indices, whole.index], (*map(axes.__getitem__, indices), whole.range))
         remark = "The softmax probabilities are" if isinstance(whole.body, n.Call) else "The shares of the sum are"
-        self._learn(self.introduce(self.alphabet.take(*("PQSU" if indices else "pqsu")), body, remark))
+        self._learn(self.introduce(self.alphabet.take(*("PQU" if indices else "pqu")), body, remark))
         return any(self._known(share))
 
     def one_hot(self, formula: Formula, ranges: Ranges) -> Formula:
@@ -119,6 +118,8 @@ class Names:
                             return n.Entry(self._encoding(label.base, classes[0]), (*label.indices, index))
             return term
 
+        if kinds(formula).isdisjoint((n.Delta, n.Indicator)):
+            return formula
         return tidy(visit(formula, lambda part: rebuild(part, encoded) if isinstance(part, n.Add) else part))
 
     def _encoding(self, labels: Symbol, classes: n.Range) -> n.Named:
@@ -133,10 +134,12 @@ class Names:
         return self.introduce(name, body, "The one-hot labels are")
 
 
-def _may_hold(formula: Formula, pattern: Pattern) -> bool:
-    return _functions(pattern.found) <= _functions(formula)
+def _replaced(pattern: Pattern, formula: Formula) -> Step:
+    possible = _functions(pattern.found) <= _functions(formula)
+    return Step(pattern.rule, rewritten(formula, pattern) if possible else formula)
 
 
+@remembered
 def _functions(formula: Formula) -> set[str]:
     return {part.name for part in seen(formula) if isinstance(part, n.Call | n.Function)}
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from typing import NamedTuple, TypeVar
 
-from derive.calculus.assembly import LONGEST_REPEATED, assemble
+from derive.calculus.assembly import LONGEST_REPEATED, assemble, fit_one_display
 from derive.calculus.backpropagation import Backpropagation, layers
-from derive.calculus.derivation import Block, Derivation, Statement, say
+from derive.calculus.derivation import Block, Derivation, Statement, Step, say
 from derive.calculus.likeness import size
 from derive.calculus.narration import Narrator
 from derive.calculus.simplify import is_symmetric
@@ -51,6 +51,9 @@ def slopes(objective: Objective) -> Slopes:
         value = backwards.by(variable, "Differentiate by " + "one entry, " * bool(parameter.shape), variable, ":")
         entries.append((variable, value))
         results.append(assemble(narrator, value, [variable]))
+    if len(results) > 1 and fit_one_display(results):
+        start = n.Grid(tuple((Derivative(objective.named, parameter),) for parameter in objective.parameters))
+        narrator.chain(start, [Step("Entry by entry", n.Grid(tuple((result,) for result in results)))], "Together:")
     narrator.tell(*_learning_rule(narrator, entries, results))
     return Slopes(Derivation("Gradient", tuple(narrator.blocks), tuple(results)), narrator, tuple(entries))
 
@@ -60,10 +63,13 @@ def _learning_rule(
 ) -> Iterator[Block]:
     objective = narrator.objective
     rate = n.Symbol(narrator.alphabet.take(*_RATES))
-    yield say("Gradient descent, with a learning rate ", n.Compare(">", rate, n.ZERO), ", repeats the step")
+    yield say(
+        "Gradient descent, with a learning rate ",
+        n.Compare(">", rate, n.ZERO),
+        ", repeats the step" + "s together" * (len(results) > 1),
+    )
     for parameter, (variable, value), result in zip(objective.parameters, entries, results, strict=True):
-        if isinstance(result, n.Array) and not is_symmetric(parameter, objective.facts):
-            parameter, result = variable, value
-        if size(result) > LONGEST_REPEATED and not is_symmetric(parameter, objective.facts):
-            result = Derivative(objective.named, parameter)
-        yield Statement(parameter, becomes=tidy(parameter - rate * result))
+        subject, slope = (variable, value) if isinstance(result, n.Array) else (parameter, result)
+        if size(slope) > LONGEST_REPEATED and not is_symmetric(parameter, objective.facts):
+            slope = Derivative(objective.named, subject)
+        yield Statement(subject, becomes=tidy(subject - rate * slope))

@@ -2,10 +2,9 @@
 
 from itertools import combinations_with_replacement
 
-from derive.calculus.assembly import LONGEST_REPEATED, assemble
+from derive.calculus.assembly import assemble, fit_one_display
 from derive.calculus.derivation import Derivation, Step
 from derive.calculus.gradient import per_objective, slopes
-from derive.calculus.likeness import size
 from derive.calculus.narration import MOST_ROWS, Narrator
 from derive.formula import nodes as n
 from derive.formula.context import Objective
@@ -29,7 +28,7 @@ def hessian(objective: Objective) -> Derivation:
         remark = ("Differentiate ", start.body, " by ", other, ":")
         value = narrator.derive(start, [Step("The gradient", Derivative(slope, other))], *remark)
         blocks[p, q] = assemble(narrator, value, [variable, other])
-    if few and len(blocks) > 1 and all(not b.shape and size(b) <= LONGEST_REPEATED for b in blocks.values()):
+    if len(parameters) > 1 and fit_one_display(blocks.values()):
         _as_one_matrix(narrator, blocks)
     return Derivation("Hessian", tuple(narrator.blocks), tuple(blocks.values()))
 

@@ -7,7 +7,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Range, Symbol
 from derive.formula.tree import bound, free, fresh, names, rebuild, walk
 
-_FREE_INDICES, _BOUND_INDICES = "klmnrsiqtuv", "ijklmnrsqtuv"
+_FREE_INDICES, _BOUND_INDICES = "klmnrsitabc", "ijklmnrstabc"
 
 
 class Alphabet:
@@ -40,7 +40,7 @@ class Alphabet:
     def take(self, *wishes: str) -> str:
         """A new name: the first wish that is free in both cases, since a matrix x prints as X."""
         free_wishes = (wish for wish in wishes if self.is_free(wish) and self.is_free(wish.swapcase()))
-        return self.reserve(next(free_wishes, None) or fresh(self._taken, wishes[0][0] * 2).name)
+        return self.reserve(next(free_wishes, None) or fresh(self._taken | self._indices, wishes[0][0]).name)
 
     def reserve(self, name: str) -> str:
         self._taken.add(name)

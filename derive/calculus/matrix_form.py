@@ -14,7 +14,7 @@ from derive.calculus.monomials import Monomial, Power, monomial, monomials, prod
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, Formula, Range, Symbol
-from derive.formula.tree import free, rebind, rebuild, substitute
+from derive.formula.tree import free, rebind, rebuild, substitute, unfold
 
 Axes = Mapping[Symbol, Range]
 _LONGEST_VECTOR = 16  # nodes; a longer one is given a name
@@ -143,6 +143,8 @@ class _Arranger:
                 return self.whole(tidy(written_out(base)), axes)
             case n.Apply(function, arguments) if not any(parameter.shape for parameter in function.parameters):
                 return replace(base, arguments=tuple(self._entrywise(argument, axes) for argument in arguments))
+            case n.Apply() if unfold(base) is not base:
+                return self.whole(tidy(unfold(base)), axes)
             case n.Add():
                 return self._entrywise(base, axes)
             case n.Call() | n.Pow() | n.Indicator(n.Compare()) | n.Compare():

@@ -104,18 +104,21 @@ def _power(base: Formula, exponent: Fraction) -> Monomial | None:
 def product(factors: Iterable[Monomial]) -> Monomial:
     """Multiply, and gather the powers of each base."""
     coefficient = UNIT
-    gathered: dict[Formula, Power] = {}
+    powers: list[Power] = []
     for factor in factors:
-        if factor.coefficient != 1:
-            coefficient *= factor.coefficient
-        for power in factor.powers:
-            name = key(power.base)
-            if gathered and isinstance(name, n.Add) and name not in gathered and power.exponent.denominator == 1:
-                opposite = key(negated(power.base))
-                if opposite in gathered:
-                    name, coefficient = opposite, -coefficient if power.exponent % 2 else coefficient
-            known = gathered.get(name)
-            gathered[name] = Power(known.base, known.exponent + power.exponent) if known else power
+        coefficient = coefficient if factor.coefficient is UNIT else coefficient * factor.coefficient
+        powers += factor.powers
+    types = [type(base) for base, _ in powers]
+    gathered: dict[Formula, Power] = {}
+    for power in powers:
+        name = power.base
+        if types.count(type(name)) > 1:
+            name = key(name)
+            may_turn = isinstance(name, n.Add) and name not in gathered and power.exponent.denominator == 1
+            if may_turn and (opposite := key(negated(power.base))) in gathered:
+                name, coefficient = opposite, -coefficient if power.exponent % 2 else coefficient
+        known = gathered.get(name)
+        gathered[name] = Power(known.base, known.exponent + power.exponent) if known else power
     return _settled(coefficient, [power for power in gathered.values() if power.exponent])
 
 
@@ -205,18 +208,25 @@ def led_by_plus(base: Formula) -> Formula:
 
 
 def _ordered(powers: tuple[Power, ...]) -> list[Power]:
-    """By rank, and the entries of one array side by side, in the order of their indices."""
-    arrays = [base.base if isinstance(base, n.Entry) else base for base, _ in powers]
-    places = [
-        (_rank(base), arrays.index(array), _subscript(base)) for (base, _), array in zip(powers, arrays, strict=True)
-    ]
-    return [powers[k] for k in sorted(range(len(powers)), key=places.__getitem__)]
+    """By rank and then as written, but letters, and the entries of one array, go in alphabetical order."""
+    first: dict[Formula | None, int] = {}
+
+    def place(power: Power) -> tuple[int, int, list[str]]:
+        family, spelling = _family(power.base)
+        return _rank(power.base), first.setdefault(family, len(first)), spelling
+
+    return sorted(powers, key=place)
 
 
 @remembered
-def _subscript(base: Formula) -> list[str]:
-    indices = base.indices if isinstance(base, n.Entry) else ()
-    return [index.name if isinstance(index, n.Symbol) else repr(index) for index in indices]
+def _family(base: Formula) -> tuple[Formula | None, list[str]]:
+    """The factors that it is sorted among, and its place there."""
+    match base:
+        case n.Symbol(name, ()):
+            return None, [name]
+        case n.Entry(array, indices):
+            return array, [index.name if isinstance(index, n.Symbol) else repr(index) for index in indices]
+    return base, []
 
 
 @remembered

@@ -14,7 +14,7 @@ from derive.calculus.entries import component
 from derive.calculus.folding import Names
 from derive.calculus.lettering import Alphabet
 from derive.calculus.likeness import definitions
-from derive.calculus.rules import Stage, depends
+from derive.calculus.rulebook import Stage, depends
 from derive.calculus.simplify import assuming
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
@@ -83,7 +83,7 @@ class Narrator:
         while pending(rows[-1].formula):
             rows += self._advance(rows, ranges)
         rows += self._polished(rows[-1].formula, ranges)
-        rows.append(Step("Collect terms", with_sign_inside(rows[-1].formula)))
+        rows.append(Step("Sign taken inside", with_sign_inside(rows[-1].formula)))
         rows.append(Step("One-hot labels", self.names.one_hot(rows[-1].formula, ranges)))
         return self.chain(start, rows, *remark)
 

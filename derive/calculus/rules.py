@@ -5,57 +5,19 @@ fit. Below `entry_by_entry`, body and variable are scalars and the body depends 
 follow the branch that gives the value, so no Dirac delta arises.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import replace
 from typing import TypeVar
 
 from derive.calculus.entries import component, nest, new_indices, power_sum, written_out
-from derive.calculus.likeness import definitions
+from derive.calculus.rulebook import Rulebook, Stage, d, depends
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, ZERO, Derivative, Formula, call
 from derive.formula.tree import children, free, rebind, root, unfold, walk
 
-Rewrite = Callable[[Formula, Formula], Formula | None]
 B = TypeVar("B", bound=n.Binder)
-
-
-class Stage(IntEnum):
-    """All rules of one stage are exhausted before the next begins."""
-
-    OPERATIONS = 0
-    DEFINITIONS = 1
-    ENTRIES = 2
-
-
-@dataclass(frozen=True)
-class Rule:
-    name: str  # {} stands for the name of the function or definition at hand
-    rewrite: Rewrite
-    stage: Stage
-
-
-RULES: list[Rule] = []
-
-
-def rule(name: str, stage: Stage = Stage.OPERATIONS) -> Callable[[Rewrite], Rewrite]:
-    def register(rewrite: Rewrite) -> Rewrite:
-        RULES.append(Rule(name, rewrite, stage))
-        return rewrite
-
-    return register
-
-
-def depends(formula: Formula, variable: Formula) -> bool:
-    """Whether the formula mentions the symbol or the defined name that the variable belongs to."""
-    whole = root(variable)
-    return whole.name in free(formula) if isinstance(whole, n.Symbol) else whole in definitions(formula)
-
-
-def d(body: Formula, variable: Formula) -> Formula:
-    """∂body/∂variable of scalars, where nobody would write ∂c/∂x or ∂x/∂x."""
-    return ONE if body == variable else Derivative(body, variable) if depends(body, variable) else ZERO
+RULES = Rulebook()
+rule = RULES.add
 
 
 def _apart(binder: B, variable: Formula) -> B:
@@ -279,7 +241,7 @@ def extreme(body: Formula, x: Formula) -> Formula | None:
 def determinant(body: Formula, x: Formula) -> Formula | None:
     """∂det A/∂x = det A Σᵢ Σⱼ (A⁻¹)ⱼᵢ ∂Aᵢⱼ/∂x"""
     match body:
-        case n.Det(a) if a.shape:
+        case n.Det(a) if _is_plain(body):
             i, j = new_indices(2, body, x)
             return body * nest(n.Sum, n.Entry(n.Inverse(a), (j, i)) * d(component(a, (i, j)), x), (i, j), a.shape)
     return None

@@ -29,17 +29,17 @@ _LARGEST_ARGUMENT = 20  # of a function that is looked up for an exact value
 def tidy(formula: Formula) -> Formula:
     if isinstance(formula, n.Symbol | n.Named | n.Function | n.Derivative):
         return formula
-    if isinstance(formula, n.Binder):
-        body, where = tidy(formula.body), formula.where and tidy(formula.where)
-        inside = (
-            formula if body is formula.body and where is formula.where else replace(formula, body=body, where=where)
-        )
-    else:
-        inside = rebuild(formula, tidy)
-    result = _tidy_top(inside)
+    result = _tidy_top(_with_tidy_parts(formula))
     if formula.shape and not result.shape and not isinstance(result, n.Compare | n.Logic):
         result = n.Filled(ZERO, formula.shape) if result == ZERO else times(result, n.Filled(ONE, formula.shape))
     return formula if result == formula else result
+
+
+def _with_tidy_parts(formula: Formula) -> Formula:
+    """Ranges stay as they are, since shapes are compared by them."""
+    if isinstance(formula, n.Binder):
+        return replace(formula, body=tidy(formula.body), where=formula.where and tidy(formula.where))
+    return rebuild(formula, tidy)
 
 
 def times(*factors: Formula) -> Formula:
@@ -90,15 +90,15 @@ def _tidy_top(formula: Formula) -> Formula:
 
 
 def _with_exponents_added(term: Monomial) -> Monomial:
-    """xᵖ / x = xᵖ⁻¹"""
-    for power in term.powers:
-        if isinstance(power.base, n.Pow) and power.exponent.denominator == 1 and monomial(power.base.exponent).powers:
-            root = key(power.base.base)
-            alike, rest = term.parted(lambda base, root=root: root in (key(base), key(_as_power(base).base)))
-            if len(alike.powers) > 1 or abs(power.exponent) > 1:
-                exponent = n.add(n.Number(count) * _as_power(base).exponent for base, count in alike.powers)
-                merged = monomial(tidy(n.Pow(power.base.base, exponent)))
-                return product([_with_exponents_added(rest), merged])
+    """xᵖ / x = xᵖ⁻¹. A root of a power takes no part, since √(x²) is not x."""
+    for base, exponent in term.powers:
+        if isinstance(base, n.Pow) and exponent.denominator == 1 and monomial(base.exponent).powers:
+            whole = (p for p in term.powers if p.exponent.denominator == 1 or not isinstance(p.base, n.Pow))
+            alike = [power for power in whole if key(_as_power(power.base).base) == key(base.base)]
+            if alike[1:] or abs(exponent) > 1:
+                added = n.add(n.Number(count) * _as_power(own).exponent for own, count in alike)
+                rest = Monomial(term.coefficient, tuple(power for power in term.powers if power not in alike))
+                return product([_with_exponents_added(rest), monomial(tidy(n.Pow(base.base, added)))])
     return term
 
 
@@ -155,7 +155,7 @@ def _cases(cases: n.Cases) -> Formula:
             after = position + 1
             values = values[:after] if holds else values[:position] + values[after:]
             return _cases(n.Cases(values, conditions[:position] + (() if holds else conditions[after:])))
-    if len(set(map(key, values))) == 1:
+    if len(set(map(key, values))) == 1 or all(map(is_zero, values)):
         return values[0]
     if values == (ONE, ZERO) and len(conditions) == 1:
         return n.Indicator(conditions[0])

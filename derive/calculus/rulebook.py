@@ -1,0 +1,49 @@
+"""What a rule of differentiation is, and the two words that every rule is written with: `depends` and `d`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from derive.calculus.likeness import definitions
+from derive.formula import nodes as n
+from derive.formula.nodes import ONE, ZERO, Derivative, Formula
+from derive.formula.tree import free, root
+
+Rewrite = Callable[[Formula, Formula], Formula | None]
+
+
+class Stage(IntEnum):
+    """All rules of one stage are exhausted before the next begins."""
+
+    OPERATIONS = 0
+    DEFINITIONS = 1
+    ENTRIES = 2
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str  # {} stands for the name of the function or definition at hand
+    rewrite: Rewrite
+    stage: Stage
+
+
+class Rulebook(list[Rule]):
+    """Rules in the order in which they are tried."""
+
+    def add(self, name: str, stage: Stage = Stage.OPERATIONS) -> Callable[[Rewrite], Rewrite]:
+        def register(rewrite: Rewrite) -> Rewrite:
+            self.append(Rule(name, rewrite, stage))
+            return rewrite
+
+        return register
+
+
+def depends(formula: Formula, variable: Formula) -> bool:
+    """Whether the formula mentions the symbol or the defined name that the variable belongs to."""
+    whole = root(variable)
+    return whole.name in free(formula) if isinstance(whole, n.Symbol) else whole in definitions(formula)
+
+
+def d(body: Formula, variable: Formula) -> Formula:
+    """∂body/∂variable of scalars, where nobody would write ∂c/∂x or ∂x/∂x."""
+    return ONE if body == variable else Derivative(body, variable) if depends(body, variable) else ZERO
