@@ -1,6 +1,6 @@
 """Take in the user's arrays without copying the large ones, and find what is wrong with their entries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import prod
 from typing import Any
 
@@ -20,7 +20,7 @@ def is_lazy(values: Any) -> bool:
 
 def as_numbers(name: str, given: Any, rank: int) -> Any:
     """An array of the rank. A single column may be given as a vector, and a vector as a single column."""
-    values = given if is_lazy(given) or sparse.issparse(given) else _as_array(name, given)
+    values: Any = given if is_lazy(given) or sparse.issparse(given) else _as_array(name, given)
     if values.dtype.kind not in "biuf":
         raise DeriveError(f"{name} must hold real numbers, not {values.dtype}")
     if values.ndim == 1 and rank == 2:
@@ -75,25 +75,26 @@ def as_dense(name: str, values: Any) -> Array:
 
 def check_finite(name: str, values: Any) -> None:
     """Raise at the first entry that is nan or infinite, in one pass and with no temporary of the array's size."""
-    if values.dtype.kind != "f":
-        return
     with np.errstate(all="ignore"):
-        if np.isfinite(values.sum()):
+        if values.dtype.kind != "f" or np.isfinite(values.sum()):
             return
+    for position, value in _not_finite(values):
+        raise DeriveError(f"{name} has {'NaN' if np.isnan(value) else value}{place(position)}")
+
+
+def _not_finite(values: Any) -> Iterator[tuple[Sequence[int], float]]:
     if sparse.issparse(values):
         entries = values.tocoo()
-        positions = [[axis[k] for axis in entries.coords] for k in np.flatnonzero(~np.isfinite(entries.data))[:1]]
+        for k in np.flatnonzero(~np.isfinite(entries.data)):
+            yield [axis[k] for axis in entries.coords], entries.data[k]
     elif values.ndim == 0 or is_lazy(values):
-        positions = [position] if (position := first_false(np.isfinite(values))) is not None else []
+        if (position := first_false(np.isfinite(values))) is not None:
+            yield position, float(values[position])
     else:
         step = max(1, BLOCK * len(values) // values.size)
-        found = (
-            (start, first_false(np.isfinite(values[start : start + step]))) for start in range(0, len(values), step)
-        )
-        positions = [(start + position[0], *position[1:]) for start, position in found if position]
-    if positions:
-        value = float((values.tocsr() if sparse.issparse(values) else values)[tuple(positions[0])])
-        raise DeriveError(f"{name} has {'NaN' if np.isnan(value) else value}{place(positions[0])}")
+        for start in range(0, len(values), step):
+            if position := first_false(np.isfinite(block := values[start : start + step])):
+                yield (start + position[0], *position[1:]), block[position]
 
 
 def first_false(holds: Any) -> tuple[int, ...] | None:

@@ -32,13 +32,9 @@ class Domain:
         self.square: list[str] = []  # matrices that zero does not suit
         self._edges: list[tuple[Formula, Array, Array]] = []  # strict bounds: the fact, positions and limits
         self._twins = np.arange(size)  # for each entry, the one that symmetry ties it to
-        for fact in binding.signature.constraints:
-            self._impose(fact)
-        self.bounds.lower[:] = np.maximum(self.bounds.lower, self.bounds.lower[self._twins])
-        self.bounds.upper[:] = np.minimum(self.bounds.upper, self.bounds.upper[self._twins])
-        if (self.bounds.lower > self.bounds.upper).any():
-            facts = ", ".join(map(text, binding.signature.constraints))
-            raise DeriveError(f"no value of the parameters meets {facts}")
+        self.is_restricted = bool(binding.signature.constraints)
+        if self.is_restricted:
+            self._restrict(binding.signature.constraints)
 
     @cached_property
     def independent(self) -> Array:
@@ -54,7 +50,7 @@ class Domain:
 
     def project(self, theta: Vector) -> Vector:
         """The nearest point that has the symmetry and lies within the bounds."""
-        if not self._binding.signature.constraints:
+        if not self.is_restricted:
             return theta
         return np.clip(theta / 2 + theta[self._twins] / 2, self.bounds.lower, self.bounds.upper)
 
@@ -74,6 +70,14 @@ class Domain:
     def edge_reached(self, theta: Vector) -> Formula | None:
         """A strict inequality that the point meets only by rounding."""
         return next((fact for fact, positions, limits in self._edges if (theta[positions] == limits).any()), None)
+
+    def _restrict(self, facts: tuple[Formula, ...]) -> None:
+        for fact in facts:
+            self._impose(fact)
+        lower, upper = self.bounds.lower, self.bounds.upper
+        self.bounds = Bounds(np.maximum(lower, lower[self._twins]), np.minimum(upper, upper[self._twins]))
+        if (self.bounds.lower > self.bounds.upper).any():
+            raise DeriveError(f"no value of the parameters meets {', '.join(map(text, facts))}")
 
     def _impose(self, fact: Formula) -> None:
         match fact:

@@ -59,12 +59,11 @@ class Run:
     def iterations(self, limit: int) -> Iterator[int]:
         """Count from 1 to the epochs asked for, or else to `limit`."""
         counter = range(1, 1 + (limit if self.options.epochs is None else self.options.epochs))
-        if not sys.stderr.isatty():
-            return iter(counter)
-        from tqdm import tqdm
+        if sys.stderr.isatty():
+            from tqdm import tqdm
 
-        self._bar = tqdm(counter, desc="fitting", delay=PATIENCE, leave=False)
-        return iter(self._bar)
+            counter = self._bar = tqdm(counter, desc="fitting", delay=PATIENCE, leave=False)
+        return iter(counter)
 
     def record(self, value: float, theta: Vector | None = None) -> None:
         """Note the start, and then the state after each iteration."""

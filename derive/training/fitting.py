@@ -69,7 +69,7 @@ class Compiled:
             run = Run(self.binding.layout, options)
             if options.solver in MOST_EPOCHS:
                 return self._descend(domain, start, run)
-            is_free = options.solver == "auto" and not self.binding.signature.constraints
+            is_free = options.solver == "auto" and not domain.is_restricted
             if is_free and self._fast and (fit := self._fast.solve(start, run)):
                 return fit
             fit = self._minimise(domain, start, options)
@@ -110,7 +110,7 @@ def _objection(verdict: Verdict, domain: Domain) -> str | None:
     if edge := domain.edge_reached(verdict.theta):
         return f"found no optimum with {text(edge)}: the loss improves up to the edge; allow equality, or add a penalty"
     if verdict.outcome is not Outcome.OPTIMUM:
-        return verdict.outcome.value
+        return str(verdict.outcome.value)
     try:
         domain.require(verdict.theta)
     except DeriveError as error:

@@ -23,6 +23,7 @@ class Reach:
 class Signature:
     objective: Objective
     sizes: Mapping[str, Symbol]
+    needed_sizes: tuple[str, ...]  # those in the loss and its parameters
     required: Mapping[str, Symbol]  # data and constants that the loss uses
     known: Mapping[str, Symbol]  # those, and the ones that only the rest of the text mentions
     labels: Mapping[str, Range]  # data that is used as an index
@@ -49,7 +50,18 @@ def signature(objective: Objective) -> Signature:
     rows = {name for symbol in required.values() for axis in symbol.shape[:1] for name in free(axis.last)}
     conventions = Conventions(tuple((name, axis.first) for name, axis in labels.items()), frozenset(rows - set(widths)))
     reaches = tuple(dict.fromkeys(_reaches(objective.body, (), labels)))
-    return Signature(objective, counts, required, known, labels, assumptions, constraints, reaches, conventions)
+    return Signature(
+        objective,
+        counts,
+        tuple(objective.sizes),
+        required,
+        known,
+        labels,
+        assumptions,
+        constraints,
+        reaches,
+        conventions,
+    )
 
 
 def _labels(objective: Objective) -> Iterator[tuple[str, Range]]:

@@ -50,12 +50,12 @@ class Starts:
     def _at(self, level: float) -> Vector:
         """Every entry at the level, or a step inside its bounds. A matrix that must not be singular is the identity."""
         layout, lower, upper = self.domain.layout, self.domain.bounds.lower, self.domain.bounds.upper
-        theta = layout.flatten(
-            np.broadcast_to(np.eye(*shape[-2:]), shape) if name in self.domain.square else np.full(shape, level)
-            for name, shape in layout.shapes.items()
-        )
-        is_outside = (theta < lower) | (theta > upper) | (level > 0) & ((theta == lower) | (theta == upper))
-        if is_outside.any():
+        theta = np.full(layout.size, float(level))
+        for name in self.domain.square:
+            *_, rows, columns = layout.shapes[name]
+            layout.split(theta)[name][...] = np.eye(rows, columns)
+        if self.domain.is_restricted:
+            is_outside = (theta < lower) | (theta > upper) | (level > 0) & ((theta == lower) | (theta == upper))
             nearest = np.clip(theta, lower, upper)
             step = np.minimum((upper - lower) / 2, np.maximum(1, np.abs(nearest)))
             theta = np.where(is_outside, nearest + np.where(nearest == lower, step, -step), theta)

@@ -21,7 +21,7 @@ def bfgs(loss: Callable[[Vector], float], slope: Callable[[Vector], Vector], the
         for _ in range(200):
             step = rate * direction
             reached = loss(theta + step)
-            if not reached < current + 1e-4 * min(g @ step, 0):
+            if not reached < current + 1e-4 * np.minimum(g @ step, 0):
                 long, blocked = rate, not np.isfinite(reached)
             elif (new := slope(theta + step)) @ step <= 0.9 * (g @ step):
                 short = rate

@@ -1,8 +1,8 @@
 """The exported module. `value`, `gradient` and `hessian` print the same assignments as the trainer runs."""
 
-import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import combinations_with_replacement
+from typing import Any
 
 from derive.formula import nodes as n
 from derive.formula.context import Objective
@@ -15,10 +15,10 @@ from derive.training.export.python import bracketed, copied, docstring, function
 from derive.training.export.train import train
 from derive.training.export.writer import Writer
 from derive.training.general import gradients, hessian_blocks
-from derive.training.lowering.runtime import NAMESPACE
+from derive.training.lowering.runtime import HELPERS
 
 # Each comes before the helpers that it calls.
-_HELPERS = (loop.minimise, loop.unpack, loop.bfgs, *filter(inspect.isfunction, reversed(NAMESPACE.values())))
+_HELPERS: tuple[Callable[..., Any], ...] = (loop.minimise, loop.unpack, loop.bfgs, *reversed(HELPERS))
 
 
 def export(objective: Objective) -> str:

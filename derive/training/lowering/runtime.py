@@ -1,5 +1,6 @@
 """What generated code calls, beyond NumPy and SciPy. `derive export` copies the functions that it needs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -64,7 +65,6 @@ def solve(matrix: Array, right: Array) -> Any:
         return matrix @ right * np.nan
 
 
-NAMESPACE = {"np": np, "linalg": linalg, "special": special} | {
-    function.__name__: function
-    for function in (softplus, logcosh, mills, logsumexp, gather, scatter, contract, solve, inv)
-}
+# Each comes after those that it calls.
+HELPERS: tuple[Callable[..., Any], ...] = (softplus, logcosh, mills, logsumexp, gather, scatter, contract, solve, inv)
+NAMESPACE = {"np": np, "linalg": linalg, "special": special} | {helper.__name__: helper for helper in HELPERS}

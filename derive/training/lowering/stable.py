@@ -5,7 +5,7 @@ rest · exp(exponent), with both parts of modest size. A logarithm then drops th
 exponents before it takes one.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product as combinations
 
@@ -41,7 +41,7 @@ def apply(template: Term, values: Mapping[Term, Term]) -> Term:
         return add(parts) if template.is_Add else multiply(parts)
     if isinstance(template, sp.erfc):  # SymPy would write erfc(−z) as 2 − erfc(z), which cancels
         return 2 * ndtr(-sp.sqrt(2) * parts[0])
-    build = {sp.Pow: power, sp.log: log}.get(type(template), template.func)
+    build: Term = power if template.is_Pow else log if isinstance(template, sp.log) else template.func
     return build(*parts) if parts else values.get(template, template)
 
 
@@ -176,7 +176,7 @@ def _split_sum(body: Term, labels: Sequence[Label]) -> tuple[Term, Term] | None:
     return settled(total(sp.Mul(*weights) * sp.exp(exponent - top), labels)), top
 
 
-_SPLITS = {
+_SPLITS: dict[type, Callable[..., tuple[Term, Term]]] = {
     sp.exp: lambda z: (ONE, z),
     sp.cosh: lambda z: (ONE, logcosh(z)),
     sp.sinh: lambda z: (sp.tanh(z), logcosh(z)),

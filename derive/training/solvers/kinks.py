@@ -16,8 +16,8 @@ from derive.training.problem import Array, Bounds, Vector
 
 def _variables(objective: Objective) -> set[str]:
     """The names that can carry a parameter: its own, and those of the arguments of the author's functions."""
-    functions = [part for part in walk(objective.body) if isinstance(part, n.Function)]
-    return {symbol.name for owner in (objective, *functions) for symbol in owner.parameters}
+    arguments = [symbol for part in walk(objective.body) if isinstance(part, n.Function) for symbol in part.parameters]
+    return {symbol.name for symbol in (*objective.parameters, *arguments)}
 
 
 @lru_cache(maxsize=256)
@@ -53,10 +53,10 @@ def _over_entries(binder: type[n.Binder], operand: Formula) -> Formula:
     if not operand.shape:
         return n.call("abs", operand)
     index = fresh(names(operand))
-    base, indices = (operand, (index,))
+    entry = n.Entry(operand, (index,))
     if isinstance(operand, n.Entry) and None not in operand.indices:
-        base, indices = operand.base, (*operand.indices, index)
-    return binder(_over_entries(binder, n.Entry(base, indices)), index, operand.shape[0])
+        entry = n.Entry(operand.base, (*operand.indices, index))
+    return binder(_over_entries(binder, entry), index, operand.shape[0])
 
 
 @lru_cache(maxsize=256)
