@@ -11,7 +11,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import free
 from derive.latex.printer import text
-from derive.training.calculator import Conventions, calculator
+from derive.training.calculator import Conventions, calculator, computed
 from derive.training.data import as_dense, first_false, place
 from derive.training.problem import Array
 
@@ -87,8 +87,8 @@ def _is_about_each_entry(fact: n.Compare | n.Member) -> bool:
 def _holds(fact: Formula, values: Mapping[str, Any], conventions: Conventions) -> Any:
     match fact:
         case n.Has(subject, quality):
-            return QUALITIES[quality](np.asarray(calculator((subject,), conventions)(values)[0], dtype=np.float64))
+            return QUALITIES[quality](np.asarray(computed(subject, values, conventions), dtype=np.float64))
         case n.Compare("=", left, right):
             a, b = calculator((left, right), conventions)(values)
             return abs(a - b) <= TOLERANCE * np.max(abs(a) + abs(b))
-    return calculator((fact,), conventions)(values)[0]
+    return computed(fact, values, conventions)

@@ -17,7 +17,7 @@ from derive.formula.context import Objective
 from derive.formula.nodes import Range
 from derive.latex.printer import text
 from derive.training.assumptions import require
-from derive.training.calculator import calculator, computed, inputs
+from derive.training.calculator import computed, inputs
 from derive.training.data import BLOCK, as_dense, as_numbers, check_finite, first_false, place
 from derive.training.problem import Layout
 from derive.training.signature import Signature, signature
@@ -128,7 +128,7 @@ def _completed(asked: Signature, given: Mapping[str, Any], fixed: tuple[Size, ..
         if inputs(fact).keys() <= values.keys():
             require(fact, values, asked.conventions)
     for reach in asked.reaches:
-        if inputs(reach.misses).keys() <= values.keys() and calculator((reach.misses,), asked.conventions)(values)[0]:
+        if inputs(reach.misses).keys() <= values.keys() and computed(reach.misses, values, asked.conventions):
             raise DeriveError(f"the index of {text(reach.entry)} runs outside its array")
     return Binding(asked, values, given, fixed)
 

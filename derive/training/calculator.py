@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from derive.formula.nodes import Formula, Symbol
+from derive.errors import LimitError
+from derive.formula.nodes import Formula, Number, Symbol
 from derive.formula.tree import free, sizes
 from derive.training.lowering import Program, lower
 from derive.training.lowering.codegen import compile_program
@@ -24,6 +25,9 @@ class Conventions:
         return lower(formulas, arguments, dict(self.offsets), self.rows, reserved)
 
 
+PLAIN = Conventions()
+
+
 class Calculator:
     """Computes the formulas from the values of their symbols. Overflow and domain errors give inf and nan quietly."""
 
@@ -34,15 +38,29 @@ class Calculator:
         self._function = compile_program(self.program)
 
     def __call__(self, values: Mapping[str, Any]) -> list[Any]:
-        with np.errstate(all="ignore"):
-            return self._function(*[values[name] for name in self.names])
+        try:
+            with np.errstate(all="ignore"):
+                return self._function(*[values[name] for name in self.names])
+        except MemoryError as error:
+            raise LimitError(f"an array that the loss needs does not fit in memory: {error}") from None
 
 
 @lru_cache(maxsize=512)
-def calculator(formulas: tuple[Formula, ...], conventions: Conventions = Conventions()) -> Calculator:
+def calculator(formulas: tuple[Formula, ...], conventions: Conventions = PLAIN) -> Calculator:
     return Calculator(formulas, conventions)
 
 
-def inputs(*formulas: Formula) -> dict[str, Symbol]:
+def computed(formula: Formula, values: Mapping[str, Any], conventions: Conventions = PLAIN) -> Any:
+    """The value of one formula."""
+    match formula:
+        case Symbol(name) if not conventions.offsets:
+            return values[name]
+        case Number(value):
+            return np.float64(value)
+    return calculator((formula,), conventions)(values)[0]
+
+
+@lru_cache(maxsize=1024)
+def inputs(*formulas: Formula) -> Mapping[str, Symbol]:
     """The symbols that need a value, sizes included."""
     return {name: symbol for formula in formulas for name, symbol in free(formula).items()} | sizes(*formulas)

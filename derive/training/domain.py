@@ -14,7 +14,7 @@ from derive.formula.tree import free, root
 from derive.latex.printer import text
 from derive.training.assumptions import QUALITIES, require
 from derive.training.binding import Binding
-from derive.training.calculator import calculator
+from derive.training.calculator import computed
 from derive.training.problem import Array, Bounds, Problem, Vector
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
@@ -128,7 +128,7 @@ class Domain:
         return np.asarray(self._computed(part, self.layout.split(np.arange(self.layout.size * 1.0))), dtype=np.intp)
 
     def _computed(self, formula: Formula, parameters: dict[str, Any]) -> Any:
-        return calculator((formula,), self._binding.signature.conventions)({**self._binding.values, **parameters})[0]
+        return computed(formula, {**self._binding.values, **parameters}, self._binding.signature.conventions)
 
     def _is_part(self, formula: Formula) -> bool:
         return root(formula) in self._binding.signature.objective.parameters

@@ -11,7 +11,7 @@ from derive.errors import DeriveError
 from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Named, Neg
 from derive.training.binding import bind
-from derive.training.calculator import calculator, inputs
+from derive.training.calculator import computed, inputs
 from derive.training.data import as_dense, as_numbers, check_finite
 from derive.training.fit import Fit, Options
 from derive.training.fitting import Compiled, checked
@@ -136,4 +136,4 @@ def evaluate(
         raise DeriveError(f"no value for {', '.join(missing)}")
     part = replace(objective, body=formula, definitions=(*objective.definitions, objective.named))
     binding = bind(part, data).sized_by(arrays)
-    return np.array(calculator((formula,), binding.signature.conventions)({**binding.dense(), **arrays})[0])[()]
+    return np.array(computed(formula, {**binding.dense(), **arrays}, binding.signature.conventions))[()]

@@ -81,7 +81,7 @@ def test_an_axis_that_starts_at_zero():
         ("ridge", {"x": X, "y": Y, "w": [0, 0]}, "w is a parameter"),
         ("ridge", {"x": X, "X": X, "y": Y}, "x is given twice"),
         ("ridge", {"x": X, "y": [1, 2]}, r"has shape .*, but should be M.*M = \d since"),
-        ("ridge", {"x": X, "y": Y, "N": 5}, "N = 5 since N=5 was passed"),
+        ("ridge", {"x": X, "y": Y, "N": 5}, "N = 5 since it was passed"),
         ("ridge", {"x": X, "y": X}, r"y should be a vector, but has shape \(3, 2\)"),
         ("ridge", {"x": [[1, 2], [3]], "y": Y}, "rows of x differ in length"),
         ("ridge", {"x": np.zeros((0, 2)), "y": []}, "is empty"),

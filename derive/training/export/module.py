@@ -7,7 +7,6 @@ from typing import Any
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import Formula
-from derive.formula.shapes import length
 from derive.formula.tree import walk
 from derive.latex.printer import head, sides, text
 from derive.training.export import loop
@@ -16,6 +15,7 @@ from derive.training.export.train import train
 from derive.training.export.writer import Writer
 from derive.training.general import gradients, hessian_blocks
 from derive.training.lowering.runtime import HELPERS
+from derive.training.sizes import described
 
 # Each comes before the helpers that it calls.
 _HELPERS: tuple[Callable[..., Any], ...] = (loop.minimise, loop.unpack, loop.bfgs, *reversed(HELPERS))
@@ -36,7 +36,7 @@ def _introduction(writer: Writer) -> str:
     objective, lines = writer.objective, ["The arguments are numbers and NumPy arrays:"]
     for symbol in (*objective.parameters, *writer.data):
         role = "parameter" if symbol in objective.parameters else "data" if symbol.shape else "constant"
-        shape = " × ".join(text(length(axis)) for axis in symbol.shape)
+        shape = described(symbol)
         about = [role, shape and f"{shape} numbers", "labels that count from 0" * (symbol.name in writer.asked.labels)]
         lines.append(f"    {writer.names[symbol.name]}: {', '.join(filter(None, about))}")
     assumed = "\n".join(f"Assumed, and not checked: {text(fact)}" for fact in objective.facts)

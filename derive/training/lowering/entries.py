@@ -33,6 +33,7 @@ Positions = Sequence[Term]
 Scope = Mapping[str, Callable[[Positions], Term]]  # the entries of each bound symbol
 
 MOST_BITS = 100_000  # of a power of two literal numbers
+MOST_TERMS = 10**8
 _CONSTANTS = {"pi": sp.pi, "e": sp.E, "infinity": sp.oo}
 _RELATIONS = {"=": equal, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
 _REDUCTIONS = {n.Product: ("prod", sp.S.One), n.Maximum: ("max", -sp.oo), n.Minimum: ("min", sp.oo)}
@@ -215,6 +216,8 @@ class Entries:
         first, last = self.at(binder.range.first, (), scope), self.at(binder.range.last, (), scope)
         lowest, highest = _extreme(first, "min"), _extreme(last, "max")
         label = Label(highest - lowest + 1, self._is_long(binder.range))
+        if label.extent.is_number and label.extent > MOST_TERMS:
+            raise LimitError(f"a sum or product has more than {MOST_TERMS:,} terms")
         value = lowest + label
         inner = {**scope, binder.index.name: lambda _: value}
         limits = [value >= first if lowest != first else True, value <= last if highest != last else True]

@@ -85,6 +85,7 @@ def test_what_has_no_closed_form_is_refused():
         calculator((read(r"\int_0^s t \, dt").formula,))
 
 
-def test_a_huge_power_is_refused_at_once():
+@pytest.mark.parametrize("text", ["9^{9^{9^9}} s", r"\sum_{k=1}^{10^{12}} s^k"])
+def test_huge_numbers_are_refused_at_once(text):
     with pytest.raises(LimitError):
-        calculator((read("9^{9^{9^9}} s").formula,))
+        calculator((read(text).formula,))
