@@ -69,6 +69,8 @@ class Signs:
             return True
         if relation == "!=" and self._is_nonzero(formula):
             return True
+        if relation == ">" and self.interval(formula).is_always(">=") and self._is_nonzero(formula):
+            return True
         if self.factored(formula)[1].is_always(relation):
             return True
         label, values = self.label(formula := unfolded(formula))

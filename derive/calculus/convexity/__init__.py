@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from derive.calculus.convexity.account import proof_of, refutation_of
 from derive.calculus.convexity.prover import Certificate, certify
-from derive.calculus.convexity.strictness import is_strict
+from derive.calculus.convexity.strictness import is_strict, strictness
 from derive.calculus.convexity.terms import listed
 from derive.calculus.derivation import Block, Derivation, Remark, say
 from derive.calculus.signs import Signs
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = ["Convexity", "convexity", "is_convex"]
 
 MAX_REMEDIES = 8  # assumptions that are tried
+REMEDY_ATTEMPTS = 8  # for the proof under each
 
 Verdict = Literal["convex", "not convex", "unknown"]
 
@@ -79,14 +80,13 @@ def _with_needed_facts(objective: Objective, certificate: Certificate) -> tuple[
         if not certificate.scope.varies(fact):
             fewer = replace(objective, facts=tuple(other for other in objective.facts if other != fact))
             found = certify(fewer, objective.parameters)
-            if isinstance(found, Certificate) and _strength(found) == _strength(certificate):
+            if isinstance(found, Certificate) and _findings(found) == _findings(certificate):
                 objective, certificate = fewer, found
     return objective, certificate
 
 
-def _strength(certificate: Certificate) -> object:
-    firm = [own.signs.is_always(own.margin, ">") for part in certificate.proof for own in part.firm]
-    return certificate.limits, firm, is_strict(certificate)
+def _findings(certificate: Certificate) -> object:
+    return certificate.limits, list(strictness(certificate, ZERO))
 
 
 def _undecided(objective: Objective, obstacle: Formula) -> Remark:
@@ -107,19 +107,20 @@ def _remedy(objective: Objective, obstacle: Formula, witness: Witness | None) ->
     """One more assumption, on a symbol of the obstacle or on all small data, that would give a proof."""
     symbols = [symbol for symbol in (*objective.data.values(), *objective.parameters) if symbol.name in free(obstacle)]
     signed = [n.Compare(">=", symbol, ZERO) for symbol in objective.data.values() if len(symbol.shape) < 2]
-    options = [*(facts for symbol in symbols for facts in _usual_assumptions(symbol)), signed]
+    options = [*(facts for s in symbols for facts in _usual_assumptions(s, s.name in objective.data)), signed]
     signs = Signs.about(objective)
     new = (facts for facts in options if not all(map(signs.holds, facts)) and not (witness and witness.meets(facts)))
     for facts in islice(new, MAX_REMEDIES):
-        if is_convex(replace(objective, facts=(*objective.facts, *facts))):
+        narrowed = replace(objective, facts=(*objective.facts, *facts))
+        if isinstance(certify(narrowed, objective.parameters, REMEDY_ATTEMPTS), Certificate):
             yield say("It would be convex under the assumption ", *listed(facts), ".")
             return
 
 
-def _usual_assumptions(symbol: Symbol) -> Iterator[Sequence[Formula]]:
+def _usual_assumptions(symbol: Symbol, is_data: bool) -> Iterator[Sequence[Formula]]:
     if len(symbol.shape) == 2 and symbol.shape[0] == symbol.shape[1]:
         yield from ([n.Has(symbol, "positive semidefinite")], [n.Has(symbol, "positive definite")])
-    yield from ([n.Compare(">=", symbol, ZERO)], [n.Compare(">", symbol, ZERO)])
-    yield [n.Compare(">=", symbol, ZERO), n.Compare("<=", symbol, ONE)]
-    if not symbol.shape:
-        yield [n.Compare(">=", symbol, ONE)]
+    if len(symbol.shape) < 2 or is_data:
+        yield from ([n.Compare(">=", symbol, ZERO)], [n.Compare(">", symbol, ZERO)])
+    if len(symbol.shape) < 2 and is_data:
+        yield from ([n.Compare(">=", symbol, ZERO), n.Compare("<=", symbol, ONE)], [n.Compare(">=", symbol, ONE)])

@@ -10,41 +10,45 @@ from typing import TYPE_CHECKING, Any
 from derive.calculus.convexity.prover import Certificate
 from derive.calculus.convexity.scope import Scope
 from derive.calculus.convexity.strictness import strictness
-from derive.calculus.convexity.terms import Part, Proof, listed, told
+from derive.calculus.convexity.terms import Proof, listed, told
 from derive.calculus.derivation import Block, Chain, Remark, Statement, Step, say
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.context import Objective
-from derive.formula.nodes import ZERO, Formula, Symbol
-from derive.formula.tree import free, root, transform
+from derive.formula.nodes import ONE, ZERO, Formula, Symbol
+from derive.formula.tree import free, root, substitute, transform
 
 if TYPE_CHECKING:
     from derive.calculus.convexity.witness import Witness
 
+_SIGN = Step("No term is negative", ZERO, ">=")
+
 
 def proof_of(objective: Objective, certificate: Certificate) -> Iterator[Block]:
     """The facts of the objective are taken to be those that the proof needs."""
-    proof, scope, name = certificate.proof, certificate.scope, objective.named
-    stated = [fact for fact in objective.facts if scope.varies(fact) and fact in scope.signs.facts]
-    if region := [*stated, *certificate.limits]:
-        yield say("The domain, where ", *listed(region), ", is a convex set.")
-    bent = [part for part in proof if part.bend]
-    if len(proof) == 1 and _is_about_the_variable(proof[0], objective):
-        yield from proof[0].lemmas
-    else:
-        yield from _along_a_direction(objective, bent, len(bent) == len(proof), scope) if bent else ()
-        yield from told([part for part in proof if not part.bend])
-    yield _conclusion(objective, proof, " on this domain" if region else "")
-    if assumed := [fact for fact in objective.facts if not scope.varies(fact)]:
+    proof, scope = certificate.proof, certificate.scope
+    stated = [fact for fact in objective.facts if fact in scope.signs.facts or not scope.varies(fact)]
+    region = [fact for fact in (*stated, *certificate.limits) if scope.varies(fact)]
+    yield from [_domain(region, objective, scope)] if region else ()
+    if assumed := [fact for fact in (*stated, *certificate.limits) if not scope.varies(fact)]:
         yield say("The proof assumes ", *listed(assumed), ".")
-    yield from strictness(certificate, name)
+    bent, rest = [part for part in proof if part.bend], [part for part in proof if not part.bend]
+    if [parameter.shape for parameter in objective.parameters] == [()]:
+        yield from told(proof) if rest else _in_one_variable(objective, bent, scope)
+    else:
+        yield from _along_a_direction(objective, bent, not rest, scope) if bent else ()
+        yield from told(rest)
+    yield _conclusion(objective, proof, " on this domain" if region else "")
+    yield from strictness(certificate, objective.named)
 
 
-def _is_about_the_variable(part: Part, objective: Objective) -> bool:
-    """A function of one scalar needs no direction."""
-    starts = (block.start for block in part.lemmas if isinstance(block, Chain))
-    direct = any(isinstance(start, n.Derivative) and (start.variable,) == objective.parameters for start in starts)
-    return direct and bool(part.bend) and not part.term.sums and not objective.parameters[0].shape
+def _domain(region: Sequence[Formula], objective: Objective, scope: Scope) -> Remark:
+    known = {name for formula in (objective.body, *objective.facts) for name in free(formula)}
+    indices = list({name: s for fact in region for name, s in free(fact).items() if name not in known}.values())
+    curved = [fact.left for fact in region if isinstance(fact, n.Compare) and not scope.is_affine(fact.left)]
+    every = [" for every ", *listed(indices)] if indices else []
+    why = [", by the concavity of ", *listed(curved)] if curved else []
+    return say("The domain, where ", *listed(region), *every, ", is a convex set", *why, ".")
 
 
 def _conclusion(objective: Objective, proof: Proof, where: str) -> Remark:
@@ -59,44 +63,63 @@ def _conclusion(objective: Objective, proof: Proof, where: str) -> Remark:
     return say(rule, name, f" is convex{where}.")
 
 
-def _along_a_direction(objective: Objective, parts: Sequence[Part], whole: bool, scope: Scope) -> Iterator[Block]:
-    """aᵀ H a = a sum of squares ≥ 0, for the smooth terms together."""
-    function, directions = objective.named, list(scope.directions.values())
-    if not whole:
-        function = n.Named(scope.introduce("fgh").name, n.add(part.term.formula for part in parts))
-        yield from (say("First take the smooth part,"), Statement(function))
+def _in_one_variable(objective: Objective, parts: Proof, scope: Scope) -> Iterator[Block]:
+    """f″ ≥ 0. If the one lemma is about the variable itself, it says so already."""
+    (variable,), (direction,) = objective.parameters, scope.directions.values()
     yield from (lemma for part in parts for lemma in part.lemmas)
-    lead = _direction(parts, scope)
+    if parts and [(part.rates, part.term.sums) for part in parts] != [(((variable, direction),), ())]:
+        second = tidy(substitute(n.add(part.bend[-1] for part in parts), {direction.name: ONE}))
+        yield say("Therefore" if any(part.lemmas for part in parts) else "Here")
+        yield Chain(
+            n.Derivative(n.Derivative(objective.named, variable), variable), (Step("Chain rule", second), _SIGN)
+        )
+
+
+def _along_a_direction(objective: Objective, parts: Proof, whole: bool, scope: Scope) -> Iterator[Block]:
+    """aᵀ H a = a sum of squares ≥ 0, for the smooth terms together."""
+    parameters, directions = objective.parameters, list(scope.directions.values())
+    named = objective.named if whole else n.Named(scope.introduce("fgh").name, n.add(p.term.formula for p in parts))
+    function = n.Function(named.name, parameters, named.body, look=named.look)
+    is_vector = [len(parameter.shape) for parameter in parameters] == [1]
+    if not whole:
+        yield from (say("First take the smooth part,"), Statement(named if is_vector else function))
+    yield _direction(objective, scope)
+    yield from (lemma for part in parts for lemma in part.lemmas)
     raw, squares = (n.add(part.bend[stage] for part in parts if part.bend != (ZERO,)) for stage in (0, -1))
     steps = [Step("Chain rule" if any(part.rates for part in parts) else "Differentiate twice", raw)]
-    match objective.parameters, directions:
-        case (Symbol(axes=(_,)) as vector,), [direction]:
-            hessian = n.Named(scope.introduce("HGQ").name, n.Derivative(n.Derivative(function, vector), vector))
-            yield from (say(*lead, "The second derivative along it comes from the Hessian"), Statement(hessian))
-            start: Formula = n.MatMul((n.Transpose(direction), hessian, direction))
-            if matrix := _matrix_of(raw, direction):
-                sandwich = n.MatMul((n.Transpose(direction), matrix, direction))
-                steps = [replace(steps[0], formula=sandwich), Step("Multiply out", raw)]
-        case parameters, _:
-            t = scope.introduce("hsrt" if any(part.lemmas and part.rates for part in parts) else "thsr")
-            moved = tuple(p + t * direction for p, direction in zip(parameters, directions, strict=True))
-            call = n.Apply(n.Function(function.name, parameters, function.body, look=function.look), moved)
-            yield say(*lead, "The second derivative along it is")
-            start = n.At(n.Derivative(n.Derivative(call, t), t), (t,), (ZERO,))
+    if is_vector:
+        (vector,), (direction,) = parameters, directions
+        hessian = n.Named(scope.introduce("HGQ").name, n.Derivative(n.Derivative(named, vector), vector))
+        yield from (
+            say(*_rates(parts, scope), "With the Hessian"),
+            Statement(hessian),
+            say("the second derivative along ", direction, " is"),
+        )
+        start: Formula = n.MatMul((n.Transpose(direction), hessian, direction))
+        if matrix := _matrix_of(raw, direction):
+            sandwich = n.MatMul((n.Transpose(direction), matrix, direction))
+            steps = [replace(steps[0], formula=sandwich), Step("Multiply out", raw)]
+    else:
+        t = scope.introduce("hsrt" if any(part.lemmas and part.rates for part in parts) else "thsr")
+        moved = tuple(parameter + t * direction for parameter, direction in zip(parameters, directions, strict=True))
+        yield say(*_rates(parts, scope), "The second derivative along this line is")
+        start = n.At(n.Derivative(n.Derivative(n.Apply(function, moved), t), t), (t,), (ZERO,))
     if tidy(raw) != tidy(squares):
-        steps.append(Step("Complete the squares", squares))
-    yield Chain(start, (*steps, Step("No term is negative", ZERO, ">=")))
+        steps.append(Step("Write as squares", squares))
+    yield Chain(start, (*steps, _SIGN))
 
 
-def _direction(parts: Sequence[Part], scope: Scope) -> list[str | Formula]:
-    """Sentences that name the direction, and say how the scores change along it."""
+def _direction(objective: Objective, scope: Scope) -> Remark:
     directions = list(scope.directions.values())
     symmetric = [fact for fact in scope.signs.facts if isinstance(fact, n.Has) and fact.subject in directions]
-    words = ["Take any direction ", *listed(directions), *([" with ", *listed(symmetric)] if symmetric else []), ". "]
+    words = ["Move ", *listed(objective.parameters), f" along any direction{'s' * (len(directions) > 1)} "]
+    return say(*words, *listed(directions), *([" with ", *listed(symmetric)] if symmetric else []), ".")
+
+
+def _rates(parts: Proof, scope: Scope) -> Iterator[str | Formula]:
     for score, line in dict(rate for part in parts for rate in part.rates).items():
-        if root(line) not in directions:
-            words += ["Being affine, ", score, " changes along it at the constant rate ", line, ". "]
-    return words
+        if root(line) not in scope.directions.values():
+            yield from ("Being affine, ", score, " changes at the constant rate ", line, ". ")
 
 
 def _matrix_of(bend: Formula, direction: Symbol) -> Formula | None:

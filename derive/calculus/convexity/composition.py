@@ -60,6 +60,8 @@ def known_function(term: Term, scope: Scope, prove: Prove) -> Proof | None:
             sense, slope = _LOG_CURVATURE[name], _DIRECTIONS[FUNCTIONS[name].slope]
             why = f"the outer function is known to be log-{curvature(sense)} and its argument is {{}}"
             return _from_parts(term, sense, why, [part], sense * slope, scope, prove)
+        case n.Call("abs", parts):
+            return _from_parts(term, 1, "the absolute value of an {} function", parts, 0, scope, prove)
         case n.Call(name, parts) if (record := FUNCTIONS[name]).curvature:
             sense, slope = (1 if record.curvature == "convex" else -1), _DIRECTIONS[record.slope]
             why = f"{name} is {' and '.join(filter(None, (record.curvature, record.slope)))}, and its argument is {{}}"
@@ -85,7 +87,8 @@ def norm(term: Term, scope: Scope, prove: Prove) -> Proof | None:
         return None
     if not all(scope.is_affine(entry) or scope.signs.is_always(entry, ">=") for entry in entries):
         return None
-    why = "a norm of {} functions" + ("" if all(map(scope.is_affine, entries)) else " that are never negative")
+    why = ("a norm" if isinstance(term.core, n.Norm) else "a weighted norm") + " of {} functions"
+    why += "" if all(map(scope.is_affine, entries)) else " that are never negative"
     return _from_parts(term, 1, why, entries, 1, scope, prove)
 
 

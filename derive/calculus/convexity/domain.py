@@ -105,38 +105,43 @@ def is_flat(fact: Formula, scope: Scope) -> bool:
 @dataclass(frozen=True)
 class Domain:
     scope: Scope  # knows the limits that hold everywhere
-    limits: tuple[Formula, ...]  # the conditions on the variables that the facts do not imply
-    obstacle: Formula | None = None  # an operation whose domain was not shown convex
+    limits: tuple[Formula, ...]  # the conditions that the facts do not imply. A free index takes every value.
 
 
-def domain(formula: Formula, scope: Scope, prove: Prove) -> Domain:
-    limits = []
+def domain(formula: Formula, scope: Scope, prove: Prove) -> Domain | Formula:
+    """The domain if it is shown convex, or else the operation that may cut a hole in it."""
+    limits: list[Formula] = []
     needed = [replace(own, fact=_essence(own.fact, scope)) for own in conditions(formula, scope)]
     for own in sorted(needed, key=lambda own: not (own.delimits and is_flat(own.fact, scope))):
         fact, local = own.fact, scope.within(own.binders, own.fact)
-        if _is_met(fact, local):
+        if _is_met(fact, local) if scope.varies(fact) else local.signs.holds(fact):
             continue
-        if scope.varies(fact):
-            if not (own.delimits and isinstance(fact, n.Compare) and fact.relation != "!="):
-                return Domain(scope, (), own.operation)
-            gap = component(fact.left, new_indices(len(fact.shape), fact))
-            if prove([Term(gap, -n.ONE)], local) is None:
-                return Domain(scope, (), own.operation)
-            limits.append(fact)
-        if own.always and (whole := unindexed(fact, own.binders)):
+        if scope.varies(fact) and not (own.delimits and _bounds_a_convex_set(fact, local, prove)):
+            return own.operation
+        if whole := unindexed(fact, own.binders) if own.always else None:
             scope = scope.assuming(whole)
+        if whole or scope.varies(fact):
+            limits.append(whole or fact)
     return Domain(scope, tuple(dict.fromkeys(limits)))
 
 
+def _bounds_a_convex_set(fact: Formula, scope: Scope, prove: Prove) -> bool:
+    """As g > 0 and g ≥ 0 do, where g is concave."""
+    match fact:
+        case n.Compare(">" | ">=", gap, _):
+            return prove([Term(component(gap, new_indices(len(gap.shape), gap)), -n.ONE)], scope) is not None
+    return False
+
+
 def _is_met(fact: Formula, scope: Scope) -> bool:
-    """A denominator that varies must keep one sign. A constant one is taken for granted."""
+    """A denominator that varies must keep one sign."""
     match fact:
         case n.Compare("!=", n.Mul(factors), _):
-            return all(_is_met(n.Compare("!=", factor, ZERO), scope) for factor in factors)
+            return all(_is_met(n.Compare("!=", factor, ZERO), scope) for factor in factors if scope.varies(factor))
         case n.Compare("!=", n.Pow(part, _) | n.Neg(part), _):
             return _is_met(n.Compare("!=", part, ZERO), scope)
         case n.Compare("!=", gap, _):
-            return not scope.varies(gap) or scope.signs.is_always(gap, ">") or scope.signs.is_always(gap, "<")
+            return scope.signs.is_always(gap, ">") or scope.signs.is_always(gap, "<")
     return scope.signs.holds(fact)
 
 

@@ -23,11 +23,15 @@ def quadratic_form(term: Term, scope: Scope) -> Proof | None:
     whole = Term(form, 2 * term.weight, term.sums)
     if not any(scope.signs.interval(bend).is_always(">=") for bend in (tidy(whole.summand), whole.formula)):
         return None
-    firm = []
-    if (found := squared(tidy(form))) and (found[2] is None or is_semidefinite(found[2], scope.signs, strictly=True)):
-        firm.append(Firm(found[1], term.weight * found[0], term.sums, scope.signs))
+    bend, firm = [whole.formula], []
+    if found := squared(tidy(form)):
+        scale, line, middle = found
+        if middle is None:
+            bend.append(tidy(term.summed(whole.weight * scale * n.Norm(line, n.TWO) ** 2)))
+        if middle is None or is_semidefinite(middle, scope.signs, strictly=True):
+            firm.append(Firm(line, term.weight * scale, term.sums, scope.signs))
     reason = because(term.summand, 1, "a quadratic whose second derivative along any direction is never negative")
-    return [Part(term, reason, bend=(whole.formula,), firm=tuple(firm))]
+    return [Part(term, reason, bend=tuple(bend), firm=tuple(firm))]
 
 
 def double_sum(term: Term, scope: Scope) -> Proof | None:

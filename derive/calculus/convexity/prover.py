@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from derive.calculus.convexity import composition, forms, rewriting
 from derive.calculus.convexity.domain import convex_facts, domain
 from derive.calculus.convexity.pieces import piecewise_test
-from derive.calculus.convexity.scope import Scope
+from derive.calculus.convexity.scope import MAX_ATTEMPTS, Scope
 from derive.calculus.convexity.scores import atoms, is_smooth, score_choices, skeleton
 from derive.calculus.convexity.smooth import second_derivative_test
 from derive.calculus.convexity.terms import Proof, Term, split
@@ -32,16 +32,16 @@ class Certificate:
     limits: tuple[Formula, ...]
 
 
-def certify(objective: Objective, variables: Sequence[Symbol]) -> Certificate | Formula:
+def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = MAX_ATTEMPTS) -> Certificate | Formula:
     """The certificate of convexity in these parameters, or else the subformula that is in the way."""
     signs = Signs.about(objective)
     taken = names(objective.named, *objective.parameters, *objective.definitions, *objective.facts)
-    scope = Scope.of(variables, convex_facts(signs, Scope.of(variables, Signs(), taken)), taken)
+    scope = Scope.of(variables, convex_facts(signs, Scope.of(variables, Signs(), taken)), taken, attempts)
     obstacle = objective.body
     try:
         region = domain(objective.body, scope, prove)
-        if region.obstacle:
-            return region.obstacle
+        if isinstance(region, Formula):
+            return region
         proof = []
         for cluster in _clusters([Term(objective.body)], region.scope):
             obstacle = tidy(n.add(term.summand for term in cluster))

@@ -92,9 +92,15 @@ def _distribute(core: Formula, scope: Scope) -> Formula:
     return n.add(tidy(part * rest) for part in first.terms) if isinstance(first, n.Add) else core
 
 
+def _written_out(core: Formula, scope: Scope) -> Formula:
+    """Only what is not affine needs opening."""
+    is_elementary = all(map(scope.is_affine, atoms(whole := skeleton(core, scope), scope)))
+    return core if is_elementary or entry(whole) == whole else tidy(entry(whole))
+
+
 _REWRITINGS: dict[str, Callable[[Formula, Scope], Formula]] = {
     "Laws of logarithms": _expand_logarithm,
-    "Write out the entries": lambda core, scope: entry(skeleton(core, scope)),
+    "Write out the entries": _written_out,
     "Distribute": _distribute,
 }
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 from math import inf
 
 from derive.calculus.entries import written_out
@@ -27,21 +26,23 @@ class Scope:
     directions: Mapping[str, Symbol]  # by the name of the symbol that moves along it
     signs: Signs
     taken: set[str]
-    attempts: Iterator[int] = field(default_factory=count)
+    attempts: Iterator[int]  # those that are left
     degrees: dict[Formula, float] = field(default_factory=dict)
     unproved: set[object] = field(default_factory=set)  # the goals that failed, or are under way
     depth: int = 0
 
     @staticmethod
-    def of(variables: Sequence[Symbol], signs: Signs, names: set[str]) -> Scope:
+    def of(variables: Sequence[Symbol], signs: Signs, names: set[str], attempts: int = MAX_ATTEMPTS) -> Scope:
         """A symmetric matrix moves along symmetric directions only."""
-        scope = Scope({}, signs, {spelling for name in names for spelling in (name, name.swapcase())})
+        scope = Scope(
+            {}, signs, {spelling for name in names for spelling in (name, name.swapcase())}, iter(range(attempts))
+        )
         directions = {}
         for variable in variables:
             directions[variable.name] = scope.introduce(_DIRECTION_LETTERS[min(len(variable.shape), 2)], variable.shape)
             if signs.holds(n.Has(variable, "symmetric")):
                 signs = signs.assuming(n.Has(directions[variable.name], "symmetric"))
-        return Scope(directions, signs, scope.taken)
+        return replace(scope, directions=directions, signs=signs)
 
     def introduce(self, letters: str, axes: n.Shape = ()) -> Symbol:
         """A new name, which is taken from now on."""
@@ -60,7 +61,7 @@ class Scope:
         return replace(self, directions={variable.name: variable for variable in variables}, degrees={})
 
     def spend(self) -> None:
-        if next(self.attempts) > MAX_ATTEMPTS or self.depth > MAX_DEPTH:
+        if next(self.attempts, None) is None or self.depth > MAX_DEPTH:
             raise LimitError("the search for a proof takes too many attempts")
 
     def varies(self, formula: Formula) -> bool:

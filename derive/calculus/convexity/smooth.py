@@ -18,6 +18,8 @@ from derive.calculus.tidy import is_zero, tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula, Symbol
 
+_LONG = 20  # the size from which a first derivative is factored before it is differentiated again
+
 Matrix = list[list[Formula]]
 Squares = list[tuple[Formula, Formula]]  # each weight, with the line whose square it multiplies
 
@@ -86,13 +88,17 @@ def smooth_bowl(whole: Curve) -> Bowl | None:
     if (shape := interior(whole)) is None:
         return None
     (variable,), signs = shape.scores, shape.scope.signs
-    first = derivative(shape.function, variable)
+    raw = derivative(shape.function, variable)
+    first = raw if size(raw) < _LONG else _shortest(raw, signs)
     second = derivative(first, variable)
     if (shown := nonnegative(second, signs)) is None:
         return None
-    steps = [Step("Differentiate", n.Derivative(first, variable)), Step("Differentiate again", second)]
+    steps = [Step("Differentiate", n.Derivative(raw, variable))]
+    steps += [Step("Factor", n.Derivative(first, variable))] * (first != raw)
+    steps += [Step("Differentiate again", second)]
     steps += [Step("Factor", shown)] * (shown != second)
-    steps += [Step("Sign of each part", ZERO, ">" if signs.is_always(shown, ">") else ">=")] * (not is_zero(shown))
+    rule = "Sign of each part" if signs.interval(shown).is_always(">=") else "No factor changes its sign"
+    steps += [Step(rule, ZERO, ">" if signs.is_always(shown, ">") else ">=")] * (not is_zero(shown))
     chain = Chain(n.Derivative(n.Derivative(shape.function, variable), variable), tuple(steps))
     return Bowl((naming(shape), chain), ((first, signs),), shown, _margin(shown, variable, shape), signs)
 

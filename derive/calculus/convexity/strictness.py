@@ -68,7 +68,7 @@ def _pinned(lines: Sequence[Formula], loose: Sequence[Symbol]) -> list[Symbol]:
 def strictness(certificate: Certificate, name: Formula) -> Iterator[Remark]:
     """What can be said of strict convexity and of the number of minima."""
     if is_strict(certificate):
-        yield say("Along every direction but 0 the convexity is strict, so ", name, " has at most one minimum.")
+        yield say("It is affine on no segment, so the convexity is strict, and ", name, " has at most one minimum.")
         return
     firm, scope = _firm(certificate), certificate.scope
     constants = {s for part in certificate.proof for own in part.firm for s in free(own.margin).values()}

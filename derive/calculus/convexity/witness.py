@@ -13,7 +13,7 @@ from derive.formula.context import Objective
 from derive.formula.evaluate import evaluate
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.numeric.draws import Style
-from derive.formula.numeric.program import Environment, unknown_functions
+from derive.formula.numeric.environment import Environment, unknown_functions
 from derive.formula.numeric.reals import Budget, entries, entrywise, real, working
 from derive.formula.sample import POINT_BITS, Sampler
 from derive.formula.tree import walk
@@ -22,8 +22,9 @@ Point = Mapping[str, Any]  # by name: a number, or nested lists of numbers
 
 WORK = 400_000
 _BITS = 192
-_CLEAR = 1e-6  # the share of the values by which a chord must fail, so that it fails in floating point too
+_PLAINLY, _BARELY = 1e-2, 1e-6  # shares of the values by which a chord must fail; floating point sees both
 _DRAWS = 14  # in each style
+_ZOOMED = 16  # the most lines that get a closer look
 _PALETTES = ((1, 1, 0, -1), (1, 2, -1, 0, 0.5), (1, 3, -2, 0.25, 5, 0.125))
 _NUDGE = Fraction(1, 100_003)
 _NEAR = (Fraction(1), Fraction(1, 2))
@@ -58,10 +59,10 @@ def find_witness(objective: Objective, variables: Sequence[Symbol]) -> Witness |
         lines = []
         for line in _lines(objective, variables, sampler):
             lines.append(line)
-            if witness := line.search(_NEAR):
+            if witness := line.search(_NEAR, 3, _PLAINLY):
                 return witness
-        for line in lines:
-            if witness := line.search(_ZOOM):
+        for line in lines[:: 1 + len(lines) // _ZOOMED]:
+            if witness := line.search(_ZOOM, 5, _BARELY):
                 return witness
     return None
 
@@ -81,10 +82,18 @@ def _lines(objective: Objective, variables: Sequence[Symbol], sampler: Sampler) 
             point = {name: entrywise(_fraction, value) for name, value in sampler.draw(style).items()}
             other = earlier.get(sizes := tuple(point[name] for name in sampler.sizes), point)
             earlier[sizes] = point
-            direction = {variable.name: other[variable.name] - point[variable.name] for variable in variables}
-            if any(any(entries(change)) for change in direction.values()) and repr((point, direction)) not in seen:
+            direction = _shortened({symbol.name: other[symbol.name] - point[symbol.name] for symbol in variables})
+            if direction and repr((point, direction)) not in seen:
                 seen.add(repr((point, direction)))
                 yield _Line(objective, sampler, point, direction)
+
+
+def _shortened(direction: Point) -> Point | None:
+    """Scaled so that its first entry other than 0 is 1, if that leaves short decimals. None if it is 0."""
+    changes = [entry for change in direction.values() for entry in entries(change) if entry]
+    if not changes or any((entry / changes[0] * 100) % 1 for entry in changes):
+        return direction if changes else None
+    return {name: change / changes[0] for name, change in direction.items()}
 
 
 def _fraction(number: Any) -> Fraction:
@@ -105,27 +114,30 @@ class _Line:
             self.fixed = Environment({name: entrywise(real, value) for name, value in origin.items()})
         self.heights: dict[Fraction, Any] = {}
 
-    def search(self, steps: Sequence[Fraction]) -> Witness | None:
+    def search(self, steps: Sequence[Fraction], reach: int, share: float) -> Witness | None:
         """Look at a grid for each step, each centred where the one before was least convex."""
         centre = Fraction(0)
         for step in steps:
             if self.sampler.program.budget.left < 0:
                 return None
-            reach = 2 if steps is _NEAR else 5
             grid = [centre + k * step for k in range(-reach, reach + 1)]
             chords = [(a, b) for a, b in combinations(grid, 2) if (b - a) / step in (2, 4, 8)]
             rises = {chord: rise for chord in chords if (rise := self._rise(*chord)) is not None}
-            for a, b in sorted(rises, key=lambda chord: abs(chord[0]) + abs(chord[1])):
-                clear = rises[a, b] > _CLEAR * max(abs(self.heights[a]), abs(self.heights[b]), _CLEAR**3)
-                if clear and (witness := self._confirmed(a, b, rises[a, b])):
+            scales = {(a, b): max(abs(self.heights[a]), abs(self.heights[b]), _BARELY**3) for a, b in rises}
+            failing = [chord for chord in rises if rises[chord] > share * scales[chord]]
+            for a, b in sorted(failing, key=lambda chord: sum(map(self._size, chord))):
+                if witness := self._confirmed(a, b, rises[a, b]):
                     return witness
             short = [chord for chord in rises if chord[1] - chord[0] == 2 * step]
             flattest = max(short, key=lambda chord: (float(rises[chord]), -abs(sum(chord))), default=None)
-            centre = centre if flattest is None or steps is _NEAR else (flattest[0] + flattest[1]) / 2
+            centre = centre if flattest is None else (flattest[0] + flattest[1]) / 2
         return None
 
     def _moved(self, t: Fraction) -> Point:
         return {name: self.origin[name] + t * change for name, change in self.direction.items()}
+
+    def _size(self, t: Fraction) -> Fraction:
+        return sum((abs(entry) for value in self._moved(t).values() for entry in entries(value)), Fraction(0))
 
     def _height(self, t: Fraction) -> Any:
         """None outside the facts or the domain."""
