@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from math import gcd, lcm
 
-from derive.calculus.likeness import key, kinds, remembered, size, visit, with_index
+from derive.calculus.likeness import key, kinds, occupied, remembered, size, visit, with_index
 from derive.calculus.monomials import (
     Monomial,
     Power,
@@ -23,7 +23,7 @@ from derive.calculus.monomials import (
 from derive.calculus.tidy import tidy, times
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.tree import free, rebuild
+from derive.formula.tree import rebuild
 
 LARGEST = 200  # nodes; a longer formula gains nothing from being a little shorter
 MOST_TERMS = 16  # of a product that is multiplied out
@@ -61,7 +61,7 @@ def with_sign_inside(formula: Formula) -> Formula:
 
 def _turned(term: Monomial) -> Monomial | None:
     """The same term, with the sign of its coefficient and of one difference changed."""
-    differences = [power for power in _brackets(term) if not any(not part.powers for part in monomials(power.base))]
+    differences = [power for power in _brackets(term) if all(part.powers for part in monomials(power.base))]
     for power in term.powers:
         match power:
             case Power(n.Add(parts) as bracket) if [power] == differences:
@@ -203,7 +203,7 @@ def _one_sum(first: Monomial, second: Monomial) -> Monomial | None:
     left, right = (found[0].base for found in sums)
     assert isinstance(left, n.Sum) and isinstance(right, n.Sum)
     outside = [first.without(sums[0][0]).formula, second.without(sums[1][0]).formula]
-    if left.range != right.range or left.index.name in free(n.Add((*outside, right))):
+    if left.range != right.range or left.index.name in occupied(*outside, right):
         return None
     if any(n.Entry in kinds(factor) or n.Delta in kinds(factor) for factor in outside):
         return None  # inside the sum, they would give its summand more axes

@@ -7,7 +7,7 @@ where it is not known to be an index at all, the sum is left standing.
 from collections.abc import Iterable
 from dataclasses import replace
 
-from derive.calculus.likeness import kinds, remembered, written
+from derive.calculus.likeness import kinds, occupied, remembered, written
 from derive.calculus.monomials import Monomial, Power, monomial, monomials, total
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
@@ -97,7 +97,7 @@ def _through(power: Power, term: Monomial, whole: n.Sum, ranges: Ranges) -> Form
         case n.Add(parts):
             return _sifted(replace(whole, body=n.add(rest * part for part in parts)), ranges)
         case n.Sum() as inner if index.name not in free(inner.range.first - inner.range.last):
-            inner = rebind(inner, {*free(whole), *free(rest), index.name})
+            inner = rebind(inner, occupied(whole, rest, index))
             where = _conjunction([whole.where, inner.where])
             swapped = _sifted(replace(whole, body=rest * inner.body, where=where), _within(ranges, inner))
             return swapped and replace(inner, body=swapped, where=None)

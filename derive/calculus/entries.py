@@ -6,10 +6,11 @@ Symbols, defined names, inverses, opaque matrix functions and array-valued funct
 from collections.abc import Sequence
 from dataclasses import replace
 
+from derive.calculus.likeness import occupied
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, SINGLE, Formula, Range, Symbol
 from derive.formula.shapes import as_matrix, collected, length
-from derive.formula.tree import free, fresh, rebind, rebuild, substitute
+from derive.formula.tree import fresh, rebind, rebuild, substitute
 
 Indices = Sequence[Formula]
 _LARGEST_EXPANDED = 4  # rows of a determinant
@@ -30,7 +31,7 @@ def entry(formula: Formula, indices: Indices = ()) -> Formula:
 
 def new_indices(count: int, *beside: Formula) -> tuple[Symbol, ...]:
     """Indices that capture nothing in the formulas."""
-    taken = {name for formula in beside for name in free(formula)}
+    taken = occupied(*beside)
     indices: list[Symbol] = []
     for _ in range(count):
         indices.append(fresh(taken))
@@ -58,7 +59,7 @@ def component(formula: Formula, indices: Indices) -> Formula:
         case n.Array(body, index):
             return component(substitute(body, {index.name: indices[0]}), indices[1:])
         case n.Binder() | n.At() | n.Limit() | n.Integral() | n.Expectation():
-            formula = rebind(formula, {name for index in indices for name in free(index)})
+            formula = rebind(formula, occupied(*indices))
             return replace(formula, body=component(formula.body, indices))
         case n.Derivative(body, variable):
             rank = len(body.shape)

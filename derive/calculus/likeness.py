@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.tree import children, rebuild, substitute
+from derive.formula.tree import children, free, rebuild, substitute
 
 T = TypeVar("T")
 B = TypeVar("B", bound=n.Binder)
@@ -53,6 +53,17 @@ def definitions(formula: Formula) -> dict[n.Named, None]:
     """The defined names that the value rests on, each after those that its own definition uses."""
     found = {named: None for child in children(formula) for named in definitions(child)}
     return found | {formula: None} if isinstance(formula, n.Named) else found
+
+
+def occupied(*formulas: Formula) -> set[str]:
+    """The names that a binder around the formulas must not have: their free symbols, and the sizes in their shapes."""
+    return {name for formula in formulas for name in (*free(formula), *_sizes(formula))}
+
+
+@remembered
+def _sizes(formula: Formula) -> frozenset[str]:
+    ends = (end for axis in getattr(formula, "axes", ()) for end in (axis.first, axis.last))
+    return frozenset().union(*map(free, ends), *map(_sizes, children(formula)))
 
 
 @remembered

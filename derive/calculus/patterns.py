@@ -6,7 +6,7 @@ from itertools import permutations
 from math import trunc
 from typing import NamedTuple
 
-from derive.calculus.likeness import key, with_index
+from derive.calculus.likeness import key, occupied, with_index
 from derive.calculus.monomials import Monomial, Power, monomial, product
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
@@ -57,7 +57,7 @@ def _inside_sum(term: Monomial, pattern: Pattern) -> Monomial | None:
     for power in term.powers:
         if isinstance(power.base, n.Sum) and power.exponent > 0 and power.exponent.denominator == 1:
             rest = product([term, Monomial(powers=(Power(power.base),)).raised(-1)])
-            whole = rebind(power.base, free(rest.formula))
+            whole = rebind(power.base, occupied(rest.formula))
             if summand := _in_term(product([rest, monomial(whole.body)]), pattern):
                 return monomial(tidy(replace(whole, body=summand.formula)))
     return None

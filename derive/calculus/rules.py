@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from derive.calculus.entries import component, nest, new_indices, power_sum, written_out
+from derive.calculus.likeness import occupied
 from derive.calculus.rulebook import Rulebook, Stage, d, depends
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
@@ -22,7 +23,7 @@ rule = RULES.add
 
 def _apart(binder: B, variable: Formula) -> B:
     """The binder with an index that the variable does not use."""
-    return rebind(binder, free(variable))
+    return rebind(binder, occupied(variable))
 
 
 def _is_fixed(binder: n.Binder, variable: Formula) -> bool:
@@ -99,7 +100,7 @@ def product(body: Formula, x: Formula) -> Formula | None:
             return n.add(n.multiply([*factors[:k], d(f, x), *factors[k + 1 :]]) for k, f in enumerate(factors))
         case n.Product() if _is_fixed(body, x):
             body = _apart(body, x)
-            others = rebind(body, {body.index.name, *free(x)})
+            others = rebind(body, occupied(body.index, x))
             distinct: Formula = n.Compare("!=", others.index, body.index)
             where = n.Logic("and", (others.where, distinct)) if others.where else distinct
             return n.Sum(d(body.body, x) * replace(others, where=where), body.index, body.range, body.where)
@@ -263,7 +264,7 @@ def integral(body: Formula, x: Formula) -> Formula | None:
     """∂/∂x ∫ₐᵇ f(t) dt = f(b) ∂b/∂x − f(a) ∂a/∂x + ∫ₐᵇ ∂f/∂x dt, unless f has a jump that moves with x."""
     if not isinstance(body, n.Integral) or any(depends(part, x) for part in walk(body.body) if _jumps(part)):
         return None
-    whole = rebind(body, free(x))
+    whole = rebind(body, occupied(x))
     upper, lower = (
         n.At(whole.body, (whole.variable,), (end,)) * d(end, x) if depends(end, x) else ZERO
         for end in (whole.upper, whole.lower)

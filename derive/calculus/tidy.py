@@ -12,7 +12,7 @@ import sympy as sp
 
 from derive.calculus.entries import written_out
 from derive.calculus.likeness import key, kinds, remembered
-from derive.calculus.monomials import Monomial, Power, monomial, monomials, product, total
+from derive.calculus.monomials import UNIT, Monomial, Power, monomial, monomials, product, total
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, ZERO, Formula
@@ -134,14 +134,12 @@ def _sum(whole: n.Sum) -> Formula:
                     return _sum(replace(whole, body=body, where=where))
     if not inside.powers and not whole.where and whole.range.first in (ZERO, ONE):
         return times(tidy(length(whole.range)), outside.formula)
-    match inside.formula:
-        case n.MatMul((first, *rest)) if whole.index.name not in free(first):
-            return times(
-                outside.formula, _matrix_product((first, _sum(replace(whole, body=_matrix_product(tuple(rest))))))
-            )
+    if isinstance(summand := inside.formula, n.MatMul) and whole.index.name not in free(summand.factors[0]):
+        rest = _sum(replace(whole, body=_matrix_product(summand.factors[1:])))
+        return times(outside.formula, _matrix_product((summand.factors[0], rest)))
     if outside == Monomial():
         return whole
-    return times(outside.formula, replace(whole, body=inside.formula))
+    return times(outside.formula, replace(whole, body=summand))
 
 
 def _about_indices(condition: Formula) -> bool:
@@ -149,6 +147,7 @@ def _about_indices(condition: Formula) -> bool:
 
 
 def _cases(cases: n.Cases) -> Formula:
+    """Without the branches that never count, and with what all branches share in front."""
     values, conditions = cases.values, cases.conditions
     for position, condition in enumerate(conditions):
         if (holds := _truth(condition)) is not None and (holds or len(values) > 1):
@@ -159,20 +158,19 @@ def _cases(cases: n.Cases) -> Formula:
         return values[0]
     if values == (ONE, ZERO) and len(conditions) == 1:
         return n.Indicator(conditions[0])
-    if len(conditions) == 1 and values[1:] == (ZERO,) and (term := monomial(values[0])).coefficient != 1:
-        return times(
-            n.Number(term.coefficient), _cases(n.Cases((Monomial(powers=term.powers).formula, ZERO), conditions))
-        )
-    if any(map(_about_indices, conditions)) and any(n.Entry in kinds(value) for value in values):
-        return cases  # the conditions may be what keeps an index in its range
-    terms = [monomial(value) for value in values]
-    live = [term.powers for term in terms if term.coefficient]
-    shared = [power for power in live[0] if _is_always_defined(power) and all(power in other for other in live)]
-    if not shared:
+    shared = _shared(cases)
+    if shared == Monomial():
         return cases
-    bases = [power.base for power in shared]
-    rest = tuple(total([term.parted(bases.__contains__)[1]]) for term in terms)
-    return times(_cases(n.Cases(rest, conditions)), *bases)
+    rest = tuple(total([product([monomial(value), shared.raised(-1)])]) for value in values)
+    return times(shared.formula, _cases(n.Cases(rest, conditions)))
+
+
+def _shared(cases: n.Cases) -> Monomial:
+    """The factors of all branches but 0 that have a value outside them too."""
+    first, *others = (term for term in map(monomial, cases.values) if term.coefficient)
+    powers = [p for p in first.powers if _is_always_defined(p) and all(p in other.powers for other in others)]
+    guards = any(map(_about_indices, cases.conditions)) and any(n.Entry in kinds(value) for value in cases.values)
+    return Monomial(UNIT if others else first.coefficient, () if guards else tuple(powers))
 
 
 def _is_always_defined(power: Power) -> bool:
@@ -219,9 +217,10 @@ def _matrix_product(factors: tuple[Formula, ...]) -> Formula:
         if array.powers:
             inner = array.formula
             for part in inner.factors if isinstance(inner, n.MatMul) else [inner]:
-                arrays[-1:] = (
-                    [n.Identity(part.shape[0])] if arrays and _undoes(arrays[-1], part) else [*arrays[-1:], part]
-                )
+                if arrays and _undoes(arrays[-1], part):
+                    arrays[-1] = n.Identity(part.shape[0])
+                else:
+                    arrays.append(part)
     arrays = [array for array in arrays if not isinstance(array, n.Identity)] or arrays[:1]
     return times(*scalars, *([n.MatMul(tuple(arrays))] if len(arrays) > 1 else arrays))
 

@@ -36,5 +36,10 @@ def test_rows_blocks_columns_and_norms(formula):
     confirm_entries(formula)
 
 
+def test_no_index_is_named_like_a_size():
+    tall = n.Symbol("X", (n.upto(n.Symbol("k")), n.upto(n.Symbol("l"))))
+    confirm_entries(tall @ n.Inverse(n.Transpose(tall) @ tall) @ n.Transpose(tall) @ tall)
+
+
 def test_nested_products_become_sums():
     assert kinds(entry(n.call("sin", n.Dot(w, A @ u)) + n.Trace(A))).isdisjoint((n.Dot, n.MatMul, n.Trace))

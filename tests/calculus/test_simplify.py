@@ -24,7 +24,7 @@ i, k = n.Symbol("i"), n.Symbol("k")
         (r"\sum_{i=1}^N c x_i - c \sum_{j=1}^N x_j", "", "0"),
         (r"\sum_{i=1}^N c", "", "N c"),
         (r"y^2 x", r"y \in \{-1, 1\}", "x"),
-        (r"y^3 x", r"y \in \{0, 1\}", "y x"),
+        (r"y^3 x", r"y \in \{0, 1\}", "x y"),
         (r"A^\top x + A x", r"A \in \mathbb{R}^{N \times N}; x \in \mathbb{R}^N; A = A^\top", "2 Ax"),
     ],
 )
