@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
+from derive.formula.compare import holds
 from derive.formula.nodes import Compare, Formula, Symbol
 from derive.formula.numeric.domains import conjuncts, domains
 from derive.formula.numeric.laws import random_symbols
 from derive.formula.tree import fresh, names
 
-_WORK = 300_000
+_WORK = 500_000
 
 
 def rescue(claim: Compare, facts: Sequence[Formula] = ()) -> tuple[Formula, ...] | None:
@@ -20,7 +20,7 @@ def rescue(claim: Compare, facts: Sequence[Formula] = ()) -> tuple[Formula, ...]
     symbols = [domain.symbol for name, domain in known.items() if name in used and not domain.discrete]
 
     def suffices(added: Sequence[Formula]) -> bool:
-        return weigh(claim, (*facts, *added), shrink=False, work=_WORK).outcome == "holds"
+        return holds(claim, (*facts, *added), _WORK)
 
     for group in _groups(symbols, random_symbols(claim)):
         added = [fact for fact in group if fact not in facts]

@@ -18,7 +18,7 @@ from derive.checking import edits
 from derive.checking.edits import Change, Site
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.compare import Survey, weigh
+from derive.formula.compare import Survey, holds
 from derive.formula.nodes import Compare, Formula
 from derive.formula.numeric.reals import Budget, Value, largest, paired, tiny, working
 from derive.formula.tree import free, sizes, walk
@@ -56,7 +56,7 @@ def _mend(claim: Compare, facts: Sequence[Formula], side: Side) -> Edit | None:
             if screen.passes(new) and not _is_trivial(new, old, kept)
         )
         for new, change in islice(promising, _MAX_CONFIRMATIONS):
-            if weigh(Compare("=", kept, new), facts, shrink=False, work=2 * _WORK).outcome == "holds":
+            if holds(Compare("=", kept, new), facts, 2 * _WORK):
                 return Edit(side, new, edits.sentence(change))
     return None
 
@@ -65,7 +65,7 @@ class _Screen:
     """One point at which the claim fails. Candidates share the values of the parts that they leave alone."""
 
     def __init__(self, kept: Formula, old: Formula, facts: Sequence[Formula]) -> None:
-        survey = Survey(Compare("=", kept, old), facts, Budget(_WORK))
+        survey = Survey(Compare("=", kept, old), facts, Budget(_WORK), confirm=False)
         self.sampler, self.bits = survey.sampler, survey.trial.bits
         self.point = survey.suspect()
         self.target = self.value(kept)
@@ -104,8 +104,9 @@ class _Screen:
 
 def _changes(sites: list[Site], old: Formula, kept: Formula, screen: _Screen) -> Iterator[tuple[Site, Change]]:
     """Against a constant, as in f'(x) = 0, only numbers are edited: adding or dropping a symbol would mend too much."""
-    names = [part for part in walk(old, kept) if isinstance(part, n.Symbol | n.Named)]
-    atoms = [atom for atom in dict.fromkeys((*names, *sizes(old, kept).values())) if screen.value(atom) is not None]
+    symbols = {**free(old), **free(kept), **sizes(old, kept)}
+    defined = [part for part in walk(old, kept) if isinstance(part, n.Named)]
+    atoms = [*symbols.values(), *(part for part in defined if all(s == symbols.get(k) for k, s in free(part).items()))]
 
     def ratios(site: Site, _: Sequence[Formula]) -> Iterator[Change]:
         if needed := screen.factor(site):

@@ -5,7 +5,7 @@
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Literal
@@ -22,11 +22,11 @@ from derive.formula.numeric.trial import Observation, Trial
 from derive.formula.sample import Sampler
 from derive.formula.tree import walk
 
-__all__ = ["Counterexample", "Evidence", "Survey", "weigh"]
+__all__ = ["Counterexample", "Evidence", "Survey", "holds", "weigh"]
 
 _FEWEST_POINTS = 3
 _ALLOWANCE = 5_000  # the work after which no more points are tried than are needed
-_SHRINKING_WORK = 200_000
+_SHRINKING_WORK = 100_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,14 @@ def weigh(claim: Compare, facts: Sequence[Formula] = (), shrink: bool = True, wo
         return Evidence("undecided", str(error))
 
 
+def holds(claim: Compare, facts: Sequence[Formula] = (), work: float = MAX_WORK) -> bool:
+    """Whether `weigh` would say "holds". It is quicker, since it gives up at the first doubt."""
+    with suppress(DeriveError):
+        survey = Survey(claim, facts, Budget(work), confirm=False)
+        return all(seen.holds for seen in survey.observations()) and survey.is_complete
+    return False
+
+
 def _weigh(survey: "Survey", shrink: bool) -> Evidence:
     held, refutations = 0, []
     for seen in survey.observations():
@@ -57,7 +65,7 @@ def _weigh(survey: "Survey", shrink: bool) -> Evidence:
             break
     sampler, trial = survey.sampler, survey.trial
     if not refutations:
-        if survey.points < (1 if sampler.determined else _FEWEST_POINTS):
+        if not survey.is_complete:
             return Evidence("undecided", survey.obstacle)
         return Evidence("holds", "it holds at high precision" + ("" if sampler.determined else " at random points"))
     seen = refutations[0]
@@ -74,20 +82,27 @@ def _weigh(survey: "Survey", shrink: bool) -> Evidence:
 class Survey:
     """A claim observed at a series of points: more of them if it is cheap or has branches."""
 
-    def __init__(self, claim: Compare, facts: Sequence[Formula], budget: Budget) -> None:
+    def __init__(self, claim: Compare, facts: Sequence[Formula], budget: Budget, confirm: bool = True) -> None:
         self.sampler = Sampler((claim.left, claim.right), facts, budget)
         self.trial = Trial(claim.relation, self.sampler.formulas, self.sampler.program)
         self.points = 0
         self.obstacle = "too few points were found at which both sides are defined"
-        self._budget = budget
+        self._budget, self._confirm = budget, confirm
+        self._patience = self._share = max(budget.left / 30, _SHRINKING_WORK)  # for attempts that lead to nothing
         parts = list(walk(claim.left, claim.right))
         self._branches = claim.relation != "=" or any(map(_branches, parts))
         self._ties = claim.relation != "=" or any(isinstance(p, Compare) and p.relation in ("=", "!=") for p in parts)
         literals = {abs(part.value) for part in parts if isinstance(part, n.Number)}
-        self._scales = (1, 1, 0.25, 3, 10, *sorted(float(x) for x in literals if 1e-9 < x < 0.1 or 10 < x < 1e9))
+        self._thresholds = sorted(float(3 * x) for x in literals if 1e-9 < x < 0.1 or 5 < x < 1e9)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
 
     def observations(self) -> Iterator[Observation]:
-        fewest, most, allowance = (12, 60, 6 * _ALLOWANCE) if self._branches else (4, 12, _ALLOWANCE)
+        fewest, most, allowance = (
+            (12, 120 if self.trial.is_strict else 48, 6 * _ALLOWANCE) if self._branches else (4, 12, _ALLOWANCE)
+        )
         start, misses = self._budget.left, 0
         for turn in range(1 if self.sampler.determined else most):
             spent = start - self._budget.left
@@ -104,22 +119,32 @@ class Survey:
 
     def _observe(self, turn: int) -> list[Observation]:
         """The claim at one point where it is defined."""
-        care = 2 if self.sampler.determined else int(turn == 1)
         for style in islice(self._styles(turn), 1 if self.sampler.determined else 24):
+            start = self._budget.left
+            if self._patience < 0:
+                break
             with self._noting_obstacles():
-                self._budget.spend(200)
-                point = self.sampler.draw(style)
-                if not is_vacuous(self.trial, point) and (found := self._observe_indices(point, care)):
+                with self._budget.limited(2 * self._share):
+                    self._budget.spend(200)
+                    point = self.sampler.draw(style)
+                if not is_vacuous(self.trial, point) and (found := self._observe_indices(point, turn)):
+                    self._patience = self._share
                     return found
+            self._patience -= start - self._budget.left
         return []
 
-    def _observe_indices(self, point: Environment, care: int) -> list[Observation]:
-        """At the first point, every value of the free indices if that is cheap. Later, two of them."""
+    def _observe_indices(self, point: Environment, turn: int) -> list[Observation]:
+        """At the first point, every value of the free indices if that is cheap. Later, two of them.
+
+        The first gap is confirmed at a precision that outlasts terms such as 1 + e⁻ᶻ, whose z grows in later turns.
+        """
         found: list[Observation] = []
-        start = self._budget.left
+        start, lowest = self._budget.left, 1024 if self.sampler.determined else 256 if turn == 1 else 0
         for indices in self.sampler.index_choices(point, 2 if self.points else 25):
+            highest = (1024 if turn < 2 else 4096) if self._confirm else 0
             with self._noting_obstacles():
-                found.append(self.trial.observe(point, indices, care))
+                found.append(self.trial.observe(point, indices, lowest, highest))
+                self._confirm &= found[-1].holds
             costly = start - self._budget.left > 3 * _ALLOWANCE
             if len(found) > 2 and (costly or not all(seen.holds for seen in found)):
                 break
@@ -127,9 +152,11 @@ class Survey:
 
     def _styles(self, turn: int) -> Iterator[Style]:
         """General position first, then regions where logarithms, roots and determinants are defined."""
-        if self._ties and turn % 3 == 2:
-            yield from [Style(palette=(0, 1, 1, -1, -1, 2), size=2 + turn % 2)] * 3
-        scales = (1,) if turn < 2 else self._scales if self._branches else (1, 0.25, 3)
+        if self._ties and (turn % 3 == 2 or (self.trial.is_strict and turn > 24)):
+            yield from [Style(palette=(0, 1, 1, -1, -1, 2), size=3 if turn % 4 == 1 else 2)] * 3
+        scales = (1,) if turn < 2 else (1, 1, 0.25, 3, 10) if self._branches else (1, 0.25, 3)
+        if self._branches and self._thresholds and turn > 2 and turn % 2:
+            scales = (self._thresholds[turn // 2 % len(self._thresholds)],)
         yield Style(scales=scales)
         for attempt, region in enumerate(cycle(REGIONS)):
             yield Style(region, share=0.6 if attempt < 2 else 1, scales=scales)

@@ -39,7 +39,7 @@ from derive.formula.numeric.reals import (
 )
 from derive.formula.tree import free, walk
 
-POINT_BITS = 640
+POINT_BITS = 500
 
 
 def samples(*formulas: Formula, facts: Sequence[Formula] = (), count: int = 3, seed: int = 0) -> list[Environment]:
@@ -74,6 +74,8 @@ class Sampler:
         self.sizes = [name for name, domain in self.domains.items() if domain.size]
         self._on_sizes = [fact for fact in self.facts if free(fact) and free(fact).keys() <= set(self.sizes)]
         self._assignments = list(_assignments(self.facts))
+        self._mirrored: list[int] = []
+        self._variety = 1 if any(getattr(fact, "relation", "") == "=" for fact in facts) else 3  # equations cost more
         content = [(type(part).__name__, getattr(part, "name", "")) for part in walk(*formulas)]
         self.random = Random(f"{seed} {content}")
 
@@ -141,7 +143,7 @@ class Sampler:
             if style.size:
                 drawn = [self.random.randint(max(1, style.size - 1), style.size + attempt // 6) for _ in self.sizes]
             elif attempt < 30:
-                drawn = self.random.sample(range(3, 3 + max(count, 3) + attempt // 10), count)
+                drawn = self._distinct_sizes(max(count, self._variety) + attempt // 10)
             else:
                 drawn = [self.random.randint(1, attempt // 6) for _ in self.sizes]
             point = Environment()
@@ -154,6 +156,12 @@ class Sampler:
             if all(self._holds(fact, point) for fact in self._on_sizes):
                 return point
         raise Infeasible
+
+    def _distinct_sizes(self, choices: int) -> list[int]:
+        """Every other time in the opposite order, so that both M < N and M > N are met."""
+        fresh = self.random.sample(range(choices), len(self.sizes))
+        ranks, self._mirrored = (self._mirrored, []) if self._mirrored else (fresh, [choices - 1 - k for k in fresh])
+        return [3 + rank for rank in ranks]
 
     def _assign(self, point: Environment, names: list[str]) -> None:
         """Meet the facts that give one of these symbols its value, as n = 2 or b = Aw do."""

@@ -72,6 +72,8 @@ TRUE = [
     (r"v^\top A v > 0", SQUARE + r"; A \succ 0"),
     (r"v^\top A^\top A v \geq 0", SQUARE),
     (r"\frac{1}{1 + e^{-x}} < 1", ""),
+    (r"\frac{e^{z_i}}{\sum_{j=1}^n e^{z_j}} < 1", ""),
+    (r"\log(1 + e^{5000 x}) - 5000 x = \log(1 + e^{-5000 x})", ""),
     (r"\log x \leq x - 1", ""),
     (r"x - \lambda g > x", r"g < 0; \lambda > 0"),
     (r"\max(x, y) = x", "x > y + 100"),
@@ -102,6 +104,8 @@ FALSE = [
     (r"\det A = 1", SQUARE + r"; A^\top A = I"),
     (r"v = A b", SQUARE + r"; b \in \mathbb{R}^n; A v - b = 0"),
     (r"(a^\top v)^2 > 0", SQUARE + r"; a \in \mathbb{R}^n"),
+    (r"v^\top X^\top X v > 0", r"X \in \mathbb{R}^{m \times n}; v \in \mathbb{R}^n"),
+    (r"\det(X^\top X) = 0", r"X \in \mathbb{R}^{m \times n}"),
     (r"x - \lambda g > x", "g < 0"),
     (r"x = 2", "x^2 = 4"),
 ]

@@ -138,7 +138,9 @@ def sequence_limit(term: Curve) -> Value:
 
         for estimate in (lambda count: term(real(count)), extrapolated):
             rough, fine = estimate(start + 1), estimate(2 * start)
-            if largest(fine - rough) < tolerance * (1 + largest(fine)) and largest(fine) <= 2 * largest(rough):
+            if largest(fine) > 2 * largest(rough):
+                break
+            if largest(fine - rough) < tolerance * (1 + largest(fine)):
                 return fine
     raise Undefined("a sequence or series does not settle")
 

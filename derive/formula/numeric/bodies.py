@@ -23,7 +23,7 @@ def _weights(key: str, count: int) -> list[list[Value]]:
 
 @dataclass(frozen=True)
 class Generic:
-    """A smooth function with no symmetry, no vanishing derivative and a Hessian of full rank."""
+    """A smooth function with no symmetry, no vanishing derivative and a Hessian of full rank. Rational, for speed."""
 
     seed: str
     positive: bool = False
@@ -32,7 +32,7 @@ class Generic:
         terms = [1, *arguments]
         *linear, quadratic = _weights(f"{self.seed} {component}", len(terms))
         a, b, c = (sum(map(mul, weights, terms)) for weights in linear)
-        value = 2 * gmpy2.sin(a) + b * gmpy2.cos(c) + sum(map(mul, quadratic, map(mul, terms, terms))) / 4
+        value = (3 * a + 1) / (1 + a * a) + 4 * b / (2 + c * c) + sum(map(mul, quadratic, map(mul, terms, terms))) / 4
         return 1 / (2 + value * value) if self.positive else value
 
 

@@ -37,9 +37,10 @@ class Counterexample:
 
 
 def is_vacuous(trial: Trial, point: Environment) -> bool:
-    """A strict inequality is seldom meant of a zero vector."""
+    """A strict inequality is seldom meant of a zero vector, or of arrays that all have a single entry."""
     arrays = [value for value in point.values() if isinstance(value, np.ndarray)]
-    return trial.relation in ("<", ">", "!=") and not all(map(largest, arrays))
+    single = {value.size for value in arrays} == {1}
+    return trial.is_strict and (single or not all(map(largest, arrays)))
 
 
 def shrunk(seen: Observation, sampler: Sampler, trial: Trial) -> Observation:
@@ -47,7 +48,11 @@ def shrunk(seen: Observation, sampler: Sampler, trial: Trial) -> Observation:
 
     def refuting(point: Environment) -> Observation | None:
         with suppress(DeriveError):
-            if not is_vacuous(trial, point) and sampler.admits(point) and not (found := trial.observe(point)).holds:
+            if (
+                not is_vacuous(trial, point)
+                and sampler.admits(point)
+                and not (found := trial.observe(point, highest=0 if _is_simple(point) else 1024)).holds
+            ):
                 return found
         return None
 

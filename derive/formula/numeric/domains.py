@@ -96,6 +96,10 @@ def _learn(fact: Formula, found: dict[str, Domain]) -> None:
     match fact:
         case n.Has(Symbol(name), quality):
             found[name].qualities.add(quality)
+        case n.Compare("=", Symbol(name) as matrix, n.Transpose(same)) if same == matrix:
+            found[name].qualities.add("symmetric")
+        case n.Compare("=", n.MatMul((n.Transpose(same), Symbol(name) as matrix)), n.Identity()) if same == matrix:
+            found[name].qualities.add("orthonormal columns")
         case n.Member(Symbol(name), values):
             found[name].values = values
         case n.Compare(relation, left, right) if relation not in ("=", "!="):

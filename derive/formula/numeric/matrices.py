@@ -29,6 +29,8 @@ from derive.formula.numeric.reals import (
 def matrix(value: Value) -> Value:
     """A vector as a column, and a scalar as 1 × 1."""
     value = np.asarray(value, dtype=object)
+    if value.ndim > 2:
+        raise DeriveError("an array with more than two axes is used as a matrix")
     return value.reshape((*value.shape, 1, 1)[:2])
 
 

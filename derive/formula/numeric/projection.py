@@ -7,30 +7,36 @@ from collections.abc import Callable
 
 import numpy as np
 
-from derive.formula.numeric.reals import Infeasible, Undefined, Value, array, largest, real, tiny
+from derive.formula.numeric import matrices
+from derive.formula.numeric.reals import ONE, ZERO, Infeasible, Undefined, Value, largest, tiny, working
 
 Residual = Callable[[Value], Value]
 
-_STEPS = 60
+_ROUGH_BITS = 112
 
 
 def project(residual: Residual, start: Value) -> Value:
     """A nearby vector at which the residual vanishes, to nearly the precision in force."""
-    point, now, tolerance = start, residual(start), tiny(0.95)
-    inverse, stalls = None, 0
-    for _ in range(_STEPS):
-        error = largest(now)
-        if error < tolerance:
-            return np.where(abs(point) < tiny(0.85), real(0), point)
+    with working(_ROUGH_BITS):
+        rough, inverse = _iterate(residual, start, None)
+    point, _ = _iterate(residual, rough, inverse)
+    return np.where(abs(point) < tiny(0.85), ZERO, point)
+
+
+def _iterate(residual: Residual, point: Value, inverse: Value) -> tuple[Value, Value]:
+    """The solution, and the pseudoinverse of a Jacobian near it, which is kept for as long as it serves."""
+    now, patience = residual(point), 15
+    while (error := largest(now)) > tiny(0.9):
         if inverse is None:
-            inverse = np.linalg.pinv(_jacobian(residual, point, now), rcond=1e-10)
-        point, now = _advance(residual, point, array([real(entry) for entry in inverse @ _floats(now)]))
-        stalls += largest(now) > error / 5
-        if stalls > 14:
-            break
-        if largest(now) > 1e-10 * error:
+            inverse = np.linalg.pinv(_jacobian(residual, point), rcond=1e-10)
+        point, now = _advance(residual, point, (inverse @ _floats(now)).astype(object) * ONE)
+        gain = largest(now) / error
+        patience -= 3 if gain > 0.9 else 1 if gain > 0.2 else 0
+        if patience < 0:
+            raise Infeasible
+        if gain > 1e-9 and largest(now) > tiny(0.9):
             inverse = None
-    raise Infeasible
+    return point, inverse
 
 
 def _floats(values: Value) -> Value:
@@ -39,14 +45,11 @@ def _floats(values: Value) -> Value:
     return values.astype(float)
 
 
-def _jacobian(residual: Residual, point: Value, now: Value) -> Value:
-    step = real(2**-80)
-    columns = []
-    for position in range(len(point)):
-        moved = point.copy()
-        moved[position] += step
-        columns.append(_floats((residual(moved) - now) / step))
-    return np.array(columns).T
+def _jacobian(residual: Residual, point: Value) -> Value:
+    with working(_ROUGH_BITS):
+        now, step = residual(point), tiny(0.5)
+        nudges = step * matrices.identity(len(point))
+        return np.array([_floats((residual(point + nudge) - now) / step) for nudge in nudges]).T
 
 
 def _advance(residual: Residual, point: Value, step: Value) -> tuple[Value, Value]:

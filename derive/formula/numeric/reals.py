@@ -53,6 +53,16 @@ class Budget:
         if self.left < 0:
             raise LimitError("evaluating this takes too many operations")
 
+    @contextmanager
+    def limited(self, work: float) -> Iterator[None]:
+        """Allow one task no more than this share of what is left."""
+        reserve = max(0, self.left - work)
+        self.left -= reserve
+        try:
+            yield
+        finally:
+            self.left += reserve
+
 
 def bits() -> int:
     """The precision in force."""

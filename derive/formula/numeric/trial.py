@@ -4,7 +4,7 @@ The sides are evaluated at rising precision. A gap that shrinks with the precisi
 and anything else decides nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -17,6 +17,7 @@ from derive.formula.numeric.operations import RELATIONS
 from derive.formula.numeric.program import Program
 from derive.formula.numeric.reals import (
     INFINITY,
+    MAX_BITS,
     ZERO,
     Divergent,
     Undefined,
@@ -42,36 +43,47 @@ class Observation:
 
 
 class Trial:
+    """`bits` is the lowest precision used. It is lower for integrals, whose cost grows fast."""
+
     def __init__(self, relation: str, sides: Sequence[Formula], program: Program) -> None:
         self.relation, self.sides, self.program = relation, sides, program
         parts = list(walk(*sides))
         integrates = any(isinstance(part, n.Integral) for part in parts)
-        self.approximates = integrates or any(isinstance(p, n.Limit) or p == n.Constant("infinity") for p in parts)
-        self._ladder: tuple[int, ...] = (64, 128, 192) if integrates else (128, 256, 512)
-        self.bits = self._ladder[0]
+        approaches = any(isinstance(part, n.Limit) or part == n.Constant("infinity") for part in parts)
+        self.is_strict = relation in ("<", ">", "!=")
+        self.bits = 64 if integrates else 128
+        self._ceiling = 3 * self.bits if integrates or approaches else MAX_BITS
         self._rounded: dict[int, tuple[Environment, Environment]] = {}
 
-    def observe(self, point: Environment, indices: dict[str, Value] | None = None, care: int = 0) -> Observation:
-        """Raises `Undefined` where nothing can be said. Each level of `care` doubles the lowest precision."""
-        ladder = self._ladder
-        if not self.approximates and (care < 2 or self._is_exact(point)):
-            ladder = (*ladder, 2048)[care:]
-        before = None
-        for bits in ladder:
-            if bits == 2048 and not self._is_exact(point):
-                break
+    def observe(
+        self, point: Environment, indices: dict[str, Value] | None = None, lowest: int = 0, highest: int = 0
+    ) -> Observation:
+        """Raises `Undefined` where nothing can be said.
+
+        Agreement takes at least `lowest` bits, and a gap must survive `highest`, as far as the claim and point allow.
+        """
+        before, where = None, point.having(indices or {})
+        for bits in self._precisions(point, lowest, highest):
             with working(bits):
                 there = self._round(point, bits).having(indices or {})
                 left, right = (self._side(side, there) for side in self.sides)
                 gaps = self._gaps(left, right)
                 trends = list(map(_trend, gaps, before or gaps))
                 if self._satisfied([gap if trend is None else trend for gap, trend in zip(gaps, trends, strict=True)]):
-                    return Observation(True, point.having(indices or {}), left, right)
+                    return Observation(True, where, left, right)
+                settled = [trend for trend in trends if trend is not None and not 0 < abs(trend) < tiny(0.5)]
             before = gaps
-        settled = [trend for trend in trends if trend is not None]
         if self._satisfied(settled) or (self.relation == "!=" and len(settled) < len(trends)):
             raise Undefined("the values do not settle as the precision rises")
-        return Observation(False, point.having(indices or {}), left, right)
+        return Observation(False, where, left, right)
+
+    def _precisions(self, point: Environment, lowest: int, highest: int) -> Iterator[int]:
+        first = self.bits
+        if self._ceiling == MAX_BITS and lowest > first:
+            first = lowest if self._is_exact(point) else 3 * self.bits // 2
+        yield from (first, 2 * first)
+        if (last := min(highest, self._ceiling if highest and self._is_exact(point) else 3 * self.bits)) > 2 * first:
+            yield last
 
     def _is_exact(self, point: Environment) -> bool:
         """The point meets the facts at any precision: it was not found by iteration or rounding."""
