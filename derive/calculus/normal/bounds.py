@@ -48,10 +48,11 @@ def _from_below(poly: Poly, depth: int) -> Signs:
     spend(len(poly))
     each = [_scaled(_of_monomial(monomial), weight) for monomial, weight in poly]
     found = ANY if any(-1 in possible for possible in each) else POSITIVE if POSITIVE in each else NONNEGATIVE
-    for monomial, weight in poly if depth and found != POSITIVE else ():
-        atom = raw(monomial).atom
-        if atom and (bound := limit(atom, LOWER if weight > 0 else UPPER)):
-            lowest = _from_below(poly + (bound[0] - raw(monomial)) * weight, depth - 1)
+    linear = [(atom, weight) for monomial, weight in poly if (atom := raw(monomial).atom)]
+    linear.sort(key=lambda term: (term[0].name, "size") in work().qualities)  # an index may be bounded by a size
+    for atom, weight in linear if depth and found != POSITIVE else ():
+        if bound := limit(atom, LOWER if weight > 0 else UPPER):
+            lowest = _from_below(poly + (bound[0] - raw([(atom, 1)])) * weight, depth - 1)
             return found & (POSITIVE if bound[1] and lowest != ANY else lowest)
     return found
 

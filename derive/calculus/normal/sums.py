@@ -54,11 +54,24 @@ def written_out(first: Poly, last: Poly) -> list[Poly] | None:
 
 def summation(indices: Leaves, body: Poly) -> Poly:
     """The sum over any ranges."""
-    if all(_is_plain(*index.args[:2]) for index in indices):
-        return total(indices, body)
     for index in reversed(indices):
-        body = total((index,), body) if _is_plain(*index.args[:2]) else _over_other_range(index, body)
+        if not _is_plain(*index.args[:2]):
+            body = _over_other_range(index, body)
+        elif cut := _border(index, body):
+            blocks = [(new_leaf("index", ONE, cut), ZERO), (new_leaf("index", ONE, index.args[1] - cut), cut)]
+            body = added([summation((own,), substitute(body, {index: own.poly + start})) for own, start in blocks])
+        else:
+            body = total((index,), body)
     return body
+
+
+def _border(index: Atom, body: Poly) -> Poly | None:
+    """The m of a sum over 1, ..., m + n whose terms ask which side of m they are on, as those of a block matrix do."""
+    first, last, _ = index.args
+    for cut in (solved(atom.args[0], index) for atom in body.atoms if atom.kind == "sign" and first == ONE):
+        if cut and cut.number is None and _is_plain(ONE, cut) and at_least(cut, 1) and at_least(last, cut + 1):
+            return cut
+    return None
 
 
 def _is_plain(first: Poly, last: Poly) -> bool:
@@ -134,7 +147,8 @@ def _total(indices: Leaves, monomial: Monomial) -> Poly:
         return total(tuple(index for index in indices if index not in group), _total(group, monomial))
     if not monomial or (len(monomial) == 1 and monomial[0][0] == indices[0] and monomial[0][1] > 0):
         return _power_sum(indices[0], monomial[0][1] if monomial else 0)
-    return _shifted(indices, monomial) or _canonical(indices, monomial)
+    shifted = _shifted(indices, monomial)
+    return _canonical(indices, monomial) if shifted is None else shifted
 
 
 def lifted(monomial: Monomial, leaves: Leaves) -> tuple[Leaves, Poly]:

@@ -235,6 +235,8 @@ class Scope:
         return sums.linear(kind, tuple(leaves.values()), inner._conditional(body), *ends)
 
     def _fold(self, formula: n.Binder) -> Poly:
+        if (formula.index.name, "size") in work().qualities:  # it would be captured wherever it stands in a shape
+            raise NoProof
         scope, index = self.running(formula.range)
         listed = sums.written_out(*index.args[:2]) if isinstance(formula, n.Sum | n.Product) else None
 
@@ -326,6 +328,8 @@ def _inverted(matrix: Formula) -> Formula | None:
             return n.Transpose(n.Inverse(operand))
         case n.MatMul(factors) if all(map(_is_square, factors)):
             return n.MatMul(tuple(map(n.Inverse, reversed(factors))))
+        case n.Mul((scalar, *rest)) if not scalar.shape:
+            return n.Inverse(n.multiply(rest)) / scalar
         case n.Symbol(name) if (name, "orthogonal") in work().qualities:
             return n.Transpose(matrix)
     return None

@@ -1,0 +1,259 @@
+"""Directional derivatives: from the limit to ∇f · û, the steepest ascent, and ûᵀ H û."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+from derive.calculus.branches import branch, is_smooth_inside, needs
+from derive.calculus.derivation import Block, Chain, Derivation, Statement, Step, say
+from derive.calculus.differentiate import work_out
+from derive.calculus.entries import component, nest, new_indices
+from derive.calculus.exact import (
+    Exact,
+    Point,
+    as_formula,
+    at_point,
+    cells,
+    fitted,
+    places,
+    put_in,
+    shaped,
+    spelled_out,
+    where,
+)
+from derive.calculus.gradient import gradient
+from derive.calculus.hessian import hessian
+from derive.calculus.lettering import Alphabet
+from derive.calculus.limits import distinct, objective_function, sided, value_at
+from derive.calculus.tidy import tidy
+from derive.errors import DeriveError
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.nodes import ONE, TWO, ZERO, Derivative, Formula, Symbol
+from derive.formula.tree import transform
+
+_TITLES = {1: "Directional derivative", 2: "Second directional derivative"}
+
+
+def directional(
+    objective: Objective, order: int = 1, direction: object = None, at: Mapping[str, object] | None = None
+) -> Derivation:
+    """The slope or the curvature along a direction, which is normalised, or along any unit vector.
+
+    A direction lists one number for each entry of the parameters, in order. `results` holds the final formula.
+    """
+    if order not in _TITLES:
+        raise DeriveError(f"the order of a directional derivative is 1 or 2, not {order!r}")
+    point = {name: as_formula(value) for name, value in (at or {}).items()}
+    given = None if direction is None else as_formula(direction)
+    objective, sizes = fitted(objective, point)
+    if given and len(objective.parameters) == 1 and given.shape:
+        objective, more = fitted(objective, {objective.parameters[0].name: given})
+        sizes |= more
+    line = _Line(objective, given)
+    blocks: list[Block] = [say("Take ", n.Compare("=", Symbol(name), size), ".") for name, size in sizes.items()]
+    blocks += line.introduction()
+    if point and not _is_smooth_at(objective, point):
+        return _at_a_kink(line, order, point, blocks)
+    blocks += line.slope() if order == 1 else line.curvature()
+    assert isinstance(chain := blocks[-1], Chain)
+    result = chain.result
+    if point or given:
+        steps = at_point(line.with_numbers(result), point)
+        lead = "At the given point:" if point else "In the given direction:"
+        blocks += [say(lead), Chain(where(line.product(order), point), distinct(result, list(steps)) or steps[-1:])]
+        result = steps[-1].formula
+    if order == 1 and not given and len(line.parts) == 1:
+        blocks += line.steepest_ascent()
+    if not is_smooth_inside(spelled_out(objective.body)) and not point:
+        blocks.append(say("This holds away from the kinks of ", objective.named, "."))
+    return Derivation(_TITLES[order], tuple(blocks), (result,))
+
+
+class _Line:
+    """The line through the parameters along a unit vector, which has one part for all scalars or one for each array."""
+
+    def __init__(self, objective: Objective, given: Formula | None) -> None:
+        self.objective, self.given = objective, given
+        self.function = objective_function(objective)
+        self.alphabet = Alphabet(objective.named, *objective.parameters, *objective.definitions, *objective.facts)
+        parameters = objective.parameters
+        self.scalars = len(parameters) > 1 and not any(parameter.shape for parameter in parameters)
+        shapes = [(n.upto(len(parameters)),)] if self.scalars else [parameter.shape for parameter in parameters]
+        self.parts = [self._part(shape) for shape in shapes]
+        self.moves = cells(self.parts[0]) if self.scalars else self.parts
+        self.step = Symbol(self.alphabet.take("h", "t", "s"))
+        self.numbers = self._normalised(given) if given else {}
+
+    def _part(self, shape: n.Shape) -> Symbol:
+        letter = self.alphabet.take("u", "v", "p", "q", "r")
+        return Symbol(f"{letter}_hat", shape, n.Look(letter, "hat", font="mathbf" if len(shape) == 1 else ""))
+
+    def _normalised(self, given: Formula) -> dict[str, Formula]:
+        entries = cells(given)
+        counts = [len(places(part.shape) or ()) for part in self.parts]
+        if not all(counts):
+            raise DeriveError("a direction for several arrays needs their sizes: give the point too")
+        if sum(counts) != len(entries):
+            raise DeriveError(f"the direction has {len(entries)} entries, where {sum(counts)} are needed")
+        exact = Exact()
+        length = exact.write(n.call("sqrt", n.add(entry**2 for entry in entries)))
+        if length == 0:
+            raise DeriveError("the direction must not be the zero vector")
+        supply = (exact.read(exact.write(entry) / length) for entry in entries)
+        return {
+            p.name: shaped([next(supply) for _ in range(k)], p.shape) for p, k in zip(self.parts, counts, strict=True)
+        }
+
+    def with_numbers(self, formula: Formula) -> Formula:
+        return put_in(formula, self.numbers) if self.numbers else formula
+
+    def introduction(self) -> Iterator[Block]:
+        if self.given:
+            yield say("Divide the direction by its length, which gives the unit vector")
+            yield from (Statement(n.Compare("=", part, self.numbers[part.name])) for part in self.parts)
+            return
+        listed = [piece for part in self.parts for piece in (" and ", part)][1:]
+        norms = [n.Norm(part, TWO) if part.shape else n.call("abs", part) for part in self.parts]
+        yield say("Let ", *listed, f" {'be a' if len(norms) == 1 else 'make up a'} direction of unit length:")
+        yield Statement(n.Compare("=", n.add(norm**2 for norm in norms) if len(norms) > 1 else norms[0], ONE))
+
+    def along(self) -> Formula:
+        """f(x + h û)"""
+        pairs = zip(self.objective.parameters, self.moves, strict=True)
+        return n.Apply(self.function, tuple(parameter + self.step * move for parameter, move in pairs))
+
+    def _by_chain_rule(self, start: Formula) -> Step:
+        """The rules, applied to a function of which nothing is known."""
+        unknown = replace(self.function, body=None)
+        result = work_out(transform(start, lambda part: unknown if part == self.function else part))[-1].formula
+        return Step("Chain rule", self.alphabet.relabel(transform(tidy(result), self._in_leibniz_form)))
+
+    def _in_leibniz_form(self, part: Formula) -> Formula:
+        """∂f/∂xᵢ for the partial derivative of f by its argument."""
+        application, indices = (part.base, part.indices) if isinstance(part, n.Entry) else (part, ())
+        if part.shape or not isinstance(application, n.Apply) or application.function.name != self.function.name:
+            return part
+        result, supply = self._subject(), filter(None, indices)
+        for parameter in (self.objective.parameters[k] for k in application.partials):
+            result = Derivative(result, component(parameter, [next(supply) for _ in parameter.shape]))
+        return result
+
+    def _subject(self) -> Formula:
+        return self.objective.named if self.function.body else self.objective.body
+
+    def _derivatives(self, order: int) -> dict[tuple[int, ...], Formula]:
+        """The blocks of the gradient or the Hessian, as symbols."""
+        blocks = {}
+        for place in combinations_with_replacement(range(len(self.moves)), order):
+            blocks[place] = self._subject()
+            for position in place:
+                blocks[place] = Derivative(blocks[place], self.objective.parameters[position])
+        return blocks
+
+    def product(self, order: int, blocks: Mapping[tuple[int, ...], Formula] | None = None) -> Formula:
+        """∇f · û or ûᵀ H û"""
+        blocks = blocks or self._derivatives(order)
+        if self.scalars:
+            count = range(len(self.moves))
+            rows = [(blocks[p,],) if order == 1 else tuple(blocks[min(p, q), max(p, q)] for q in count) for p in count]
+            return _contracted(n.Grid(tuple(rows)), self.parts * order)
+        terms = {place: _contracted(block, [self.moves[k] for k in place]) for place, block in blocks.items()}
+        return n.add(2 * term if len(set(place)) > 1 else term for place, term in terms.items())
+
+    def _worked_out(self, order: int) -> list[Step]:
+        name = "gradient" if order == 1 else "Hessian"
+        steps = [Step(f"Definition of the {name}", self.product(order))]
+        if self.function.body:
+            results = (gradient if order == 1 else hessian)(self.objective).results
+            steps.append(
+                Step(f"The {name}", self.product(order, dict(zip(self._derivatives(order), results, strict=True))))
+            )
+            steps += [Step("Multiply out", tidy(spelled_out(steps[-1].formula)))] if self.scalars else []
+        return steps
+
+    def slope(self) -> list[Block]:
+        start = n.Limit((self.along() - n.Apply(self.function, self.objective.parameters)) / self.step, self.step, ZERO)
+        rate = n.At(Derivative(self.along(), self.step), (self.step,), (ZERO,))
+        steps = [Step("Definition of the derivative", rate), self._by_chain_rule(rate), *self._worked_out(1)]
+        lead = say("The slope in that direction is the limit of the rise over a step of length ", self.step, ":")
+        return [lead, Chain(start, distinct(start, steps))]
+
+    def curvature(self) -> list[Block]:
+        start = n.At(Derivative(Derivative(self.along(), self.step), self.step), (self.step,), (ZERO,))
+        steps = [replace(self._by_chain_rule(start), rule="Chain rule, twice"), *self._worked_out(2)]
+        lead = say("Differentiate twice by the length ", self.step, " of a step in that direction:")
+        return [lead, Chain(start, distinct(start, steps))]
+
+    def steepest_ascent(self) -> Iterator[Block]:
+        (unit,), product = self.parts, self.product(1)
+        if not isinstance(product, n.Dot):
+            return
+        size = n.Norm(product.left, TWO)
+        angle = n.Named(
+            self.alphabet.take("theta", "phi", "psi"), n.call("arccos", product / (size * n.Norm(unit, TWO)))
+        )
+        yield say("Where the gradient is not zero, its angle with ", unit, " is")
+        yield Statement(angle)
+        steps = (
+            Step("Cosine form", size * n.Norm(unit, TWO) * n.call("cos", angle)),
+            Step("Unit length", size * n.call("cos", angle)),
+            Step("A cosine is at most 1", size, "<="),
+        )
+        yield say("Then")
+        yield Chain(product, steps)
+        yield say(
+            "The bound is reached when the angle is zero. So the ascent is steepest along the gradient, with its length "
+            "as the slope, and the descent is steepest against it."
+        )
+
+
+def _contracted(block: Formula, moves: list[Symbol] | list[Formula]) -> Formula:
+    """A block of derivatives, summed against the parts of the direction along all of its axes."""
+    arrays, scalars = [move for move in moves if move.shape], [move for move in moves if not move.shape]
+    if len(arrays) < 2:
+        return n.multiply([n.Dot(block, arrays[0]) if arrays else block, *scalars])
+    if len(block.shape) == 2:
+        return n.Transpose(arrays[0]) @ block @ arrays[1]
+    indices, rank = new_indices(len(block.shape), block, *moves), len(arrays[0].shape)
+    term = component(arrays[0], indices[:rank]) * component(block, indices) * component(arrays[1], indices[rank:])
+    return nest(n.Sum, term, indices, block.shape)
+
+
+def _is_smooth_at(objective: Objective, point: Point) -> bool:
+    """False if the point is at a kink or at the edge of the domain."""
+    body, exact, signs = put_in(objective.body, point), Exact(), []
+    if not value_at(body, {}):
+        raise DeriveError(f"{objective.name} has no value at this point")
+
+    def side(switch: Formula) -> int | None:
+        signs.append(exact.sign(exact.write(switch)))
+        return signs[-1]
+
+    for need in needs(branch(body, side)):
+        side(need.left)
+    return 0 not in signs and (bool(signs) or is_smooth_inside(body))
+
+
+def _at_a_kink(line: _Line, order: int, point: Point, blocks: list[Block]) -> Derivation:
+    """The gradient may not exist here, but the slope from the definition can."""
+    objective = line.objective
+    if order != 1 or not line.given or any(parameter.name not in point for parameter in objective.parameters):
+        raise DeriveError(
+            f"{objective.name} may not be smooth at this point: only its first derivative along a given direction is found"
+        )
+    moves = cells(line.numbers[line.parts[0].name]) if line.scalars else list(line.numbers.values())
+    moved = {
+        p.name: shaped([a + line.step * b for a, b in zip(cells(point[p.name]), cells(move), strict=True)], p.shape)
+        for p, move in zip(objective.parameters, moves, strict=True)
+    }
+    quotient = (
+        put_in(objective.body, {**point, **moved}) - (value_at(put_in(objective.body, point), {}) or ZERO)
+    ) / line.step
+    account, slopes = sided(quotient, line.step, ZERO, objective.facts)
+    if slopes.get(1) is None:
+        raise DeriveError(f"{objective.name} has no slope in this direction at this point")
+    blocks += [say("The function may have no gradient at this point, so take the slope from its definition."), *account]
+    if slopes.get(-1) != slopes[1]:
+        blocks.append(say("The two sides differ. The slope in the given direction is the one from the right."))
+    return Derivation(_TITLES[order], tuple(blocks), (as_formula(slopes[1]),))

@@ -1,0 +1,202 @@
+"""Exact values at a point, for formulas whose arrays have known sizes.
+
+A point gives a formula for each name: a number, or a `Grid` for an array.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import reduce
+from itertools import product
+from math import prod
+
+import sympy as sp
+
+from derive.calculus.derivation import Step
+from derive.calculus.entries import component, written_out
+from derive.calculus.normal import equal
+from derive.calculus.signs import Signs
+from derive.calculus.tidy import tidy
+from derive.errors import DeriveError, LimitError
+from derive.formula import nodes as n
+from derive.formula.context import Objective
+from derive.formula.nodes import Formula
+from derive.formula.shapes import collected, length
+from derive.formula.symbolic import Algebra, from_sympy
+from derive.formula.symbolic.scalars import Expr
+from derive.formula.tree import F, free, fresh, rebuild, resize, substitute, transform, unfold
+
+Point = Mapping[str, Formula]
+
+MAX_ENTRIES = 400  # of an array or a sum that is written out
+_MAX_EXPANDED = 60  # operations in an expression that is expanded or factored
+_DIGITS = 60
+
+
+def as_formula(value: object) -> Formula:
+    """A Python or SymPy number or matrix, or a list of numbers or of rows."""
+    if isinstance(value, list | tuple):
+        rows = (row if isinstance(row, list | tuple) else [row] for row in value)
+        return n.Grid(tuple(tuple(map(as_formula, row)) for row in rows))
+    return value if isinstance(value, Formula) else from_sympy(value)
+
+
+def places(shape: n.Shape) -> list[tuple[Formula, ...]] | None:
+    """The indices of each entry, in C order; None if a size is not a number."""
+    ends = [(tidy(axis.first), tidy(axis.last)) for axis in shape]
+    spans = [
+        range(int(a.value), int(b.value) + 1) for a, b in ends if isinstance(a, n.Number) and isinstance(b, n.Number)
+    ]
+    if len(spans) < len(shape):
+        return None
+    if prod(max(0, span.stop - span.start) for span in spans) > MAX_ENTRIES:
+        raise LimitError(f"more than {MAX_ENTRIES} entries would have to be written out")
+    return [tuple(map(n.lift, place)) for place in product(*spans)]
+
+
+def cells(array: Formula) -> list[Formula]:
+    """Each entry of an array of known size; a scalar is its only entry."""
+    return [component(array, place) for place in places(array.shape) or ()]
+
+
+def shaped(entries: Iterable[Formula], shape: n.Shape) -> Formula:
+    """The scalar, vector or matrix with these entries."""
+    flat, width = tuple(entries), len(places(shape[1:]) or ())
+    return n.Grid(tuple(flat[k : k + width] for k in range(0, len(flat), width))) if shape else flat[0]
+
+
+def spelled_out(formula: Formula) -> Formula:
+    """A scalar with its definitions unfolded, and every sum, product and matrix of known size written out."""
+    if (opened := written_out(unfold(formula))) is not formula:
+        return spelled_out(opened)
+    match formula:
+        case n.Binder(body, index, axis, where) if values := places((axis,)):
+            points = [{index.name: value} for (value,) in values]
+            truths = [Algebra().write(spelled_out(substitute(where, own))) if where else sp.true for own in points]
+            terms = [spelled_out(substitute(body, own)) for own, t in zip(points, truths, strict=True) if t is sp.true]
+            if set(truths) <= {sp.true, sp.false} and isinstance(formula, n.Sum | n.Product):
+                return n.add(terms) if isinstance(formula, n.Sum) else n.multiply(terms)
+            if set(truths) == {sp.true}:
+                return reduce(lambda a, b: n.call("max" if isinstance(formula, n.Maximum) else "min", a, b), terms)
+        case n.Det(matrix) if places(matrix.shape):
+            return determinant(matrix)
+        case n.Entry(n.Inverse(matrix), indices) if (listed := places(matrix.shape)) and indices in listed:
+            column, row = divmod(listed.index(indices), len(places(matrix.shape[:1]) or ()))  # type: ignore[arg-type]
+            return determinant(matrix, (row, column)) / determinant(matrix)
+        case n.Entry(base, indices):
+            return n.Entry(base, tuple(index and tidy(spelled_out(index)) for index in indices))
+    return formula if formula.shape or isinstance(formula, n.Function) else rebuild(formula, spelled_out)
+
+
+def determinant(matrix: Formula, cofactor: tuple[int, int] | None = None) -> Formula:
+    algebra, size = Algebra(), len(places(matrix.shape[:1]) or ())
+    written = sp.Matrix(size, size, [algebra.write(spelled_out(cell)) for cell in cells(matrix)])
+    if size > 4 and written.free_symbols:
+        raise LimitError("the determinant of a matrix of symbols is written out only up to 4 × 4")
+    return algebra.read(written.cofactor(*cofactor) if cofactor else written.det())
+
+
+def fitted(objective: Objective, at: Point) -> tuple[Objective, dict[str, Formula]]:
+    """The objective at the sizes that the point implies, and those sizes."""
+    symbols = {**objective.data, **{parameter.name: parameter for parameter in objective.parameters}}
+    sizes: dict[str, Formula] = {}
+    for name, value in at.items():
+        if name not in symbols:
+            raise DeriveError(f"{objective.name} has no symbol {name}; it has {', '.join(symbols)}")
+        for axis, given in zip(symbols[name].shape, value.shape, strict=False):
+            if len(unknown := free(length(axis))) == 1:
+                (size,) = unknown.values()
+                sizes.setdefault(size.name, collected(size - length(axis) + length(given)))
+    sizes = {name: size for name, size in sizes.items() if isinstance(size, n.Number)}
+    for name, value in at.items():
+        lengths = [[tidy(length(axis)) for axis in part.shape] for part in (sized(symbols[name], sizes), value)]
+        if lengths[0] != lengths[1]:
+            raise DeriveError(f"the value given for {name} does not have the shape of {name}")
+    parameters = tuple(sized(parameter, sizes) for parameter in objective.parameters)
+    facts = tuple(sized(fact, sizes) for fact in objective.facts)
+    return replace(objective, parameters=parameters, body=sized(objective.body, sizes), facts=facts), sizes
+
+
+def sized(formula: F, sizes: Point) -> F:
+    def at_sizes(axis: n.Range) -> n.Range:
+        return n.Range(*(collected(substitute(end, sizes)) for end in (axis.first, axis.last)))
+
+    return substitute(resize(formula, at_sizes), sizes) if sizes else formula  # type: ignore[return-value]
+
+
+def where(formula: Formula, at: Point) -> Formula:
+    """The formula, marked as evaluated at the point."""
+    symbols = tuple(free(formula)[name] for name in at if name in free(formula))
+    return n.At(formula, symbols, tuple(at[symbol.name] for symbol in symbols)) if symbols else formula
+
+
+def put_in(scalar: Formula, at: Point) -> Formula:
+    """The scalar spelled out, with the values of the point in it."""
+    arrays = {symbol: at[name] for name, symbol in free(scalar).items() if name in at and symbol.shape}
+    values = {cell: own for s, value in arrays.items() for cell, own in zip(cells(s), cells(value), strict=True)}
+    return spelled_out(substitute(transform(spelled_out(scalar), lambda part: values.get(part, part)), at))
+
+
+def at_point(formula: Formula, at: Point) -> tuple[Step, ...]:
+    """The steps from a formula without derivatives to its exact value. Its sizes are those of `fitted`."""
+    if len(formula.shape) > 2 or places(formula.shape) is None:
+        return (Step("Substitute", substitute(formula, at)),)
+    exact, entries = Exact(), [put_in(cell, at) for cell in cells(formula)]
+    values = [exact.write(entry) for entry in entries]
+    if not all(map(is_real, values)):
+        raise DeriveError("the formula has no real value at this point")
+    simplified = (exact.read(neat(value)) for value in values)
+    return Step("Substitute", shaped(entries, formula.shape)), Step("Simplify", shaped(simplified, formula.shape))
+
+
+def is_real(value: Expr) -> bool:
+    """False for a pole or a complex number."""
+    return not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) and value.is_extended_real is not False
+
+
+def neat(value: Expr) -> Expr:
+    """The shortest of a few cheap rewritings. A polynomial in an algebraic number is reduced by its equation."""
+    for root in value.atoms(sp.CRootOf):
+        unknown = sp.Dummy()
+        if (poly := value.xreplace({root: unknown})).is_polynomial(unknown):
+            value = sp.rem(poly, root.poly(unknown), unknown).xreplace({unknown: root})
+    powers = [abs(power.exp) for power in value.atoms(sp.Pow) if power.exp.is_Number and power.base.is_Add]
+    if value.is_Atom or value.count_ops() > _MAX_EXPANDED or prod(powers) > _MAX_EXPANDED:
+        return value
+    forms = [sp.factor(value)] if value.free_symbols else []
+    return min([sp.expand(value), *forms, value], key=sp.count_ops)
+
+
+class Exact(Algebra):
+    """SymPy values with proved signs. An algebraic number without radicals gets a letter, kept in `roots`."""
+
+    def __init__(self, facts: Iterable[Formula] = (), taken: Iterable[str] = ()) -> None:
+        self.facts, self.taken = tuple(facts), set(taken)
+        self.roots: dict[Expr, n.Symbol] = {}
+        super().__init__(self.facts)
+
+    def letter(self, letters: str) -> n.Symbol:
+        symbol = fresh(self.taken, letters)
+        self.taken.add(symbol.name)
+        return symbol
+
+    def read(self, expr: Expr) -> Formula:
+        if isinstance(expr, sp.CRootOf) and expr not in self.roots:
+            self.roots[expr] = self.letter("rsqp")
+        return self.roots.get(expr) or super().read(expr)
+
+    def sign(self, value: Expr, *conditions: Formula) -> int | None:
+        """1, -1 or 0, if the value has that sign for all that the facts and the conditions allow."""
+        value = neat(value)
+        if value == 0 or not is_real(value):
+            return 0 if value == 0 else None
+        if value.is_number and (digits := value.evalf(_DIGITS)).is_comparable and abs(digits) > 10 ** (-_DIGITS / 2):
+            return int(sp.sign(digits))
+        for sign, relation in ((1, ">"), (-1, "<")):
+            if self.holds(value, relation, *conditions):  # type: ignore[arg-type]
+                return sign
+        return 0 if equal(self.read(value), n.ZERO, self.facts) else None
+
+    def holds(self, value: Expr, relation: n.Relation, *conditions: Formula) -> bool:
+        """Whether the value is proved to stand in this relation to 0."""
+        known = {">": value.is_positive, "<": value.is_negative, ">=": value.is_nonnegative, "<=": value.is_nonpositive}
+        return bool(known.get(relation)) or Signs((*self.facts, *conditions)).is_always(self.read(value), relation)

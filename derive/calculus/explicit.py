@@ -1,0 +1,70 @@
+"""Sums, multiples, products and transposes of matrices that are written out, entry by entry, as steps."""
+
+from collections.abc import Iterator
+
+from derive.calculus.derivation import Chain, Derivation, Step
+from derive.calculus.exact import Exact, cells, neat, places, shaped, spelled_out
+from derive.calculus.limits import distinct
+from derive.errors import DeriveError
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+from derive.formula.tree import children, rebuild, walk
+
+_RULES: dict[type[Formula], str] = {
+    n.Add: "Add entry by entry",
+    n.Neg: "Negate each entry",
+    n.Mul: "Multiply each entry",
+    n.Div: "Divide each entry",
+    n.MatMul: "Each row times each column",
+    n.Dot: "Sum of the products of the entries",
+    n.Transpose: "Rows become columns",
+    n.Named: "Definition",
+    n.Trace: "Sum of the diagonal",
+}
+
+
+def worked(formula: Formula) -> Derivation:
+    """One operation a step, innermost first. `results` holds the matrix or the number that it comes to."""
+    if any(len(part.shape) > 2 or places(part.shape) is None for part in walk(formula)):
+        raise DeriveError("only vectors and matrices of known size can be worked out entry by entry")
+    chain = Chain(formula, distinct(formula, list(_steps(formula))))
+    return Derivation("Entry by entry", (chain,), (chain.result,))
+
+
+def _steps(formula: Formula) -> Iterator[Step]:
+    while operation := _innermost(formula):
+        entries = [spelled_out(cell) for cell in cells(operation)]
+        exact = Exact()
+        values = [exact.read(neat(exact.write(entry))) for entry in entries]
+        rule = (
+            "Subtract entry by entry" if _subtracts(operation) else _RULES.get(type(operation), "Write out the entries")
+        )
+        yield Step(rule, _with(formula, operation, shaped(entries, operation.shape)))
+        yield Step("Simplify", formula := _with(formula, operation, shaped(values, operation.shape)))
+    if not formula.shape:
+        yield Step("Simplify", (exact := Exact()).read(neat(exact.write(formula))))
+
+
+def _innermost(formula: Formula) -> Formula | None:
+    """The first operation on arrays whose operands are written out. A subtraction counts as one operation."""
+    if isinstance(formula, n.Entry) and isinstance(formula.base, n.Symbol):
+        return None
+    operands = [p.operand if isinstance(p, n.Neg) and isinstance(formula, n.Add) else p for p in children(formula)]
+    if inner := next(filter(None, map(_innermost, operands)), None):
+        return inner
+    on_arrays = any(operand.shape for operand in operands)
+    return formula if on_arrays or (formula.shape and not isinstance(formula, n.Grid)) else None
+
+
+def _subtracts(operation: Formula) -> bool:
+    return isinstance(operation, n.Add) and all(isinstance(term, n.Neg) for term in operation.terms[1:])
+
+
+def _with(formula: Formula, old: Formula, new: Formula) -> Formula:
+    if formula == old:
+        return new
+    return (
+        formula
+        if isinstance(formula, n.Entry) and isinstance(formula.base, n.Symbol)
+        else rebuild(formula, lambda part: _with(part, old, new))
+    )

@@ -1,0 +1,41 @@
+"""Stationary points, found exactly and classified with steps."""
+
+from collections.abc import Mapping
+
+from derive.calculus.exact import as_formula, cells, fitted
+from derive.calculus.stationary.any_size import search_any_size
+from derive.calculus.stationary.equations import Solution
+from derive.calculus.stationary.landscape import Landscape
+from derive.calculus.stationary.report import examined
+from derive.calculus.stationary.results import Search, Stationary
+from derive.calculus.stationary.search import search
+from derive.errors import DeriveError, LimitError
+from derive.formula.context import Objective
+
+__all__ = ["Search", "Stationary", "classify", "stationary_points"]
+
+MAX_COORDINATES = 8
+
+
+def stationary_points(objective: Objective) -> Search:
+    """The stationary points in the domain, and the kinks that may be extrema."""
+    land = Landscape(objective)
+    return search(land) if land.is_explicit and len(land.unknowns) <= MAX_COORDINATES else search_any_size(objective)
+
+
+def classify(objective: Objective, at: Mapping[str, object]) -> Stationary:
+    """The derivative test at a point, which gives a value to each parameter and may give one to a constant."""
+    point = {name: as_formula(value) for name, value in at.items()}
+    objective, _ = fitted(objective, point)
+    if missing := [parameter.name for parameter in objective.parameters if parameter.name not in point]:
+        raise DeriveError(f"the point needs a value for {', '.join(missing)}")
+    land = Landscape(objective, {name: value for name, value in point.items() if name in objective.data})
+    if not land.is_explicit:
+        raise DeriveError(f"the derivative test needs {objective.name} written out: give values to its data too")
+    if len(land.unknowns) > MAX_COORDINATES:
+        raise LimitError(f"the derivative test takes at most {MAX_COORDINATES} numbers")
+    values = [land.exact.write(cell) for parameter in objective.parameters for cell in cells(point[parameter.name])]
+    found = examined(land, Solution(dict(zip(land.unknowns, values, strict=True))), given=True)
+    if found is None:
+        raise DeriveError(f"the point lies outside the domain of {objective.name}")
+    return found

@@ -1,0 +1,202 @@
+"""All real solutions of a system of equations, by splitting it into cases.
+
+Nothing is dropped in silence: a case that cannot be solved comes back with its equations. Solutions outside the domain
+may come back too. Small polynomial systems are solved in this process, and all else through the gateway.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
+from math import prod
+
+import sympy as sp
+
+from derive.calculus.exact import Exact, neat
+from derive.formula import gateway
+from derive.formula import nodes as n
+from derive.formula.symbolic.scalars import Expr
+
+MAX_CASES = 400
+MAX_DEGREE = 100
+_QUICK_BEZOUT, _QUICK_UNKNOWNS = 16, 3  # of a system whose Gröbner basis needs no worker
+_SECONDS = 5.0
+SAMPLES = [sp.Rational(k) for k in ("0", "1", "-1", "1/2", "-1/2", "2", "-2", "5", "-5", "1000", "-1000")]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """An unknown without a value is free, but for the equations."""
+
+    values: Mapping[Expr, Expr] = field(default_factory=dict)
+    equations: tuple[Expr, ...] = ()  # each is 0
+    positive: tuple[Expr, ...] = ()  # what must be above 0 for it to exist
+    integers: tuple[Expr, ...] = ()  # that number a periodic family
+    obstacle: str = ""  # why the equations were not solved; empty if they describe a curve that has points
+
+
+class Solver:
+    def __init__(self, exact: Exact, unknowns: Sequence[Expr]) -> None:
+        self.exact, self.unknowns = exact, tuple(unknowns)
+        self.nonzero: list[Expr] = []  # expressions in the constants that were taken not to be 0
+        self._cases = 0
+        self._integers: list[Expr] = []
+
+    def solve(self, equations: Sequence[Expr], case: Solution | None = None) -> Iterator[Solution]:
+        case, self._cases = case or Solution(), self._cases + 1
+        equations = [own for equation in equations if (own := neat(equation.subs(case.values))) != 0]
+        if any(equation.has(sp.nan, sp.zoo) for equation in equations):
+            return
+        if self._cases > MAX_CASES or any(map(_is_huge, equations)):
+            yield replace(case, equations=tuple(equations), obstacle="they are too large")
+            return
+        factored = sorted(map(self._factors, equations), key=lambda own: (bool(own), sum(map(sp.count_ops, own))))
+        if not factored:
+            yield case
+        elif any(len(factors) != 1 for factors in factored):
+            split = next(factors for factors in factored if len(factors) != 1)
+            others = [sp.Mul(*factors) for factors in factored if factors is not split]
+            for factor in split:
+                yield from self.solve([factor, *others], case)
+        else:
+            yield from self._irreducible(list(dict.fromkeys(factor for (factor,) in factored)), case)
+
+    def _factors(self, equation: Expr) -> list[Expr]:
+        """Those of the numerator that can vanish."""
+        found = []
+        for factor in sp.Mul.make_args(sp.factor(sp.numer(sp.together(equation)))):
+            base = factor.base if factor.is_Pow and factor.exp.is_positive else factor
+            if (sign := self.exact.sign(base)) == 0:
+                return [sp.S.Zero]
+            if sign is None and base.has(*self.unknowns, *self._integers):
+                found.append(base)
+            elif sign is None:
+                self.nonzero.append(base)
+        return found
+
+    def _irreducible(self, equations: list[Expr], case: Solution) -> Iterator[Solution]:
+        present = [unknown for unknown in self.unknowns if any(equation.has(unknown) for equation in equations)]
+        lines = [(own, unknown) for own in equations for unknown in reversed(present) if _degree(own, unknown) == 1]
+        steady = [(own, unknown) for own, unknown in lines if not _slope(own, unknown).has(*self.unknowns)]
+        single = [(own, x) for own in equations for x in present if own.free_symbols & {*present} == {x}]
+        try:
+            if 0 in equations:
+                yield from self.solve(equations, case)
+            elif steady:
+                yield from self._isolate(*steady[0], equations, case)
+            elif (basis := self._basis(equations, present)) is not None:
+                yield from self.solve(basis, case)
+            elif single:
+                for root, extended in self._roots(*single[0], case):
+                    yield from self._given(
+                        single[0][1], root, [own for own in equations if own != single[0][0]], extended
+                    )
+            elif lines:
+                yield from self._isolate(*lines[0], equations, case)
+            else:
+                yield from self._curve(equations, present, case)
+        except gateway.Unsolved as error:
+            yield replace(case, equations=tuple(equations), obstacle=str(error))
+
+    def _given(self, unknown: Expr, value: Expr, equations: list[Expr], case: Solution) -> Iterator[Solution]:
+        values = {other: neat(own.subs(unknown, value)) for other, own in case.values.items()}
+        return self.solve(equations, replace(case, values={**values, unknown: neat(value)}))
+
+    def _isolate(self, equation: Expr, unknown: Expr, equations: list[Expr], case: Solution) -> Iterator[Solution]:
+        """a x + b = 0: either a = b = 0, or x = -b/a."""
+        slope, rest = sp.Poly(equation, unknown).all_coeffs()
+        others = [own for own in equations if own != equation]
+        yield from self.solve([slope, rest, *others] if slope.has(*self.unknowns) else [slope], case)
+        yield from self._given(unknown, -rest / slope, others, case)
+
+    def _basis(self, equations: list[Expr], present: list[Expr]) -> list[Expr] | None:
+        """A triangular system with the same solutions, if the equations are polynomial and not triangular yet."""
+        if len(equations) < 2 or not present or not all(own.is_polynomial() for own in equations):
+            return None
+        if any(own.has(sp.CRootOf) or not sp.Poly(own, *own.free_symbols).domain.is_Numerical for own in equations):
+            return None
+        constants = set().union(*(own.free_symbols for own in equations)) - {*present}
+        bezout = prod(sp.total_degree(own, *present) for own in equations)
+        quick = bezout <= _QUICK_BEZOUT and len(present) + len(constants) <= _QUICK_UNKNOWNS
+        order = [*reversed(present), *sorted(constants, key=str)]
+        basis = _groebner(equations, order) if quick else gateway.attempt(_groebner, equations, order, seconds=_SECONDS)
+        if {sp.Poly(own, *order).monic() for own in basis} == {sp.Poly(own, *order).monic() for own in equations}:
+            return None
+        return basis
+
+    def _roots(self, equation: Expr, unknown: Expr, case: Solution) -> list[tuple[Expr, Solution]]:
+        if _degree(equation, unknown) is None:
+            found = gateway.attempt(sp.solveset, equation, unknown, sp.S.Reals, seconds=_SECONDS)
+            return list(self._members(found, case))
+        poly = sp.Poly(equation, unknown)
+        leading, *middle, last = poly.all_coeffs()
+        if poly.degree() == 2 or not any(middle):
+            self.nonzero += [leading] * (self.exact.sign(leading) is None)
+            centre = -middle[0] / (2 * leading)
+            return self._radicals(centre, neat(centre**2 - last / leading), poly.degree(), case)
+        if not (poly.domain.is_ZZ or poly.domain.is_QQ):
+            raise gateway.Unsolved(f"there is no formula for this polynomial of degree {poly.degree()}")
+        if not any(middle[::2]) and poly.degree() == 4:
+            squares = self._roots(leading * unknown**2 + middle[1] * unknown + last, unknown, case)
+            return [root for square, _ in squares for root in self._radicals(sp.S.Zero, square, 2, case)]
+        return [(root, case) for root in poly.real_roots()]
+
+    def _radicals(self, centre: Expr, power: Expr, degree: int, case: Solution) -> list[tuple[Expr, Solution]]:
+        """The real x with (x - centre)^degree = power."""
+        sign = self.exact.sign(power)
+        self.nonzero += [power] * (sign is None)
+        roots = [(centre, case)] * (sign == 0)
+        for side in (sign,) if sign else (1, -1) if sign is None else ():
+            own = case if sign else replace(case, positive=(*case.positive, side * power))
+            signs = (side,) if degree % 2 else (-1, 1) if side > 0 else ()
+            roots += [(centre + factor * sp.root(side * power, degree), own) for factor in signs]
+        return roots
+
+    def _members(self, found: Expr, case: Solution) -> Iterator[tuple[Expr, Solution]]:
+        match found:
+            case sp.Union():
+                for part in found.args:
+                    yield from self._members(part, case)
+            case sp.ImageSet(base_sets=(sp.S.Integers,)):
+                if len(self._integers) == len(case.integers):
+                    self._integers.append(self._integer())
+                number = self._integers[len(case.integers)]
+                yield found.lamda(number), replace(case, integers=(*case.integers, number))
+            case _ if found.is_empty or (isinstance(found, sp.FiniteSet) and not found.has(sp.LambertW)):
+                yield from ((root, case) for root in found)
+            case _:
+                raise gateway.Unsolved("no closed form was found")
+
+    def _integer(self) -> Expr:
+        letter = self.exact.letter("kmnl")
+        self.exact.formulas[symbol := sp.Symbol(letter.name, integer=True)] = letter
+        return symbol
+
+    def _curve(self, equations: list[Expr], present: list[Expr], case: Solution) -> Iterator[Solution]:
+        """A sum of squares vanishes term by term. A polynomial that takes both signs has a curve of zeros."""
+        for equation in equations:
+            terms = sp.Add.make_args(equation)
+            relations: tuple[n.Relation, ...] = (">=", "<=")
+            if len(terms) > 1 and any(all(self.exact.holds(term, own) for term in terms) for own in relations):
+                yield from self.solve([*terms, *(own for own in equations if own != equation)], case)
+                return
+        grid = islice(product(SAMPLES, repeat=len(present)), 1500)
+        values = (equations[0].xreplace(dict(zip(present, point, strict=True))) for point in grid)
+        if len(equations) > 1 or not equations[0].is_polynomial(*present) or not {-1, 1} <= set(map(sp.sign, values)):
+            raise gateway.Unsolved("no closed form was found")
+        yield replace(case, equations=tuple(equations))
+
+
+def _groebner(equations: list[Expr], order: list[Expr]) -> list[Expr]:
+    return list(sp.groebner(equations, *order, order="lex").exprs)
+
+
+def _degree(equation: Expr, unknown: Expr) -> int | None:
+    return int(sp.degree(equation, unknown)) if equation != 0 and equation.is_polynomial(unknown) else None
+
+
+def _slope(equation: Expr, unknown: Expr) -> Expr:
+    return sp.Poly(equation, unknown).LC()
+
+
+def _is_huge(equation: Expr) -> bool:
+    return any(power.exp.is_Number and abs(power.exp) > MAX_DEGREE for power in equation.atoms(sp.Pow))

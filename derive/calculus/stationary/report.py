@@ -1,0 +1,119 @@
+"""One solution, described and classified."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from derive.calculus.branches import branches, is_smooth_inside, needs
+from derive.calculus.derivation import Block, Derivation, Statement, say
+from derive.calculus.exact import is_real
+from derive.calculus.stationary.classification import Examination
+from derive.calculus.stationary.equations import Solution
+from derive.calculus.stationary.landscape import Landscape
+from derive.calculus.stationary.results import Kind, Nature, Stationary
+from derive.formula import nodes as n
+from derive.formula.nodes import ZERO, Formula
+from derive.formula.symbolic import to_sympy
+from derive.formula.symbolic.scalars import Expr
+
+
+def examined(land: Landscape, solution: Solution, rough: bool = False, given: bool = False) -> Stationary | None:
+    """None if it lies outside the domain. A `given` point has yet to be shown stationary; a `rough` one is a kink."""
+    read, values = land.exact.read, solution.values
+    if not all(map(is_real, values.values())):
+        return None
+    facts = [n.Compare(">", read(gap), ZERO) for gap in solution.positive]
+    test = Examination(land, values, facts, () if solution.obstacle else solution.equations)
+    if (domain := land.signs_in_domain(test.smooth, values, facts)) is None:
+        return None
+    facts += [n.Compare(relation, read(gap), ZERO) for gap, relation, sign in domain if sign is None]
+    conditions = [*(n.Compare("=", read(equation), ZERO) for equation in solution.equations), *dict.fromkeys(facts)]
+    free = solution.integers or len(values) < len(land.unknowns)
+    nature: Nature = "unsolved" if solution.obstacle else "family" if free else "point"
+    blocks = list(_described(land, solution, conditions, nature, rough))
+    roots = [need.left for need in needs(test.smooth) if need.relation == ">=" and land.varies(need)]
+    kind: Kind = "undecided"
+    if solution.obstacle:
+        pass
+    elif rough or 0 in test.switches or any(test.sign(land.value(root, values)) == 0 for root in roots):
+        kind, flat = _at_a_kink(test)
+        nature = nature if flat else "kink"
+    elif given and (stationary := test.is_stationary()) is not True:
+        kind = "undecided" if stationary is None else "not stationary"
+        verdict = (
+            "Whether this is zero is not known."
+            if stationary is None
+            else "This is not zero, so the point is not stationary."
+        )
+        test.blocks.append(say(verdict))
+    else:
+        test.blocks += [say("This is zero, so the point is stationary.")] * given
+        kind = test.stationary() if is_smooth_inside(test.smooth) else test.kink()
+    if kind in ("saddle", "inflection") and nature != "kink" and any(sign == 0 for _, _, sign in domain):
+        test.blocks.append(say("But it lies on the edge of the stated domain, within which its kind is undecided."))
+        kind = "undecided"
+    at = {p.name: _public(land, p, solution) for p in land.objective.parameters}
+    title = "The derivative test"
+    return Stationary(at, kind, Derivation(title, (*blocks, *test.blocks)), nature, tuple(map(to_sympy, conditions)))
+
+
+def _at_a_kink(test: Examination) -> tuple[Kind, bool]:
+    """The kind, and whether every branch that meets there has the same value and no slope."""
+    land, flat = test.land, True
+    for sides, smooth in branches(land.body, land.varies):
+        if all(test.sign(land.value(switch, test.values)) in (side, 0, None) for switch, side in sides.items()):
+            gaps = [smooth - test.smooth, *(land.partial(smooth, k) for k in range(len(land.unknowns)))]
+            flat = flat and all(test.sign(land.value(gap, test.values)) == 0 for gap in gaps)
+    meeting = (
+        "Pieces meet here with slope zero, so it is stationary"
+        if flat
+        else "The function has a kink, a jump or an edge here"
+    )
+    test.blocks.append(say(f"{meeting}{', but' if flat else ', so'} the derivative tests do not apply."))
+    kind = test.kink()
+    return "not stationary" if kind == "inflection" and not flat else kind, flat
+
+
+def _described(
+    land: Landscape, solution: Solution, conditions: list[Formula], nature: Nature, rough: bool
+) -> Iterator[Block]:
+    read = land.exact.read
+    for root in sorted({root for value in solution.values.values() for root in value.atoms(sp.CRootOf)}, key=float):
+        letter = read(root)
+        yield say("Let ", letter, f" be the root near {float(root):.6g} of")
+        yield Statement(n.Compare("=", read(root.poly(land.exact.write(letter))), ZERO))
+    pairs = zip(land.coordinates, land.unknowns, strict=True)
+    equations = [n.Compare("=", cell, read(solution.values[x])) for cell, x in pairs if x in solution.values]
+    listed = _listed([*equations, *conditions])
+    integers = [
+        " for any integer" + "s "[len(solution.integers) == 1 :],
+        *_listed(list(map(read, solution.integers))),
+    ] * bool(solution.integers)
+    if nature == "unsolved":
+        where = [" where ", *listed] if listed else []
+        yield say(f"Could not solve for the {'kinks' if rough else 'points'}", *where, f": {solution.obstacle}.")
+    elif nature == "point":
+        yield say("At ", *listed, ":")
+    else:
+        shape = "periodic family" if solution.integers else "continuum"
+        yield say(
+            f"There is a {shape} of {'kinks' if rough else 'stationary points'}: ",
+            *(["all points with ", *listed] if listed else ["all points"]),
+            *integers,
+            ".",
+        )
+
+
+def _listed(formulas: list[Formula]) -> list[str | Formula]:
+    return [part for formula in formulas for part in (", ", formula)][1:]
+
+
+def _public(land: Landscape, parameter: n.Symbol, solution: Solution) -> Expr:
+    """The value in plain symbols, with algebraic numbers as they are. The number of a period stays an integer."""
+    kept = {
+        **{letter.name: root for root, letter in land.exact.roots.items()},
+        **{k.name: k for k in solution.integers},
+    }
+    return to_sympy(land.point(solution.values)[parameter.name]).xreplace(
+        {sp.Symbol(name): own for name, own in kept.items()}
+    )
