@@ -1,16 +1,20 @@
 """`Loss`: the way in to deriving and training. Each method imports the part of the engine that it needs."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
+from derive.calculus import derivation as calculus
 from derive.errors import DeriveError
 from derive.formula.context import Objective
 from derive.latex.loss import read_loss
 from derive.latex.printer import source
 from derive.losses import resolve
+from derive.render.outline import is_unknown
 from derive.results import Convexity, Derivation, Document, Expression, Point, Points
 
 if TYPE_CHECKING:
+    from derive.calculus.stationary import Stationary
     from derive.training.trainer import Trainer
 
 _read = lru_cache(maxsize=128)(read_loss)
@@ -39,15 +43,16 @@ class Loss:
     def to_sympy(self) -> Any:
         return Expression(self.objective.body).to_sympy()
 
-    def gradient(self) -> Derivation:
+    def gradient(self, at: Any = None) -> Derivation:
+        """With `at`, a point such as {"x": 1, "w": [0, 2]}, the steps go on to the value there."""
         from derive.calculus.gradient import gradient
 
-        return Derivation(self.objective, (gradient(self.objective),))
+        return self._derivative(gradient(self.objective), 1, at)
 
-    def hessian(self) -> Derivation:
+    def hessian(self, at: Any = None) -> Derivation:
         from derive.calculus.hessian import hessian
 
-        return Derivation(self.objective, (hessian(self.objective),))
+        return self._derivative(hessian(self.objective), 2, at)
 
     def directional(self, order: int = 1, direction: Any = None, at: Any = None) -> Derivation:
         """The first or second derivative along a direction; without one, along any unit vector."""
@@ -69,7 +74,7 @@ class Loss:
         from derive.calculus.stationary import stationary_points
 
         found = stationary_points(self.objective)
-        return Points(self.objective, (found.derivation,), tuple(map(self._point, found.points)))
+        return Points(self.objective, (found.derivation,), tuple(map(self._point, found)), found.complete)
 
     def classify(self, at: Any) -> Point:
         """The derivative test at one point."""
@@ -79,20 +84,25 @@ class Loss:
         return self._point(classify(self.objective, point(self.objective, at)))
 
     def show(self, *sections: str, at: Any = None, direction: Any = None) -> Document:
-        """Several derivations as one document. By default, those that suit the function."""
-        derivations: dict[str, Any] = {
-            "gradient": lambda: [self.gradient()],
-            "hessian": lambda: [self.hessian()],
-            "directional": lambda: [self.directional(order, direction, at or None) for order in (1, 2)],
+        """Several derivations as one document. By default, the gradient and all else that suits the function."""
+        makers: dict[str, Callable[[], list[Document]]] = {
+            "gradient": lambda: [self.gradient(at)],
+            "hessian": lambda: [self.hessian(at)],
+            "directional": lambda: [self.directional(order, direction, at) for order in (1, 2)],
             "convexity": lambda: [self.convexity()],
-            "stationary": lambda: [self.classify(at) if at else self.stationary_points()],
+            "stationary": lambda: [self.stationary_points() if at is None else self.classify(at)],
         }
-        parameters = self.objective.parameters
-        few = len(parameters) <= _FEW_VARIABLES and not any(p.shape for p in parameters) and not self.objective.sizes
-        suitable = {"directional": direction is not None, "stationary": few or bool(at)}
-        sections = sections or tuple(name for name in derivations if suitable.get(name, True))
-        parts = [part for name in sections for part in derivations[name]()]
-        return Document(self.objective, tuple(section for part in parts for section in part.sections))
+        if unknown := [name for name in sections if name not in makers]:
+            raise DeriveError(f"there is no section {unknown[0]}; there are {', '.join(makers)}")
+        shown: list[calculus.Derivation] = []
+        for name in sections or self._suitable(at is not None, direction is not None):
+            try:
+                shown += [section for document in makers[name]() for section in document.sections]
+            except DeriveError as error:
+                if sections or not shown or name == "directional":
+                    raise
+                shown.append(calculus.Derivation(name.capitalize(), (calculus.say(f"Not shown: {error}"),)))
+        return Document(self.objective, tuple(shown))
 
     def compile(self, /, **data: Any) -> "Trainer":
         """Bind data and constants by name."""
@@ -100,8 +110,27 @@ class Loss:
 
         return Trainer(self.objective, **data)
 
-    def _point(self, found: Any) -> Point:
-        return Point(self.objective, (found.derivation,), found.at, found.kind)
+    def _suitable(self, has_point: bool, has_direction: bool) -> list[str]:
+        if is_unknown(self.objective):
+            return ["gradient", "hessian", "directional"]
+        few = len(self.objective.parameters) <= _FEW_VARIABLES and not self.objective.sizes
+        return [
+            "gradient",
+            "hessian",
+            *["directional"] * has_direction,
+            "convexity",
+            *["stationary"] * (few or has_point),
+        ]
+
+    def _derivative(self, general: calculus.Derivation, order: int, at: Any) -> Derivation:
+        if at is None:
+            return Derivation(self.objective, (general,))
+        from derive.points import evaluated, point
+
+        return Derivation(self.objective, (evaluated(self.objective, general, order, point(self.objective, at)),))
+
+    def _point(self, found: "Stationary") -> Point:
+        return Point(self.objective, (found.derivation,), found.at, found.kind, found.nature, found.conditions)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Loss) and self.objective == other.objective

@@ -1,10 +1,17 @@
-"""The points and directions that a user passes, as formulas: numbers, arrays, SymPy values or LaTeX."""
+"""The points and directions that a user passes, as numbers, arrays, SymPy values or LaTeX; and derivatives there."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from fractions import Fraction
+from functools import reduce
+from itertools import combinations_with_replacement
 from numbers import Rational, Real
 
+from derive.calculus.derivation import Block, Chain, Derivation, say
+from derive.calculus.directional import _is_smooth_at as is_smooth_at
+from derive.calculus.exact import at_point, fitted, sized, where
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.context import Objective
@@ -20,36 +27,40 @@ def point(objective: Objective, at: object) -> dict[str, n.Formula]:
         if len(values) != len(names):
             raise DeriveError(f"the point needs one value for each of {', '.join(names)}")
         at = dict(zip(names, values, strict=True))
-    known = [*names, *objective.data]
-    named = {f"{name}_" if f"{name}_" in known else str(name): given for name, given in at.items()}
-    for name in named:
-        if name not in known:
-            raise DeriveError(f"{objective.name} has no symbol {name}; it has {', '.join(known)}")
-    return {name: value(given) for name, given in named.items()}
+    spellings = {name.rstrip("_"): name for name in (*names, *objective.data)}
+    return {spellings.get(str(name), str(name)): value(given) for name, given in at.items()}
 
 
 def value(given: object) -> n.Formula:
     """A float stands for the decimal that it prints as. In a string, commas part entries and semicolons rows."""
     if isinstance(given, str):
-        rows = [row.split(",") for row in given.split(";")]
-        if len(rows) > 1 or len(rows[0]) > 1:
-            return value([[cell.strip(" []") for cell in row] for row in rows] if len(rows) > 1 else _entries(given))
-        return read(given).formula
+        if not re.search(r"(?<!\\)[,;]", given):
+            return read(given).formula
+        rows = [row.split(",") for row in re.sub(r"^[(\[](.*)[)\]]$", r"\1", given.strip()).split(";")]
+        return value(rows if len(rows) > 1 else rows[0])
     if hasattr(given, "free_symbols"):
         return from_sympy(given)
-    if isinstance(given, Rational):
-        return n.Number(Fraction(int(given.numerator), int(given.denominator)))
-    if isinstance(given, Real) and math.isfinite(given):
-        return n.Number(Fraction(str(given)))
-    if isinstance(given, Iterable) and (rows := [_row(row) for row in given]) and len(set(map(len, rows))) == 1:
-        return n.Grid(tuple(rows))
+    if isinstance(given, Rational) or (isinstance(given, Real) and math.isfinite(given)):
+        return n.Number(Fraction(str(+given)))
+    cells = tuple(map(_row, given)) if isinstance(given, Iterable) else ()
+    if len(set(map(len, cells))) == 1 and cells[0]:
+        return n.Grid(cells)
     raise DeriveError(f"expected a finite number, a vector or a matrix, not {given!r}")
-
-
-def _entries(text: str) -> list[str]:
-    text = text.strip()
-    return (text[1:-1] if text[0] + text[-1] in ("()", "[]") else text).split(",")
 
 
 def _row(row: object) -> tuple[n.Formula, ...]:
     return tuple(map(value, row if isinstance(row, Iterable) and not isinstance(row, str) else [row]))
+
+
+def evaluated(objective: Objective, derivation: Derivation, order: int, at: Mapping[str, n.Formula]) -> Derivation:
+    """The derivation of a gradient or a Hessian, continued to its value at a point."""
+    objective, sizes = fitted(objective, at)
+    if not is_smooth_at(objective, at):
+        raise DeriveError(f"{objective.name} may have a kink at this point; ask for a directional derivative there")
+    blocks: list[Block] = [say("Take ", n.Compare("=", n.Symbol(name), size), ".") for name, size in sizes.items()]
+    chains, labels = [], combinations_with_replacement(objective.parameters, order)
+    for variables, result in zip(labels, derivation.results, strict=True):
+        start = reduce(n.Derivative, variables, objective.named)  # type: ignore[arg-type]
+        chains.append(Chain(where(start, at), at_point(sized(result, sizes), at)))
+    blocks += [say("At the given point:"), *chains]
+    return replace(derivation, blocks=(*derivation.blocks, *blocks), results=tuple(chain.result for chain in chains))

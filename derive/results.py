@@ -167,13 +167,19 @@ class Convexity(Document):
 
 @dataclass(frozen=True, repr=False)
 class Point(Document):
-    """A point, {name: SymPy value}, with its kind and the steps of the test."""
+    """A point, {name: SymPy value}, with its kind and the steps of the test.
+
+    Its nature is "point", "kink", or else "family" or "unsolved", which stand for all points that meet the conditions.
+    """
 
     at: Mapping[str, Any]
     kind: str
+    nature: str
+    conditions: tuple[Any, ...]
 
     def __repr__(self) -> str:
-        return f"{self.kind} at " + ", ".join(f"{name} = {value}" for name, value in self.at.items())
+        place = ", ".join([*(f"{name} = {value}" for name, value in self.at.items()), *map(str, self.conditions)])
+        return f"{self.kind} at {place}" + f" ({self.nature})" * (self.nature != "point")
 
     def __str__(self) -> str:
         return self.text()
@@ -181,12 +187,16 @@ class Point(Document):
 
 @dataclass(frozen=True, repr=False)
 class Points(Document, Sequence[Point]):
-    """The stationary points, with the steps that find them."""
+    """The stationary points, with the steps that find them. `complete` is false if some equations were not solved."""
 
     points: tuple[Point, ...]
+    complete: bool
 
     def __getitem__(self, position: Any) -> Any:
         return self.points[position]
 
     def __len__(self) -> int:
         return len(self.points)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)

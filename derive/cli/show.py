@@ -43,7 +43,7 @@ def _derivations(arguments: argparse.Namespace) -> str:
 
     from derive.loss import Loss
 
-    shown = Loss(text).show(*arguments.only or (), at=at, direction=arguments.direction)
+    shown = Loss(text).show(*arguments.only or (), at=at or None, direction=arguments.direction)
     if arguments.format == "text":
         return shown.text(min(shutil.get_terminal_size((WIDEST_TEXT, 0)).columns, WIDEST_TEXT))
     return shown.markdown() if arguments.format == "markdown" else shown.latex(standalone=True)

@@ -69,6 +69,11 @@ def outline(derivations: Sequence[Derivation], objective: Objective | None = Non
     return items
 
 
+def is_unknown(objective: Objective) -> bool:
+    """Whether the text gave a left side alone."""
+    return isinstance(objective.body, n.Apply) and objective.body.function.body is None
+
+
 def _formulas(blocks: Iterable[Block]) -> Iterator[Formula]:
     for block in blocks:
         match block:
@@ -119,6 +124,7 @@ class _Author:
     def __init__(self, letters: Letters) -> None:
         self.letters = letters
         self._introduced: list[Formula] = []
+        self._subject = ""  # the objective's name, which may come back as a function
 
     def opening(self, objective: Objective) -> Iterator[Item]:
         yield Heading("The loss" if objective.data else "The function")
@@ -126,8 +132,9 @@ class _Author:
         used = (symbol for part in (*definitions, *objective.facts) for symbol in free(part).values())
         symbols = [*objective.parameters, *objective.data.values(), *(s for s in used if s.name not in objective.sizes)]
         self._introduced.append(objective.named)
+        self._subject = objective.name
         shapes = self._shapes(self._new(symbols))
-        if isinstance(objective.body, n.Apply) and objective.body.function.body is None:
+        if is_unknown(objective):
             yield from self.paragraph("For ", *shapes, ", let ", head(objective), " be a smooth function.")
         else:
             yield from self.paragraph("For ", *shapes, ", let")
@@ -149,7 +156,7 @@ class _Author:
         in_prose = [array for array in arrays if _opens_in_prose(array, derivation.blocks)]
         if others := [array for array in arrays if array not in in_prose]:
             yield from self.paragraph("Let ", *self._shapes(others), ".")
-        if definitions := self._new(reversed(_definitions(formulas))):
+        if definitions := self._new(d for d in reversed(_definitions(formulas)) if d.name != self._subject):
             yield from self.paragraph("Define")
             yield from (self.equation(*sides(definition)) for definition in definitions)
 

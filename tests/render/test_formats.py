@@ -55,7 +55,7 @@ def test_rules_stand_in_a_column_and_use_the_authors_letters():
         guess + s, (Step("Definition of y_hat", s * t + s), Step("Invisible", s * t + s), Step("Factor", s * (t + 1)))
     )
     assert text.text(outline([Derivation("Title", (chain,))])).splitlines()[-2:] == [
-        "  ŷ + s = s t + s     [Definition of ŷ]",
+        "  ŷ + s = st + s      [Definition of ŷ]",
         "        = s (t + 1)   [Factor]",
     ]
 

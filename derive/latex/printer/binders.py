@@ -95,7 +95,7 @@ def _application(formula: n.Apply, letters: Letters) -> Box:
 @typeset.register
 def _evaluation(formula: n.At, letters: Letters) -> Box:
     body = bound(typeset(formula.body, letters), Level.OPEN)
-    bar = Box(rf"\left. {body.latex} \right|", f"({body.text})|", body.width + 0.8, tall=body.tall)
+    bar = Box(rf"\left. {body.latex} \right|", f"{bound(body, Level.ATOM).text}|", body.width + 0.8, tall=body.tall)
     point = (n.Compare("=", *pair) for pair in zip(formula.variables, formula.values, strict=True))
     return lowered(bar, listed(point, letters)).at(Level.OPEN)
 

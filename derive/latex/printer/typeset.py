@@ -105,17 +105,24 @@ def factor(box: Box, last: bool) -> Box:
     return box.reading(f"({box.text})") if ambiguous else box
 
 
-def _gap(left: Box, right: Box, tight: bool) -> Box:
-    """What stands between two factors. Matrices, and a number before a letter, stand close in text."""
-    fractions = left.level == right.level == Level.FRACTION
-    numeric = re.match("[0-9½⅓¼]", right.text)
-    if left.text == "1" or (numeric and not fractions) or (left.latex.isdigit() and right.latex.startswith(r"\frac")):
+def _gap(left: Box, right: Box, matrices: bool) -> Box:
+    """What stands between two factors: a dot before a number, room around a word, and else nothing in LaTeX."""
+    if left.latex == "1" or re.match(r"[0-9]|\\frac\{[0-9]+\}\{[0-9]+\}", right.latex):
         return _CDOT.reading(" · ")
-    if right.latex.startswith(r"\mathrm") or left.latex.startswith(r"\mathrm"):
-        return b.THIN_SPACE
-    words = any(re.match("[A-Za-z]{2}", box.text) for box in (left, right)) or "_" in left.text
-    close = (tight or left.latex.isdigit()) and not words and not (right.tall and right.text[0] != "(")
-    return b.SPACE.reading("") if close else b.SPACE
+    space = b.THIN_SPACE if any(box.latex.startswith(r"\mathrm") for box in (left, right)) else b.SPACE
+    return space.reading(_text_gap(left, right, matrices))
+
+
+def _text_gap(left: Box, right: Box, matrices: bool) -> str:
+    """XᵀX, 2xy and 3(x − 1)(x + 1) stand close; eⱼ xⱼₖ and x log(x) apart."""
+    if right.text[0] in "0123456789":
+        return " · "
+    if right.text[0] == "(":
+        return "" if matrices or left.latex.isdigit() or left.text[0] + left.text[-1] == "()" else " "
+    plain = all(
+        re.fullmatch(r"[^(_ /]+|\(.*", box.text) and not re.match("[A-Za-z]{2}", box.text) for box in (left, right)
+    )
+    return "" if plain and (matrices or left.latex.isdigit() or (len(left.text) == 1 and not left.tall)) else " "
 
 
 @typeset.register

@@ -1,0 +1,106 @@
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy as sp
+
+import derive
+from derive import DeriveError, Loss
+
+x, y = sp.symbols("x y")
+CUBIC = Loss("f(x, y) = x^3 - 3x + x y^2")
+BIASED = Loss(r"L(\mathbf{w}, b) = \frac{1}{2} \sum_{j=1}^M (\mathbf{w} \cdot \mathbf{x}_j + b - y_j)^2")
+
+
+def plain(expression):
+    """Without assumptions on its symbols."""
+    return expression.xreplace({symbol: sp.Symbol(symbol.name) for symbol in expression.free_symbols}).expand()
+
+
+def test_the_package_offers_its_curated_names():
+    assert all(getattr(derive, name).__name__ == name for name in derive.__all__)
+    assert not hasattr(derive, "Adaline")
+
+
+def test_a_derivation_ends_in_its_result():
+    derivation = Loss("adaline").gradient()
+    assert "−Σⱼ eⱼ xⱼₖ" in [str(step.formula) for step in derivation.steps]
+    assert "Sum rule" in [step.rule for step in derivation.steps]
+    assert derivation.steps[-1].formula == derivation.result
+    assert (str(derivation.result), derivation.result.latex()) == ("−Xᵀe", r"-X^\top \mathbf{e}")
+
+
+def test_scalar_parameters_give_sympy_matrices():
+    function = x**3 - 3 * x + x * y**2
+    assert plain(CUBIC.to_sympy()) == function
+    assert list(plain(CUBIC.gradient().result.to_sympy())) == [function.diff(x), function.diff(y)]
+    assert plain(CUBIC.hessian().result.to_sympy()) == sp.hessian(function, (x, y))
+
+
+def test_blocks_by_position_or_name():
+    gradient, hessian = BIASED.gradient().result, BIASED.hessian().result
+    assert list(gradient) == [gradient["w"], gradient["b"]] == [gradient[0], gradient[1]]
+    assert [str(hessian[key]) for key in ("w", ("b", "b"))] == ["XᵀX", "M"]
+    assert hessian["b", "w"] == hessian["w", "b"] == hessian[1]
+    with pytest.raises(DeriveError, match="no parameter v"):
+        gradient["v"]
+
+
+@pytest.mark.parametrize(
+    "at", [{"x": 0.5, "y": 2}, {x: sp.Rational(1, 2), y: "2"}, (Fraction(1, 2), np.int64(2)), np.array([0.5, 2])]
+)
+def test_a_point_in_any_form(at):
+    assert list(CUBIC.gradient(at).result.to_sympy()) == [sp.Rational(7, 4), 2]
+
+
+def test_a_point_may_hold_data():
+    at = {"w": "1, 0", "x": "1, 2; 3, 4", "d": [0, 0]}
+    assert list(Loss("adaline").gradient(at).result.to_sympy()) == [10, 14]
+
+
+@pytest.mark.parametrize("at", [{"x": np.nan}, {"x": None}, {"x": []}, {"z": 1}, {"x": [1, 2]}, (1, 2, 3), {"x": "1+"}])
+def test_a_bad_point(at):
+    with pytest.raises(DeriveError):
+        CUBIC.gradient(at)
+
+
+@pytest.mark.parametrize(("text", "cause"), [("f(x) = |x|", "kink"), (r"f(x) = \log(x - 1)", "no value")])
+def test_no_gradient_is_claimed_where_there_is_none(text, cause):
+    with pytest.raises(DeriveError, match=cause):
+        Loss(text).gradient(0)
+
+
+def test_directional_convexity_and_stationary_points():
+    assert CUBIC.directional(direction=(3, 4), at={"x": 0, "y": 0}).result.to_sympy() == sp.Rational(-9, 5)
+    assert (Loss("ridge").convexity().verdict, CUBIC.convexity().verdict) == ("convex", "not convex")
+    points = Loss("f(x) = x^3 - 3x").stationary_points()
+    assert [(point.at, point.kind) for point in points] == [({"x": -1}, "maximum"), ({"x": 1}, "minimum")]
+    assert repr(CUBIC.classify((1, 0))) == "minimum at x = 1, y = 0"
+    assert Loss("f(x) = e^x").stationary_points() == []
+
+
+def test_from_sympy_has_a_text_that_means_the_same():
+    w, data = sp.MatrixSymbol("w", 2, 1), sp.MatrixSymbol("x", 3, 2)
+    weight = sp.Symbol("lambda", positive=True)
+    loss = Loss.from_sympy(weight * sp.Trace(w.T * data.T * data * w), [w])
+    for same in (loss, Loss(loss.text)):
+        assert same.compile(x=np.ones((3, 2)), lambda_=2).value([1, 2]) == pytest.approx(54)
+
+
+def test_a_loss_pickles():
+    for loss in (Loss("huber"), Loss.from_sympy(x**2, x)):
+        again = pickle.loads(pickle.dumps(loss))
+        assert (again, again.text, str(again)) == (loss, loss.text, str(loss))
+
+
+def test_jupyter_gets_plain_dollars():
+    for shown in (CUBIC, CUBIC.gradient(), CUBIC.convexity(), CUBIC.classify((1, 0))):
+        assert "$$" in shown._repr_markdown_()
+        assert "`" not in shown._repr_markdown_()
+    assert CUBIC.hessian().result._repr_latex_().startswith(r"$\displaystyle \begin{bmatrix}")
+
+
+def test_only_text_is_a_loss():
+    with pytest.raises(DeriveError, match="from_sympy"):
+        Loss(x**2)
