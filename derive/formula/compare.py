@@ -61,7 +61,7 @@ def _weigh(survey: "Survey", shrink: bool) -> Evidence:
         held += seen.holds
         if not seen.holds:
             refutations.append(seen)
-        if refutations and (held or len(refutations) >= 4):
+        if refutations and (held or len(refutations) >= 4 or survey.spent > (8 if shrink else 1) * survey.allowance):
             break
     sampler, trial = survey.sampler, survey.trial
     if not refutations:
@@ -87,27 +87,29 @@ class Survey:
         self.trial = Trial(claim.relation, self.sampler.formulas, self.sampler.program)
         self.points = 0
         self.obstacle = "too few points were found at which both sides are defined"
-        self._budget, self._confirm = budget, confirm
+        self._budget, self._work, self._confirm = budget, budget.left, confirm
         self._patience = self._share = max(budget.left / 30, _SHRINKING_WORK)  # for attempts that lead to nothing
         parts = list(walk(claim.left, claim.right))
         self._branches = claim.relation != "=" or any(map(_branches, parts))
+        self.allowance = _ALLOWANCE * (6 if self._branches else 1)
         self._ties = claim.relation != "=" or any(isinstance(p, Compare) and p.relation in ("=", "!=") for p in parts)
         literals = {abs(part.value) for part in parts if isinstance(part, n.Number)}
         self._thresholds = sorted(float(3 * x) for x in literals if 1e-9 < x < 0.1 or 5 < x < 1e9)
+
+    @property
+    def spent(self) -> float:
+        return self._work - self._budget.left
 
     @property
     def is_complete(self) -> bool:
         return self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
 
     def observations(self) -> Iterator[Observation]:
-        fewest, most, allowance = (
-            (12, 120 if self.trial.is_strict else 48, 6 * _ALLOWANCE) if self._branches else (4, 12, _ALLOWANCE)
-        )
-        start, misses = self._budget.left, 0
+        fewest, most = (12, 120 if self.trial.is_strict else 48) if self._branches else (4, 12)
+        misses = 0
         for turn in range(1 if self.sampler.determined else most):
-            spent = start - self._budget.left
-            enough = fewest if spent < 10 * allowance else _FEWEST_POINTS
-            if (self.points >= enough and spent > allowance) or misses > 1 + 2 * self.points:
+            enough = fewest if self.spent < 10 * self.allowance else _FEWEST_POINTS
+            if (self.points >= enough and self.spent > self.allowance) or misses > 1 + 2 * self.points:
                 return
             found = self._observe(turn)
             self.points, misses = self.points + bool(found), misses + (not found)
@@ -141,12 +143,12 @@ class Survey:
         found: list[Observation] = []
         start, lowest = self._budget.left, 1024 if self.sampler.determined else 256 if turn == 1 else 0
         for indices in self.sampler.index_choices(point, 2 if self.points else 25):
-            highest = (1024 if turn < 2 else 4096) if self._confirm else 0
+            highest = (512 if turn < 2 else 4096) if self._confirm else 0
             with self._noting_obstacles():
                 found.append(self.trial.observe(point, indices, lowest, highest))
                 self._confirm &= found[-1].holds
             costly = start - self._budget.left > 3 * _ALLOWANCE
-            if len(found) > 2 and (costly or not all(seen.holds for seen in found)):
+            if (found and not found[-1].holds and self.spent > self.allowance) or (len(found) > 2 and costly):
                 break
         return found
 

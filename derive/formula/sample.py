@@ -146,6 +146,7 @@ class Sampler:
                 drawn = self._distinct_sizes(max(count, self._variety) + attempt // 10)
             else:
                 drawn = [self.random.randint(1, attempt // 6) for _ in self.sizes]
+            self.program.budget.spend(50)
             point = Environment()
             for name, size in zip(self.sizes, drawn, strict=True):
                 least = self.domains[name].least

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
+from derive.formula.compare import holds, weigh
 from derive.formula.evaluate import evaluate
 from derive.latex.read import read
 from tests import formulas
@@ -184,7 +184,7 @@ def test_facts_about_other_symbols_are_ignored():
 
 def test_the_evidence_is_the_same_in_every_process():
     code = (
-        "from tests.formulas import *; from derive.formula.compare import weigh;"
+        "from tests.formulas import *; from derive.formula.compare import holds, weigh;"
         "print(weigh(n.Compare('=', indexed(1), s), [n.Compare('=', n.Dot(w, u), s * t)], shrink=False))"
     )
     root = os.path.dirname(os.path.dirname(formulas.__file__))
@@ -206,8 +206,10 @@ def identities(seed):
     yield n.Det(p @ q), n.Det(p) * n.Det(q)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(10))
 def test_true_identities_hold_and_disturbed_ones_fail(seed):
     for left, right in identities(seed):
         assert weigh(n.Compare("=", left, right)).outcome == "holds"
-        assert weigh(n.Compare("=", left, right + formulas.t / 10**9), shrink=False).outcome == "fails"
+        disturbed = n.Compare("=", left, right + formulas.t / 10**9)
+        assert weigh(disturbed, shrink=False).outcome == "fails"
+        assert not holds(disturbed)

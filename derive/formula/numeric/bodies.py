@@ -3,6 +3,7 @@
 A body sees the flattened arguments, so f(x) and f(x₁, ..., xₙ) agree, and gives one component of the value.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
@@ -12,13 +13,17 @@ from random import Random
 import gmpy2
 
 from derive.formula import nodes as n
-from derive.formula.numeric.reals import Value
+from derive.formula.numeric.reals import ONE, ZERO, Value
 
 
 @lru_cache(maxsize=1024)
-def _weights(key: str, count: int) -> list[list[Value]]:
-    random = Random(key)
+def _weights(seed: str, component: int, count: int) -> list[list[Value]]:
+    random = Random(f"{seed} {component}")
     return [[gmpy2.mpfr(random.choice((-1, 1)) * random.uniform(0.3, 1), 53) for _ in range(count)] for _ in range(4)]
+
+
+def _dot(weights: list[Value], terms: Iterable[Value]) -> Value:
+    return sum(map(mul, weights, terms), ZERO)
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,10 @@ class Generic:
     positive: bool = False
 
     def __call__(self, arguments: list[Value], component: int) -> Value:
-        terms = [1, *arguments]
-        *linear, quadratic = _weights(f"{self.seed} {component}", len(terms))
-        a, b, c = (sum(map(mul, weights, terms)) for weights in linear)
-        value = (3 * a + 1) / (1 + a * a) + 4 * b / (2 + c * c) + sum(map(mul, quadratic, map(mul, terms, terms))) / 4
+        terms = [ONE, *arguments]
+        first, second, third, fourth = _weights(self.seed, component, len(terms))
+        a, b, c = _dot(first, terms), _dot(second, terms), _dot(third, terms)
+        value = (3 * a + 1) / (1 + a * a) + 4 * b / (2 + c * c) + _dot(fourth, map(mul, terms, terms)) / 4
         return 1 / (2 + value * value) if self.positive else value
 
 

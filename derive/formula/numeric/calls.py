@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
-from functools import reduce
+from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -68,10 +67,9 @@ def _callable(program: Program, function: n.Function) -> Call:
 
     def unknown(env: Environment, values: list[Value]) -> Value:
         body, flat = env.get(key, default), [entry for value in values for entry in entries(value)]
-        shape = program.lengths(function.axes, env)
-        count = reduce(operator.mul, shape, 1)
-        program.budget.spend(count * (30 + 5 * len(flat)))
-        return array([body(flat, k) for k in range(count)], shape) if shape else body(flat, 0)
+        shape = program.lengths(function.axes, env) if function.axes else ()
+        program.budget.spend(prod(shape) * (20 + 3 * len(flat)))
+        return array([body(flat, k) for k in range(prod(shape))], shape) if shape else body(flat, 0)
 
     return unknown
 

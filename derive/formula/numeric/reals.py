@@ -117,7 +117,7 @@ def paired(left: Value, right: Value) -> tuple[Value, Value]:
 
 
 def largest(value: Value) -> Value:
-    return max(map(abs, entries(value)), default=ZERO)
+    return max(map(abs, value.flat), default=ZERO) if isinstance(value, np.ndarray) else abs(value)
 
 
 def real(number: Any) -> Value:
@@ -154,7 +154,7 @@ def integers(first: Value, last: Value) -> range:
 
 def tiny(share: float) -> Value:
     """2 to the minus this share of the precision."""
-    return mpfr(2) ** -int(bits() * share)
+    return gmpy2.div_2exp(ONE, int(bits() * share))
 
 
 def difference(left: Value, right: Value) -> Value:

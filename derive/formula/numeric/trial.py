@@ -1,10 +1,10 @@
 """One claim at one point.
 
-The sides are evaluated at rising precision. A gap that shrinks with the precision is zero, one that stays is real,
+The sides are evaluated at two precisions. A gap that shrinks with the precision is zero, one that stays is real,
 and anything else decides nothing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -77,13 +77,10 @@ class Trial:
             raise Undefined("the values do not settle as the precision rises")
         return Observation(False, where, left, right)
 
-    def _precisions(self, point: Environment, lowest: int, highest: int) -> Iterator[int]:
-        first = self.bits
-        if self._ceiling == MAX_BITS and lowest > first:
-            first = lowest if self._is_exact(point) else 3 * self.bits // 2
-        yield from (first, 2 * first)
-        if (last := min(highest, self._ceiling if highest and self._is_exact(point) else 3 * self.bits)) > 2 * first:
-            yield last
+    def _precisions(self, point: Environment, lowest: int, highest: int) -> tuple[int, int]:
+        ceiling = self._ceiling if (lowest or highest) and self._is_exact(point) else 3 * self.bits
+        first = max(self.bits, lowest) if ceiling == MAX_BITS else self.bits
+        return first, min(max(2 * first, highest), ceiling)
 
     def _is_exact(self, point: Environment) -> bool:
         """The point meets the facts at any precision: it was not found by iteration or rounding."""
