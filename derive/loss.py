@@ -114,13 +114,8 @@ class Loss:
         if is_unknown(self.objective):
             return ["gradient", "hessian", "directional"]
         few = len(self.objective.parameters) <= _FEW_VARIABLES and not self.objective.sizes
-        return [
-            "gradient",
-            "hessian",
-            *["directional"] * has_direction,
-            "convexity",
-            *["stationary"] * (few or has_point),
-        ]
+        extras = {"directional": has_direction, "convexity": True, "stationary": few or has_point}
+        return ["gradient", "hessian", *(name for name, suits in extras.items() if suits)]
 
     def _derivative(self, general: calculus.Derivation, order: int, at: Any) -> Derivation:
         if at is None:

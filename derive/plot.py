@@ -20,8 +20,9 @@ from derive.training.problem import Layout
 
 try:
     from matplotlib import pyplot
+    from matplotlib.ticker import MaxNLocator
 except ModuleNotFoundError as error:
-    raise DeriveError("plots need the extra `plot`: pip install matplotlib") from error
+    raise DeriveError("plots need matplotlib: pip install matplotlib, or '.[plot]' in a checkout of derive") from error
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,7 +43,7 @@ def learning_curve(fit: Fit, ax: Axes | None = None) -> Figure:
     values = np.array([epoch.value for epoch in fit.history])
     ax.plot(values, marker="o" if len(values) <= 60 else None, markersize=3)
     ax.set(xlabel="epoch" if fit.solver in ("gd", "sgd") else "iteration", ylabel="loss")
-    ax.xaxis.set_major_locator(pyplot.MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     if 0 < 100 * values.min() < values.max():
         ax.set_yscale("log")
     return _figure(ax)

@@ -13,7 +13,7 @@ w, v, d = Symbol("w", (upto(N),)), Symbol("v", (upto(N),)), Symbol("d", (upto(M)
 e = n.Named("e", n.Array(Entry(d, (j,)) - n.Dot(w, Entry(x, (j,))), j, upto(M)))
 e_j, w_k, x_jk = Entry(e, (j,)), Entry(w, (k,)), Entry(x, (j, k))
 E = n.Named("E", n.Sum(e_j**2, j, upto(M)))
-f = n.Function("f", (a,))
+f, g = n.Function("f", (a,)), n.Function("g", (a, b))
 raised_x = Symbol("x", x.axes, Look("x", raised=True))
 
 PRINTED = [
@@ -52,6 +52,8 @@ PRINTED = [
     (n.Derivative(a * b, a), r"\frac{\partial}{\partial a} (a b)", "∂/∂a (ab)"),
     (n.Derivative(n.Derivative(E, w), w), r"\nabla^2_{\mathbf{w}} E", "∇²_w E"),
     (n.Apply(f, (b,), (0, 0)), "f''(b)", "f″(b)"),
+    (n.Apply(g, (b, c), (1,)), r"\frac{\partial g(b, c)}{\partial c}", "∂g(b, c)/∂c"),
+    (n.Apply(g, (b, b), (1,)), r"\partial_2 g(b, b)", "∂₂g(b, b)"),
     (n.Member(d, (lift(-1), lift(1))), r"\mathbf{d} \in \{-1, 1\}^M", "d ∈ {−1, 1}ᴹ"),
 ]
 

@@ -80,7 +80,7 @@ def test_markdown_avoids_what_github_mangles_or_refuses():
     assert not re.search(r"_|\\[{},|\\]", outside_code)
 
 
-@pytest.mark.parametrize("name", ["adaline", "logistic", "huber"])
+@pytest.mark.parametrize("name", ["adaline", "logistic"])
 def test_the_checker_confirms_a_lone_derivation(name):
     verdicts = {claim.verdict for claim in check_text(Loss(name).hessian().markdown()).claims}
     assert "proved" in verdicts

@@ -33,7 +33,7 @@ def _with_range(formula: n.Binder, base: Box, letters: Letters) -> Box:
     box = raised(lowered(base, below), last) if isinstance(formula, n.Array) else b.big_operator(base, below, last)
     entries = (part for part in walk(formula.body) if isinstance(part, n.Entry))
     axes = (pair for entry in entries for pair in zip(entry.indices, entry.base.shape, strict=False))
-    if (formula.index, formula.range) in axes and not restriction:
+    if (formula.index, formula.range) in axes and formula.range.first == n.ONE and not restriction:
         return box.reading(lowered(base, index).text)
     return box
 
@@ -79,6 +79,10 @@ def _derivative(formula: n.Derivative, letters: Letters) -> Box:
 @typeset.register
 def _application(formula: n.Apply, letters: Letters) -> Box:
     function, order = formula.function, len(formula.partials)
+    variables = {argument for argument in formula.arguments if isinstance(argument, n.Symbol) and not argument.shape}
+    if order and len(variables) == len(formula.arguments) > 1:
+        by = [formula.arguments[position] for position in reversed(formula.partials)]
+        return _leibniz(typeset(replace(formula, partials=()), letters), by, letters)
     head = letters.name(function, rank=min(len(function.shape), 1))
     if order and len(function.parameters) > 1:
         signs = [lowered(_PARTIAL, glyph(str(position + 1))) for position in reversed(formula.partials)]

@@ -56,8 +56,9 @@ def _number(formula: n.Number, letters: Letters) -> Box:
     if value < 0:
         return row(_NEGATIVE, typeset(replace(formula, value=-value), letters), level=Level.SUM)
     if (scaled := value * 10**formula.places).denominator == 1:
-        return glyph(f"{Decimal(f'{scaled.numerator}e-{formula.places}'):f}")
-    return b.stacked(glyph(str(value.numerator)), glyph(str(value.denominator)))
+        digits = f"{Decimal(scaled.numerator):f}".zfill(formula.places + 1)  # str() refuses very long integers
+        return glyph(f"{digits[: -formula.places]}.{digits[-formula.places :]}" if formula.places else digits)
+    return b.stacked(*(typeset(n.lift(part), letters) for part in value.as_integer_ratio()))
 
 
 @typeset.register
