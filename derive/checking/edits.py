@@ -70,7 +70,12 @@ def sites(side: Formula) -> Iterator[Site]:
     level = [Site(side)]
     while level:
         yield from level
-        level = [Site(part, site, k) for site in level for k, part in [*enumerate(written(site.part))][::-1]]
+        level = [Site(part, site, k) for site in level for k, part in [*enumerate(_editable(site.part))][::-1]]
+
+
+def _editable(part: Formula) -> tuple[Formula, ...]:
+    """The children, but for the ends of an axis: another size there would not fit its surroundings."""
+    return () if isinstance(part, n.Identity) else written(part)[: 1 if isinstance(part, n.Array) else None]
 
 
 def scaled(term: Formula, ratio: Fraction) -> Formula:

@@ -156,6 +156,7 @@ class Survey:
         """General position first, then regions where logarithms, roots and determinants are defined."""
         if self._ties and (turn % 3 == 2 or (self.trial.is_strict and turn > 24)):
             yield from [Style(palette=(0, 1, 1, -1, -1, 2), size=3 if turn % 4 == 1 else 2)] * 3
+        scales: tuple[float, ...]
         scales = (1,) if turn < 2 else (1, 1, 0.25, 3, 10) if self._branches else (1, 0.25, 3)
         if self._branches and self._thresholds and turn > 2 and turn % 2:
             scales = (self._thresholds[turn // 2 % len(self._thresholds)],)

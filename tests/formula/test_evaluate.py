@@ -168,6 +168,11 @@ def test_undefined(formula):
         evaluate(formula, VALUES)
 
 
+def test_arrays_that_do_not_fit_are_refused():
+    with pytest.raises(DeriveError, match="different shapes"):
+        evaluate(w + y, VALUES)
+
+
 def test_a_limit_with_two_different_sides_diverges():
     with pytest.raises(Divergent):
         value(r"\lim_{x \to 0} \frac{1}{x}")

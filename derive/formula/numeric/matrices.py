@@ -8,22 +8,8 @@ import numpy as np
 from mpmath import mp
 
 from derive.errors import DeriveError
-from derive.formula.numeric.reals import (
-    INFINITY,
-    ONE,
-    ZERO,
-    Undefined,
-    Value,
-    array,
-    bits,
-    entries,
-    entrywise,
-    integer,
-    largest,
-    real,
-    tiny,
-    to_mpmath,
-)
+from derive.formula.numeric import reals
+from derive.formula.numeric.reals import ONE, ZERO, Undefined, Value, array, entries, entrywise, largest, real, tiny
 
 
 def matrix(value: Value) -> Value:
@@ -77,7 +63,7 @@ def blocks(rows: list[list[Value]]) -> Value:
 
 
 def norm(value: Value, order: Value) -> Value:
-    if order == INFINITY:
+    if order == reals.INFINITY:
         return largest(value)
     if order == 0:
         return sum((ONE for entry in entries(value) if entry), ZERO)
@@ -140,12 +126,12 @@ def _power(value: Value, exponent: Value) -> Value:
         spectrum, vectors = (_from_mpmath(part) for part in _in_mpmath(mp.eigsy, value))
         return product(vectors * spectrum.T**exponent, vectors.T)
     base = value if exponent >= 0 else inverse(value)
-    return np.linalg.matrix_power(base, abs(integer(exponent))) + ZERO
+    return np.linalg.matrix_power(base, abs(reals.integer(exponent))) + ZERO
 
 
 def _in_mpmath(function: Callable[..., Any], value: Value, **options: bool) -> Any:
-    with mp.workprec(bits()):
-        return function(mp.matrix(entrywise(to_mpmath, matrix(value)).tolist()), **options)
+    with mp.workprec(reals.bits()):
+        return function(mp.matrix(entrywise(reals.to_mpmath, matrix(value)).tolist()), **options)
 
 
 def _from_mpmath(value: Any) -> Value:

@@ -11,6 +11,7 @@ from functools import reduce
 import gmpy2
 import numpy as np
 
+from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.numeric import analysis, matrices, reals
@@ -38,7 +39,12 @@ class Program:
     def value(self, formula: Formula, environment: Environment) -> Value:
         """The value at the precision in force: call it inside `reals.working`."""
         self.budget.spend(self.cost(formula))
-        return self.code(formula)(environment)
+        try:
+            return self.code(formula)(environment)
+        except ValueError as error:  # NumPy's word for shapes that do not fit
+            if "broadcast" not in str(error):
+                raise
+            raise DeriveError("arrays of different shapes are combined") from None
 
     def cost(self, formula: Formula) -> int:
         """The work of one call of the formula's code, apart from what that code charges itself."""
