@@ -1,4 +1,4 @@
-"""The scalar arithmetic of a formula: what is reached from its top without passing a sum, a product of arrays or a name."""
+"""The scalar arithmetic of a formula: what its top reaches without passing a Σ, an array or a name."""
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction

@@ -58,7 +58,7 @@ def _leaves(expr: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
 
 
 def _as_quotient(expr: Expr) -> Any:
-    counts = defaultdict(list)
+    counts: dict[tuple[Expr, Expr], list[Expr]] = defaultdict(list)
     for base, unit, count in _leaves(expr):
         counts[base, unit] += [count, sp.S.One] if unit == 1 else [count]
     steps = {key: abs(reduce(sp.Rational.gcd, values)) for key, values in counts.items()}

@@ -153,6 +153,7 @@ def _image(function: Elementary, end: End, side: int, limit: End) -> End:
 REALS = Interval()
 POSITIVE = Interval(Fraction(0), inf)
 NONNEGATIVE = Interval.closed(0, inf)
+OPPOSITE: dict[Relation, Relation] = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!=", "!=": "="}
 SIDES: dict[Relation, Interval] = {
     ">": POSITIVE,
     ">=": NONNEGATIVE,

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import sympy as sp
+
+from derive.calculus.arithmetic import rational
 from derive.calculus.intervals import NONNEGATIVE, POSITIVE, REALS, Interval
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
+from derive.formula.tree import children
 
 if TYPE_CHECKING:
     from derive.calculus.signs import Signs
@@ -66,6 +70,8 @@ def is_symmetric(matrix: Formula, signs: Signs) -> bool:
             )
         case n.Sum(body):
             return is_symmetric(body, signs)
+        case n.Grid(rows):
+            return rows == tuple(zip(*rows, strict=True)) and not any(cell.shape for row in rows for cell in row)
         case n.Identity() | n.Diag():
             return len(matrix.shape) == 2
     matrices = chain(matrix)[1]
@@ -90,6 +96,9 @@ def is_semidefinite(matrix: Formula, signs: Signs, strictly: bool = False) -> bo
             return not strictly and is_semidefinite(body, signs)
         case n.Identity():
             return True
+        case n.Grid(rows) if is_symmetric(matrix, signs) and None not in map(rational, children(matrix)):
+            numbers = sp.Matrix([list(map(rational, row)) for row in rows])
+            return bool(numbers.is_positive_definite if strictly else numbers.is_positive_semidefinite)
         case n.Diag(entries) if len(entries.shape) == 1:
             return signs.is_always(entries, relation)
         case _ if n.Has(matrix, "diagonal") in signs.facts:

@@ -86,7 +86,7 @@ class Signs:
         return self._intervals[formula]
 
     def factored(self, formula: Formula) -> tuple[Formula, Interval]:
-        """The formula in irreducible factors, with the bounds that they show. One too long for that is left as it is."""
+        """The formula in irreducible factors, if it is not too long for that, with the bounds that they show."""
         if formula not in self._factored:
             try:
                 self._factored[formula] = self._factor(formula)
@@ -179,8 +179,8 @@ class Signs:
                 return bound(part)
             case n.Binder():
                 return self._over_range(formula)
-            case n.Cases(values) | n.Grid(values):
-                return reduce(or_, map(bound, values if isinstance(formula, n.Cases) else children(formula)))
+            case n.Cases() | n.Grid():
+                return reduce(or_, map(bound, formula.values if isinstance(formula, n.Cases) else children(formula)))
             case n.Indicator() | n.Delta() | n.Identity():
                 return Interval.closed(0, 1)
             case n.Diag(operand):
@@ -241,6 +241,8 @@ def _call(name: str, first: Interval, second: Interval = REALS) -> Interval:
         case "max" | "relu":
             second = point(0) if name == "relu" else second
             return (first | second) & (first + NONNEGATIVE) & (second + NONNEGATIVE)
+        case "gamma" | "factorial" | "normpdf" | "sech":
+            return first.through(FUNCTIONS[name]) & POSITIVE
         case "min":
             return -_call("max", -first, -second)
     return first.through(FUNCTIONS[name])

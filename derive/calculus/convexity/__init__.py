@@ -43,35 +43,40 @@ class Convexity:
 
 
 def is_convex(objective: Objective) -> bool:
-    """Whether a proof is found. No chord is looked for."""
+    """Whether a proof is found that holds whatever overrides the defaults. No chord is looked for."""
     return isinstance(certify(objective, objective.parameters), Certificate)
 
 
 def convexity(objective: Objective) -> Convexity:
-    parameters = objective.parameters
-    found = certify(objective, parameters)
-    if isinstance(found, Certificate):
-        derivation = Derivation("Convexity", tuple(proof_of(*_with_needed_facts(objective, found))))
-        return Convexity("convex", derivation, {parameter.name: "convex" for parameter in parameters}, is_strict(found))
-    alone = {p: certify(objective, [p]) if len(parameters) > 1 else found for p in parameters}
-    chords = {p: _witness(objective, [p]) for p in parameters if not isinstance(alone[p], Certificate)}
-    verdicts: dict[Symbol, Verdict] = {
-        p: "convex" if p not in chords else "not convex" if chords[p] else "unknown" for p in parameters
-    }
-    witness = next(filter(None, chords.values()), None)
-    if witness is None and len(parameters) > 1:
-        witness = _witness(objective, parameters)
-    blocks: list[Block] = [*(refutation_of(objective, witness) if witness else [_undecided(objective, found)])]
-    blocks += [*_each_alone(verdicts), *_remedy(objective, found, witness)]
-    by_name = {parameter.name: verdict for parameter, verdict in verdicts.items()}
-    verdict: Verdict = "not convex" if witness else "unknown"
-    return Convexity(verdict, Derivation("Convexity", tuple(blocks)), by_name, witness=witness, obstacle=found)
+    """A constant of which the text gives only a default, as in λ = 0.1, is taken at that value if it matters."""
+    described = {name for fact in objective.facts for name in free(fact)}
+    given = (n.Compare("=", symbol, value) for symbol, value in objective.defaults if symbol.name not in described)
+    objective = replace(objective, facts=(*objective.facts, *given))
+    found = certify(objective, objective.parameters)
+    if not isinstance(found, Certificate):
+        return _unproved(objective, found)
+    derivation = Derivation("Convexity", tuple(proof_of(*_with_needed_facts(objective, found))))
+    return Convexity("convex", derivation, {p.name: "convex" for p in objective.parameters}, is_strict(found))
 
 
-def _witness(objective: Objective, variables: Sequence[Symbol]) -> Witness | None:
+def _unproved(objective: Objective, obstacle: Formula) -> Convexity:
+    """Each parameter is tried alone first, since a chord along one of them is the plainest."""
     from derive.calculus.convexity.witness import find_witness
 
-    return find_witness(objective, variables)
+    parameters = objective.parameters
+    several = len(parameters) > 1
+    doubtful = (p for p in parameters if not (several and isinstance(certify(objective, [p]), Certificate)))
+    chords = {parameter: find_witness(objective, [parameter]) for parameter in doubtful}
+    witness = next(filter(None, chords.values()), None) or (find_witness(objective, parameters) if several else None)
+    verdicts: dict[Symbol, Verdict] = {p: _verdict(chords[p]) if p in chords else "convex" for p in parameters}
+    finding = refutation_of(objective, witness) if witness else [_undecided(objective, obstacle)]
+    blocks: list[Block] = [*finding, *_each_alone(verdicts), *_remedy(objective, obstacle, witness)]
+    by_name = {parameter.name: verdict for parameter, verdict in verdicts.items()}
+    return Convexity(_verdict(witness), Derivation("Convexity", tuple(blocks)), by_name, False, witness, obstacle)
+
+
+def _verdict(witness: Witness | None) -> Verdict:
+    return "not convex" if witness else "unknown"
 
 
 def _with_needed_facts(objective: Objective, certificate: Certificate) -> tuple[Objective, Certificate]:

@@ -15,11 +15,12 @@ from derive.calculus.arithmetic import rational
 from derive.calculus.convexity.scope import Scope, opened
 from derive.calculus.convexity.terms import Prove, Term
 from derive.calculus.entries import component, new_indices
+from derive.calculus.intervals import OPPOSITE, Interval, point
 from derive.calculus.signs import Signs
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ZERO, Formula
-from derive.formula.tree import children, free, rebuild, unfold
+from derive.formula.tree import bound, children, free, rebuild, unfold
 
 _CONVEX_SETS = ("symmetric", "diagonal", "positive definite", "positive semidefinite")
 
@@ -31,12 +32,12 @@ class Condition:
     fact: n.Compare | n.Has  # a comparison is with 0, by >, ≥ or ≠
     operation: Formula
     binders: tuple[n.Binder, ...] = ()
-    always: bool = True  # not only in one of several cases
+    guard: Formula | None = None  # what holds in the case that it stands in, if it stands in one
     delimits: bool = True  # wherever it fails, the operation has no value
 
 
 def conditions(formula: Formula, scope: Scope) -> list[Condition]:
-    """Innermost first. Those inside cases that change with the variables are left to the test of each piece."""
+    """Innermost first."""
     found: dict[Formula, list[Condition]] = {}
 
     def visit(part: Formula) -> list[Condition]:
@@ -51,12 +52,24 @@ def conditions(formula: Formula, scope: Scope) -> list[Condition]:
             case n.Binder(body):
                 return [replace(own, binders=(replace(part, body=ZERO), *own.binders)) for own in visit(body)]
             case n.Cases(values, guards):
-                branches = () if any(map(scope.varies, guards)) else values
-                guarded = [replace(own, always=False) for value in branches for own in visit(value)]
+                guarded = [_in_case(own, guards, k, scope) for k, value in enumerate(values) for own in visit(value)]
                 return [*(own for guard in guards for own in visit(guard)), *guarded]
+            case _ if bound(part):
+                return []
         return [own for child in children(part) for own in visit(child)]
 
     return visit(formula)
+
+
+def _in_case(condition: Condition, guards: Sequence[Formula], position: int, scope: Scope) -> Condition:
+    """Where the cases change with the variables, a condition no longer marks the edge of the domain."""
+    earlier = (guard for guard in guards[:position] if isinstance(guard, n.Compare))
+    known = (
+        *(replace(guard, relation=OPPOSITE[guard.relation]) for guard in earlier),
+        *guards[position : position + 1],
+    )
+    delimits = condition.delimits and not any(map(scope.varies, guards))
+    return replace(condition, guard=n.Logic("and", (*known, *filter(None, [condition.guard]))), delimits=delimits)
 
 
 def _needs(operation: Formula, scope: Scope) -> Iterator[Condition]:
@@ -75,16 +88,15 @@ def _needs(operation: Formula, scope: Scope) -> Iterator[Condition]:
         case n.Pow(base, exponent) if scope.varies(operation):
             value, span = rational(exponent), scope.signs.interval(exponent)
             if value is None or value.denominator > 1:
-                fractional = (
-                    span.low != -inf and (span & replace(span, low=floor(span.low) + 1, low_open=False)).is_empty
-                )
-                fractional = fractional and (span.low % 1 != 0 or span.low_open)
-                relation: n.Relation = ">=" if span.is_always(">=") and not scope.varies(exponent) else ">"
-                yield Condition(
-                    n.Compare(relation, base, ZERO), operation, delimits=fractional or scope.varies(exponent)
-                )
+                moves = scope.varies(exponent)
+                fact = n.Compare(">=" if span.is_always(">=") and not moves else ">", base, ZERO)
+                yield Condition(fact, operation, delimits=moves or _holds_no_integer(span))
             elif value < 0:
                 yield Condition(n.Compare("!=", base, ZERO), operation)
+
+
+def _holds_no_integer(span: Interval) -> bool:
+    return span.low != -inf and all((span & point(floor(span.low) + step)).is_empty for step in (0, 1))
 
 
 @cache
@@ -113,12 +125,12 @@ def domain(formula: Formula, scope: Scope, prove: Prove) -> Domain | Formula:
     limits: list[Formula] = []
     needed = [replace(own, fact=_essence(own.fact, scope)) for own in conditions(formula, scope)]
     for own in sorted(needed, key=lambda own: not (own.delimits and is_flat(own.fact, scope))):
-        fact, local = own.fact, scope.within(own.binders, own.fact)
+        fact, local = own.fact, scope.within(own.binders, own.fact).assuming(*filter(None, [own.guard]))
         if _is_met(fact, local) if scope.varies(fact) else local.signs.holds(fact):
             continue
         if scope.varies(fact) and not (own.delimits and _bounds_a_convex_set(fact, local, prove)):
             return own.operation
-        if whole := unindexed(fact, own.binders) if own.always else None:
+        if whole := None if own.guard else unindexed(fact, own.binders):
             scope = scope.assuming(whole)
         if whole or scope.varies(fact):
             limits.append(whole or fact)

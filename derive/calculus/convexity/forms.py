@@ -1,5 +1,6 @@
 """Second derivatives in matrix style, as congruences and their traces."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from derive.calculus.convexity.scope import Scope
@@ -51,11 +52,8 @@ def double_sum(term: Term, scope: Scope) -> Proof | None:
     def is_kernel(base: Formula) -> bool:
         match base, chain(base):
             case n.Entry(matrix, indices), _:
-                return (
-                    set(indices) == {i, j}
-                    and free(matrix).keys().isdisjoint((i.name, j.name))
-                    and is_semidefinite(matrix, scope.signs)
-                )
+                is_one_matrix = free(matrix).keys().isdisjoint((i.name, j.name))
+                return is_one_matrix and set(indices) == {i, j} and is_semidefinite(matrix, scope.signs)
             case _, ([], [n.Transpose(u), v]):
                 return are_twins(u, v) or are_twins(v, u)
         return False
@@ -81,11 +79,11 @@ def squared(form: Formula) -> tuple[Formula, Formula, Formula | None] | None:
             scalars, matrices = chain(product)
             half, middle = congruence(matrices, Signs())
             if half and len(middle) <= 1:
-                return n.multiply(scalars), product_of(list(half)), middle[0] if middle else None
+                return n.multiply(scalars), _product(half), middle[0] if middle else None
     return None
 
 
-def product_of(matrices: list[Formula]) -> Formula:
+def _product(matrices: Sequence[Formula]) -> Formula:
     return matrices[0] if len(matrices) == 1 else n.MatMul(tuple(matrices))
 
 
@@ -129,7 +127,7 @@ def inverse_form(term: Term, scope: Scope) -> Proof | None:
         factors = [n.Transpose(line), inverse, line]
     else:
         return None
-    form = n.multiply([n.TWO, term.weight, *scalars, n.Trace(product_of(factors)) if traced else product_of(factors)])
+    form = n.multiply([n.TWO, term.weight, *scalars, n.Trace(_product(factors)) if traced else _product(factors)])
     if not scope.signs.interval(form).is_always(">="):
         return None
     reason = because(term.summand, 1, "its second derivative along any direction is ", tidy(form))

@@ -1,17 +1,18 @@
 """Functions of one variable with kinks or cases: convex pieces that meet, with a slope that never drops."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-from derive.calculus.arithmetic import replaced, scalar_parts
+from derive.calculus.arithmetic import replaced, scalar_parts, signed
 from derive.calculus.convexity.domain import conditions
 from derive.calculus.convexity.scope import Scope
 from derive.calculus.convexity.scores import Curve, curve, is_smooth, score_choices, skeleton
-from derive.calculus.convexity.smooth import Bowl, naming, smooth_bowl
-from derive.calculus.convexity.terms import Firm, Part, Proof, Term, because
+from derive.calculus.convexity.smooth import Bowl, naming, of_score, smooth_bowl
+from derive.calculus.convexity.terms import Firm, Part, Proof, Term
 from derive.calculus.derivation import Chain, Remark, Step, say
 from derive.calculus.differentiate import derivative
+from derive.calculus.intervals import OPPOSITE
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
@@ -39,12 +40,7 @@ def piecewise_test(term: Term, scope: Scope) -> Proof | None:
     if len(scores) != 1 or is_smooth(formula, scope) or not (found := bowl(curve(formula, scores, scope))):
         return None
     firm = Firm(tidy(scope.leading(scores[0])), found.margin, term.sums, found.signs)
-    why = (
-        ["a convex function of ", scores[0], ", which is affine"]
-        if not isinstance(scores[0], Symbol)
-        else ["these pieces show"]
-    )
-    return [Part(term, because(term.summand, 1, *why), found.lemmas, firm=(firm,))]
+    return [Part(term, of_score(term, scores[0], "these pieces show"), found.lemmas, firm=(firm,))]
 
 
 def bowl(shape: Curve) -> Bowl | None:
@@ -55,24 +51,27 @@ def bowl(shape: Curve) -> Bowl | None:
     pieces = _cut(Piece(shape.function), variable, scope)
     if pieces is None or not _has_no_stray_values(shape.function, pieces, variable, scope):
         return None
-    pieces, bowls = _joined(pieces), []
-    for piece in pieces:
-        closed = scope.assuming(*piece.limits(variable, "<="))
-        if not all(
-            closed.signs.holds(own.fact) for own in conditions(piece.function, closed) if closed.varies(own.fact)
-        ):
-            return None
-        inside = scope.assuming(*piece.limits(variable, "<"))
-        if (found := smooth_bowl(replace(shape, function=piece.function, bounds=(), scope=inside))) is None:
-            return None
-        bowls.append(found)
+    pieces = _joined(pieces)
+    bowls = [found for piece in pieces if (found := _smooth_piece(piece, variable, shape))]
+    if len(bowls) < len(pieces):
+        return None
     slopes = [found.slopes[0][0] for found in bowls]
-    joints = [_joint(*pair, variable, scope) for pair in pairwise(zip(pieces, slopes, strict=True))]
+    joints = [_joint(*pair, slopes[k : k + 2], variable, scope) for k, pair in enumerate(pairwise(pieces))]
     if None in joints:
         return None
     strict = all(found.signs.is_always(found.margin, ">") for found in bowls)
     lemmas = (naming(shape), *_chains(shape.function, pieces, bowls, variable), *filter(None, joints))
     return Bowl(lemmas, tuple(found.slopes[0] for found in bowls), None, ONE if strict else ZERO, scope.signs)
+
+
+def _smooth_piece(piece: Piece, variable: Symbol, shape: Curve) -> Bowl | None:
+    """A piece must have a value up to its joints, and be convex between them."""
+    closed = shape.scope.assuming(*piece.limits(variable, "<="))
+    needed = (own.fact for own in conditions(piece.function, closed) if closed.varies(own.fact))
+    if not all(map(closed.signs.holds, needed)):
+        return None
+    inside = shape.scope.assuming(*piece.limits(variable, "<"))
+    return smooth_bowl(replace(shape, function=piece.function, bounds=(), scope=inside))
 
 
 def _joined(pieces: list[Piece]) -> list[Piece]:
@@ -123,10 +122,9 @@ def _settled(formula: Formula, scope: Scope) -> Formula:
         case n.Call("max" | "min" as name, (left, right)) if is_always(">=") or is_always("<="):
             return left if is_always(">=") == (name == "max") else right
         case n.Call("sign"):
-            return next((tidy(n.lift(sign)) for sign, side in _RELATIONS.items() if is_always(side)), formula)
+            return next((signed(sign) for sign, side in _RELATIONS.items() if is_always(side)), formula)
         case n.Compare(relation):
-            opposite = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!=", "!=": "="}[relation]
-            return ONE if is_always(relation) else ZERO if is_always(opposite) else formula
+            return ONE if is_always(relation) else ZERO if is_always(OPPOSITE[relation]) else formula
         case n.Logic(connective, operands) if set(operands) <= {ZERO, ONE}:
             return n.lift(int((all if connective == "and" else any)(operand == ONE for operand in operands)))
         case n.Indicator(n.Number() as truth):
@@ -162,7 +160,7 @@ def _roots(gap: Formula, variable: Symbol, scope: Scope) -> Iterator[Formula]:
             yield scope.signs.factored(-replaced(factor, {variable: ZERO}) / slope)[0]
 
 
-def _at(formulas: list[Formula], variable: Symbol, place: Formula) -> list[Formula]:
+def _at(formulas: Sequence[Formula], variable: Symbol, place: Formula) -> list[Formula]:
     return [replaced(formula, {variable: place}) for formula in formulas]
 
 
@@ -179,30 +177,23 @@ def _has_no_stray_values(function: Formula, pieces: list[Piece], variable: Symbo
 def _agree(value: Formula, limit: Formula, scope: Scope) -> bool:
     """Every case that the facts leave open must give the limit."""
     value = _settled(value, scope)
-    if isinstance(cases := next((part for part in scalar_parts(value) if isinstance(part, n.Cases)), None), n.Cases):
+    for cases in (part for part in scalar_parts(value) if isinstance(part, n.Cases)):
         guards = (*cases.conditions, ONE)
-        options = [
-            option
-            for option, guard in zip(cases.values, guards[: guards.index(ONE) + 1], strict=False)
-            if guard != ZERO
-        ]
-        return all(_agree(replaced(value, {cases: option}), limit, scope) for option in options)
+        reached = zip(cases.values, guards[: guards.index(ONE) + 1], strict=False)
+        return all(_agree(replaced(value, {cases: case}), limit, scope) for case, guard in reached if guard != ZERO)
     return scope.signs.is_always(value - limit, "=")
 
 
-def _joint(
-    before: tuple[Piece, Formula], after: tuple[Piece, Formula], variable: Symbol, scope: Scope
-) -> Remark | None:
-    (left, left_slope), (right, right_slope), signs = before, after, scope.signs
-    place = left.high or ZERO
-    gap, first, last = _at([right.function - left.function, left_slope, right_slope], variable, place)
-    needed = [own.fact for own in conditions(left_slope + right_slope, scope) if scope.varies(own.fact)]
+def _joint(left: Piece, right: Piece, slopes: Sequence[Formula], variable: Symbol, scope: Scope) -> Remark | None:
+    """That two pieces meet, with a slope that does not drop."""
+    place, signs = left.high or ZERO, scope.signs
+    needed = [own.fact for own in conditions(n.add(slopes), scope) if scope.varies(own.fact)]
     if not all(map(signs.holds, _at(needed, variable, place))):
         return None
+    gap, first, last = _at([right.function - left.function, *slopes], variable, place)
     if not signs.is_always(gap, "=") or not signs.is_always(last - first, ">="):
         return None
     first, last = (signs.factored(slope)[0] for slope in (first, last))
-    change = (
-        [" with the same slope, ", first] if first == last else [", and the slope rises from ", first, " to ", last]
-    )
-    return say("At ", place, " two pieces meet", *change, ".")
+    if first == last:
+        return say("At ", place, " two pieces meet with the same slope, ", first, ".")
+    return say("At ", place, " two pieces meet, and the slope rises from ", first, " to ", last, ".")

@@ -33,7 +33,10 @@ class Certificate:
 
 
 def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = MAX_ATTEMPTS) -> Certificate | Formula:
-    """The certificate of convexity in these parameters, or else the subformula that is in the way."""
+    """The certificate of convexity in these parameters, or else the subformula that is in the way.
+
+    Terms in matrix style may be convex only together, so they get a second try with their entries written out.
+    """
     signs = Signs.about(objective)
     taken = names(objective.named, *objective.parameters, *objective.definitions, *objective.facts)
     scope = Scope.of(variables, convex_facts(signs, Scope.of(variables, Signs(), taken)), taken, attempts)
@@ -42,11 +45,12 @@ def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = M
         region = domain(objective.body, scope, prove)
         if isinstance(region, Formula):
             return region
-        proof = []
-        for cluster in _clusters([Term(objective.body)], region.scope):
+        proof, clusters = [], _clusters([Term(objective.body)], region.scope)
+        for cluster in clusters:
             obstacle = tidy(n.add(term.summand for term in cluster))
             if (own := _prove_cluster(cluster, region.scope)) is None:
-                return obstacle
+                whole = rewriting.rewritten(Term(objective.body), region.scope, prove) if len(clusters) > 1 else None
+                return obstacle if whole is None else Certificate(whole, region.scope, region.limits)
             proof += own
     except DeriveError:  # the budget is spent, or a function has no derivative rule
         return obstacle

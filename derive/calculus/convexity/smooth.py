@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
 
 from derive.calculus.arithmetic import replaced, signed
 from derive.calculus.convexity.domain import conditions
 from derive.calculus.convexity.scope import Scope
 from derive.calculus.convexity.scores import Curve, curve, is_smooth, score_choices, skeleton
-from derive.calculus.convexity.terms import Firm, Part, Proof, Term, because, listed
+from derive.calculus.convexity.terms import Firm, Part, Proof, Term, Words, because, listed
 from derive.calculus.derivation import Block, Chain, Remark, Step, say
 from derive.calculus.differentiate import derivative
 from derive.calculus.likeness import size
@@ -49,7 +49,7 @@ def second_derivative_test(term: Term, scope: Scope) -> Proof | None:
 
 def interior(shape: Curve) -> Curve | None:
     """The curve inside its domain, where it has derivatives. None if a root may meet 0 there, as in √(t²)."""
-    inside = []
+    inside: list[Formula] = []
     for own in conditions(shape.function, shape.scope):
         if isinstance(own.fact, n.Compare) and own.fact.relation != "!=" and shape.scope.varies(own.fact):
             strict = replace(own.fact, relation=">")
@@ -109,7 +109,7 @@ def _margin(second: Formula, variable: Symbol, shape: Curve) -> Formula:
     if signs.is_always(second, ">"):
         return second
     for value in (Fraction(13, 7), Fraction(-13, 7), Fraction(3, 7), Fraction(-3, 7)):
-        there = {variable: signed(value)}
+        there: dict[Formula, Formula] = {variable: signed(value)}
         facts = [replaced(fact, there) for fact in signs.facts if shape.scope.varies(fact)]
         if all(map(signs.holds, facts)):
             return replaced(second, there)
@@ -140,18 +140,22 @@ def _of_one_score(term: Term, shape: Curve, scope: Scope) -> Part | None:
     line = tidy(scope.leading(score))
     bend = _sum_of_squares(term, [(bowl.second, line)], shape)
     is_evident = shape.scope.degree(shape.function) == 2 and (variable != score or len(scope.directions) > 1)
-    why = ["a parabola in " if is_evident else "a convex function of ", score, ", which is affine"]
-    reason = because(term.summand, 1, *(["its second derivative is never negative"] if variable == score else why))
+    reason = of_score(term, score, "its second derivative is never negative")
     firm = Firm(line, bowl.margin, term.sums, bowl.signs)
     return Part(term, reason, () if is_evident else bowl.lemmas, (bend,), (firm,), ((score, line),))
+
+
+def of_score(term: Term, score: Formula, why: str) -> Remark:
+    """The reason for a function of one score. `why` serves if that is the parameter itself."""
+    words: Words = [why] if isinstance(score, Symbol) else ["a convex function of ", score, ", which is affine"]
+    return because(term.summand, 1, *words)
 
 
 def _sum_of_squares(term: Term, squares: Squares, shape: Curve) -> Formula:
     """Σ weight · line², in terms of the scores. A weight that varies stays in front of its square."""
     sizes = [(weight, line.operand if isinstance(line, n.Neg) else line) for weight, line in squares]
-    total = term.summed(
-        replaced(n.add(weight * line**2 for weight, line in sizes if not is_zero(weight)), shape.places)
-    )
+    parts = (replaced(weight * line**2, shape.places) for weight, line in sizes if not is_zero(weight))
+    total = term.summed(n.add(parts))
     return total if any(shape.scope.varies(weight) for weight, _ in squares) else tidy(total)
 
 
@@ -159,8 +163,8 @@ def _of_several_scores(term: Term, whole: Curve, scope: Scope) -> Part | None:
     if (shape := interior(whole)) is None:
         return None
     variables, signs = list(shape.scores), shape.scope.signs
-    slopes = [derivative(shape.function, variable) for variable in variables]
-    hessian = [[_shortest(derivative(slope, variable), signs) for variable in variables] for slope in slopes]
+    if (hessian := _hessian(shape.function, variables, signs)) is None:
+        return None
     changes = [tidy(scope.leading(score)) for score in shape.scores.values()]
     if (squares := _complete_squares(hessian, changes, signs)) is None:
         return None
@@ -177,6 +181,19 @@ def _of_several_scores(term: Term, whole: Curve, scope: Scope) -> Part | None:
     firm = tuple(Firm(line, pivot, term.sums, signs) for pivot, line in squares if has_no_edge)
     reason = because(term.summand, 1, "a convex function of affine arguments")
     return Part(term, reason, (lemma,), bend, firm, tuple(zip(shape.scores.values(), changes, strict=True)))
+
+
+def _hessian(function: Formula, variables: Sequence[Symbol], signs: Signs) -> Matrix | None:
+    """None as soon as an entry of the diagonal may be negative."""
+    slopes, cells = [], {}
+    for k, variable in enumerate(variables):
+        slopes.append(derivative(function, variable))
+        if (cell := nonnegative(derivative(slopes[k], variable), signs)) is None:
+            return None
+        cells[k, k] = _shortest(cell, signs)
+    for i, j in combinations(range(len(variables)), 2):
+        cells[i, j] = cells[j, i] = _shortest(derivative(slopes[i], variables[j]), signs)
+    return [[cells[i, j] for j in range(len(variables))] for i in range(len(variables))]
 
 
 def _shortest(formula: Formula, signs: Signs) -> Formula:

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.calculus.arithmetic import linear
+from derive.calculus.arithmetic import linear, replaced
 from derive.calculus.convexity.domain import unindexed
 from derive.calculus.convexity.prover import Certificate
 from derive.calculus.convexity.scope import Scope
+from derive.calculus.convexity.scores import MAX_SCORES
 from derive.calculus.convexity.terms import Firm, Term, listed
 from derive.calculus.derivation import Remark, say
-from derive.calculus.entries import entry, new_indices
+from derive.calculus.entries import component, entry, new_indices
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
@@ -41,11 +42,20 @@ def is_strict(certificate: Certificate, *extra: Formula) -> bool:
     """Whether it is so for all data that meet the facts and the extra ones."""
     scope = certificate.scope
     filled = (firm for firm in _firm(certificate, *extra) if _is_filled(firm))
-    lines = [unindexed(firm.line, _used(firm)) or firm.line for firm in filled]
-    loose = list(scope.directions.values())
+    lines = [cell for firm in filled for cell in _cells(unindexed(firm.line, _used(firm)) or firm.line)]
+    loose = [cell for direction in scope.directions.values() for cell in _cells(direction)]
     while loose and (pinned := _pinned(lines, loose)):
         loose = [direction for direction in loose if direction not in pinned]
+        lines = [replaced(line, dict.fromkeys(pinned, ZERO)) for line in lines]
     return not loose
+
+
+def _cells(array: Formula) -> list[Formula]:
+    """The entries of a vector of a few, which may be treated one by one; else the array itself."""
+    match array.shape:
+        case (n.Range(n.ONE, n.Number(count)),) if count <= MAX_SCORES:
+            return [component(array, (n.lift(k + 1),)) for k in range(int(count))]
+    return [array]
 
 
 def _used(firm: Firm) -> list[n.Sum]:
@@ -56,9 +66,9 @@ def _is_filled(firm: Firm) -> bool:
     return firm.signs.is_always(Term(ONE, sums=firm.sums).formula, ">")
 
 
-def _pinned(lines: Sequence[Formula], loose: Sequence[Symbol]) -> list[Symbol]:
+def _pinned(lines: Sequence[Formula], loose: Sequence[Formula]) -> list[Formula]:
     """The loose directions that must be 0 if all lines are, and if the other directions are."""
-    names = {direction.name for direction in loose}
+    names = {name for direction in loose for name in free(direction)}
     rows = [{term: c for term, c in linear(line).items() if not names.isdisjoint(free(term))} for line in lines]
     numeric = [[row.get(direction, 0) for direction in loose] for row in rows if row and row.keys() <= set(loose)]
     kernel = sp.Matrix(numeric).nullspace() if numeric else [[1] * len(loose)]

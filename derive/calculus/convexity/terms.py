@@ -40,7 +40,7 @@ class Term:
 
     def because(self, sense: int, *why: str | Formula) -> Remark:
         """From the curvature of the core to the convexity of the summand."""
-        hence = [" So ", self.summand, " is convex."] if sense < 0 or free(self.weight) else []
+        hence: Words = [" So ", self.summand, " is convex."] if sense < 0 or free(self.weight) else []
         return say(*because(self.core, sense, *why).parts, *hence)
 
     def sense(self, scope: Scope) -> int:
@@ -70,6 +70,7 @@ class Part:
     rates: tuple[tuple[Formula, Formula], ...] = ()  # each affine score, with its change along the direction
 
 
+Words = list[str | Formula]
 Proof = list[Part]  # with no parts for what is affine
 Prove = Callable[[Sequence[Term], Scope], Proof | None]
 
@@ -86,7 +87,7 @@ def told(proof: Proof) -> tuple[Block, ...]:
     return tuple(block for part in proof for block in (*part.lemmas, part.reason))
 
 
-def listed(items: Sequence[str | Formula]) -> list[str | Formula]:
+def listed(items: Sequence[str | Formula]) -> Words:
     """a, b and c"""
     separators = ["", *[", "] * (len(items) - 2), " and "]
     return [part for pair in zip(separators, items, strict=False) for part in pair if part != ""]
