@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from operator import eq, ge, gt, le, lt, ne
 
 from derive.calculus.arithmetic import rational
-from derive.errors import LimitError
+from derive.calculus.exact import Exact, Point, is_real, neat, put_in, spelled_out
+from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
+from derive.formula.context import Objective
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, ZERO, Formula
-from derive.formula.tree import rebuild, walk
+from derive.formula.tree import rebuild, substitute, walk
 
 MAX_BRANCHES = 64
 
@@ -97,5 +99,35 @@ def needs(formula: Formula) -> list[n.Compare]:
 
 def is_smooth_inside(formula: Formula) -> bool:
     """Whether it has no kink or case left, and so is smooth wherever its needs hold strictly."""
-    rough = (n.Cases, n.Indicator, n.Delta, n.Maximum, n.Minimum)
-    return not any(isinstance(p, rough) or (isinstance(p, n.Call) and FUNCTIONS[p.name].kink) for p in walk(formula))
+    rough = (n.Cases, n.Indicator, n.Maximum, n.Minimum)
+    return not any(
+        isinstance(part, rough)
+        or (isinstance(part, n.Call) and FUNCTIONS[part.name].kink)
+        or (isinstance(part, n.Norm) and part.order != n.TWO)
+        for part in walk(formula)
+    )
+
+
+def value_at(formula: Formula, at: dict[str, Formula]) -> Formula | None:
+    """The exact value, if there is one."""
+    exact = Exact()
+    chosen = branch(substitute(spelled_out(formula), at), lambda switch: exact.sign(exact.write(switch)))
+    signs = [(need.relation, exact.sign(exact.write(need.left))) for need in needs(chosen)]
+    if any(sign is not None and not HOLDS[relation](sign, 0) for relation, sign in signs):
+        return None
+    return exact.read(neat(exact.write(chosen))) if is_real(exact.write(chosen)) else None
+
+
+def is_smooth_at(objective: Objective, point: Point) -> bool:
+    """False if the point is at a kink or at the edge of the domain."""
+    body, exact, signs = put_in(objective.body, point), Exact(), []
+    if not value_at(body, {}):
+        raise DeriveError(f"{objective.name} has no value at this point")
+
+    def side(switch: Formula) -> int | None:
+        signs.append(exact.sign(exact.write(switch)))
+        return signs[-1]
+
+    for need in needs(branch(body, side)):
+        side(need.left)
+    return 0 not in signs and (bool(signs) or is_smooth_inside(body))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, islice
 
-from derive.calculus.branches import branch, is_smooth_inside, needs
+from derive.calculus.branches import is_smooth_at, is_smooth_inside, value_at
 from derive.calculus.derivation import Block, Chain, Derivation, Statement, Step, say
 from derive.calculus.differentiate import work_out
 from derive.calculus.entries import component, nest, new_indices
@@ -14,6 +14,7 @@ from derive.calculus.exact import (
     as_formula,
     at_point,
     cells,
+    distinct,
     fitted,
     places,
     put_in,
@@ -24,12 +25,13 @@ from derive.calculus.exact import (
 from derive.calculus.gradient import gradient
 from derive.calculus.hessian import hessian
 from derive.calculus.lettering import Alphabet
-from derive.calculus.limits import distinct, objective_function, sided, value_at
+from derive.calculus.limits import objective_function, sided
 from derive.calculus.tidy import tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import ONE, TWO, ZERO, Derivative, Formula, Symbol
+from derive.formula.shapes import collected
 from derive.formula.tree import transform
 
 _TITLES = {1: "Directional derivative", 2: "Second directional derivative"}
@@ -53,13 +55,13 @@ def directional(
     line = _Line(objective, given)
     blocks: list[Block] = [say("Take ", n.Compare("=", Symbol(name), size), ".") for name, size in sizes.items()]
     blocks += line.introduction()
-    if point and not _is_smooth_at(objective, point):
+    if point and not is_smooth_at(objective, point):
         return _at_a_kink(line, order, point, blocks)
     blocks += line.slope() if order == 1 else line.curvature()
     assert isinstance(chain := blocks[-1], Chain)
     result = chain.result
     if point or given:
-        steps = at_point(line.with_numbers(result), point)
+        steps = at_point(result, point)
         lead = "At the given point:" if point else "In the given direction:"
         blocks += [say(lead), Chain(where(line.product(order), point), distinct(result, list(steps)) or steps[-1:])]
         result = steps[-1].formula
@@ -80,38 +82,32 @@ class _Line:
         parameters = objective.parameters
         self.scalars = len(parameters) > 1 and not any(parameter.shape for parameter in parameters)
         shapes = [(n.upto(len(parameters)),)] if self.scalars else [parameter.shape for parameter in parameters]
-        self.parts = [self._part(shape) for shape in shapes]
+        letters = [self._part(shape) for shape in shapes]
+        self.parts: list[Formula] = [*(self._normalised(letters, given) if given else letters)]
         self.moves = cells(self.parts[0]) if self.scalars else self.parts
         self.step = Symbol(self.alphabet.take("h", "t", "s"))
-        self.numbers = self._normalised(given) if given else {}
 
     def _part(self, shape: n.Shape) -> Symbol:
         letter = self.alphabet.take("u", "v", "p", "q", "r")
         return Symbol(f"{letter}_hat", shape, n.Look(letter, "hat", font="mathbf" if len(shape) == 1 else ""))
 
-    def _normalised(self, given: Formula) -> dict[str, Formula]:
-        entries = cells(given)
-        counts = [len(places(part.shape) or ()) for part in self.parts]
+    def _normalised(self, letters: list[Symbol], given: Formula) -> Iterator[n.Named]:
+        entries, counts = cells(given), [len(places(letter.shape) or ()) for letter in letters]
         if not all(counts):
             raise DeriveError("a direction for several arrays needs their sizes: give the point too")
         if sum(counts) != len(entries):
             raise DeriveError(f"the direction has {len(entries)} entries, where {sum(counts)} are needed")
         exact = Exact()
-        length = exact.write(n.call("sqrt", n.add(entry**2 for entry in entries)))
-        if length == 0:
+        if (length := exact.write(n.call("sqrt", n.add(entry**2 for entry in entries)))) == 0:
             raise DeriveError("the direction must not be the zero vector")
         supply = (exact.read(exact.write(entry) / length) for entry in entries)
-        return {
-            p.name: shaped([next(supply) for _ in range(k)], p.shape) for p, k in zip(self.parts, counts, strict=True)
-        }
-
-    def with_numbers(self, formula: Formula) -> Formula:
-        return put_in(formula, self.numbers) if self.numbers else formula
+        for letter, count in zip(letters, counts, strict=True):
+            yield n.Named(letter.name, _on_axes(shaped(islice(supply, count), letter.shape), letter.shape), letter.look)
 
     def introduction(self) -> Iterator[Block]:
         if self.given:
-            yield say("Divide the direction by its length, which gives the unit vector")
-            yield from (Statement(n.Compare("=", part, self.numbers[part.name])) for part in self.parts)
+            yield say("Divide the direction ", self.given, " by its length, which gives the unit vector")
+            yield from map(Statement, self.parts)
             return
         listed = [piece for part in self.parts for piece in (" and ", part)][1:]
         norms = [n.Norm(part, TWO) if part.shape else n.call("abs", part) for part in self.parts]
@@ -208,7 +204,16 @@ class _Line:
         )
 
 
-def _contracted(block: Formula, moves: list[Symbol] | list[Formula]) -> Formula:
+def _on_axes(grid: Formula, axes: n.Shape) -> Formula:
+    """The same entries, numbered as the axes number them: w₀, w₁, ..."""
+    if grid.shape == axes:
+        return grid
+    indices = new_indices(len(axes), grid)
+    shifted = [collected(index - axis.first + 1) for index, axis in zip(indices, axes, strict=True)]
+    return nest(n.Array, n.Entry(grid, tuple(shifted)), indices, axes)
+
+
+def _contracted(block: Formula, moves: list[Formula]) -> Formula:
     """A block of derivatives, summed against the parts of the direction along all of its axes."""
     arrays, scalars = [move for move in moves if move.shape], [move for move in moves if not move.shape]
     if len(arrays) < 2:
@@ -220,21 +225,6 @@ def _contracted(block: Formula, moves: list[Symbol] | list[Formula]) -> Formula:
     return nest(n.Sum, term, indices, block.shape)
 
 
-def _is_smooth_at(objective: Objective, point: Point) -> bool:
-    """False if the point is at a kink or at the edge of the domain."""
-    body, exact, signs = put_in(objective.body, point), Exact(), []
-    if not value_at(body, {}):
-        raise DeriveError(f"{objective.name} has no value at this point")
-
-    def side(switch: Formula) -> int | None:
-        signs.append(exact.sign(exact.write(switch)))
-        return signs[-1]
-
-    for need in needs(branch(body, side)):
-        side(need.left)
-    return 0 not in signs and (bool(signs) or is_smooth_inside(body))
-
-
 def _at_a_kink(line: _Line, order: int, point: Point, blocks: list[Block]) -> Derivation:
     """The gradient may not exist here, but the slope from the definition can."""
     objective = line.objective
@@ -242,14 +232,14 @@ def _at_a_kink(line: _Line, order: int, point: Point, blocks: list[Block]) -> De
         raise DeriveError(
             f"{objective.name} may not be smooth at this point: only its first derivative along a given direction is found"
         )
-    moves = cells(line.numbers[line.parts[0].name]) if line.scalars else list(line.numbers.values())
     moved = {
         p.name: shaped([a + line.step * b for a, b in zip(cells(point[p.name]), cells(move), strict=True)], p.shape)
-        for p, move in zip(objective.parameters, moves, strict=True)
+        for p, move in zip(objective.parameters, line.moves, strict=True)
     }
     quotient = (
-        put_in(objective.body, {**point, **moved}) - (value_at(put_in(objective.body, point), {}) or ZERO)
-    ) / line.step
+        tidy(put_in(objective.body, {**point, **moved}) - (value_at(put_in(objective.body, point), {}) or ZERO))
+        / line.step
+    )
     account, slopes = sided(quotient, line.step, ZERO, objective.facts)
     if slopes.get(1) is None:
         raise DeriveError(f"{objective.name} has no slope in this direction at this point")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -77,6 +78,8 @@ def spelled_out(formula: Formula) -> Formula:
                 return n.add(terms) if isinstance(formula, n.Sum) else n.multiply(terms)
             if set(truths) == {sp.true}:
                 return reduce(lambda a, b: n.call("max" if isinstance(formula, n.Maximum) else "min", a, b), terms)
+        case n.Add(terms) if None not in (picks := list(map(_picked, terms))):
+            return spelled_out(n.add(pick for pick in picks if pick and pick is not n.ZERO))
         case n.Det(matrix) if places(matrix.shape):
             return determinant(matrix)
         case n.Entry(n.Inverse(matrix), indices) if (listed := places(matrix.shape)) and indices in listed:
@@ -85,6 +88,14 @@ def spelled_out(formula: Formula) -> Formula:
         case n.Entry(base, indices):
             return n.Entry(base, tuple(index and tidy(spelled_out(index)) for index in indices))
     return formula if formula.shape or isinstance(formula, n.Function) else rebuild(formula, spelled_out)
+
+
+def _picked(term: Formula) -> Formula | None:
+    """The value of δ₁₂ a, which is how the cell of a grid is chosen."""
+    match term:
+        case n.Mul((n.Delta(n.Number(left), n.Number(right)), *rest)):
+            return n.multiply(rest) if left == right else n.ZERO
+    return None
 
 
 def determinant(matrix: Formula, cofactor: tuple[int, int] | None = None) -> Formula:
@@ -154,11 +165,7 @@ def is_real(value: Expr) -> bool:
 
 
 def neat(value: Expr) -> Expr:
-    """The shortest of a few cheap rewritings. A polynomial in an algebraic number is reduced by its equation."""
-    for root in value.atoms(sp.CRootOf):
-        unknown = sp.Dummy()
-        if (poly := value.xreplace({root: unknown})).is_polynomial(unknown):
-            value = sp.rem(poly, root.poly(unknown), unknown).xreplace({unknown: root})
+    """The shortest of a few cheap rewritings."""
     powers = [abs(power.exp) for power in value.atoms(sp.Pow) if power.exp.is_Number and power.base.is_Add]
     if value.is_Atom or value.count_ops() > _MAX_EXPANDED or prod(powers) > _MAX_EXPANDED:
         return value
@@ -166,12 +173,18 @@ def neat(value: Expr) -> Expr:
     return min([sp.expand(value), *forms, value], key=sp.count_ops)
 
 
+class Root(NamedTuple):
+    value: Expr
+    equation: Expr
+    digits: Expr
+
+
 class Exact(Algebra):
     """SymPy values with proved signs. An algebraic number without radicals gets a letter, kept in `roots`."""
 
     def __init__(self, facts: Iterable[Formula] = (), taken: Iterable[str] = ()) -> None:
         self.facts, self.taken = tuple(facts), set(taken)
-        self.roots: dict[Expr, n.Symbol] = {}
+        self.roots: dict[Expr, Root] = {}
         super().__init__(self.facts)
 
     def letter(self, letters: str) -> n.Symbol:
@@ -179,18 +192,33 @@ class Exact(Algebra):
         self.taken.add(symbol.name)
         return symbol
 
-    def read(self, expr: Expr) -> Formula:
-        if isinstance(expr, sp.CRootOf) and expr not in self.roots:
-            self.roots[expr] = self.letter("rsqp")
-        return self.roots.get(expr) or super().read(expr)
+    def root(self, poly: Expr, value: Expr) -> Expr:
+        """The symbol for a real root of an irreducible polynomial. SymPy is far quicker with it than with a CRootOf."""
+        for symbol, known in self.roots.items():
+            if known.value == value:
+                return symbol
+        symbol = self.write(self.letter("rsqp"))
+        self.roots[symbol] = Root(value, poly(symbol), value.evalf(_DIGITS))
+        return symbol
+
+    def reduced(self, value: Expr) -> Expr:
+        """A neat form, in which a polynomial in a root has a lower degree than the root's equation."""
+        for symbol in sorted(value.free_symbols & self.roots.keys(), key=str):
+            value = sp.rem(value, self.roots[symbol].equation, symbol) if value.is_polynomial(symbol) else value
+        return neat(value)
+
+    def digits(self, value: Expr, count: int = _DIGITS) -> Expr:
+        return value.xreplace({symbol: root.digits.evalf(count) for symbol, root in self.roots.items()}).evalf(count)
 
     def sign(self, value: Expr, *conditions: Formula) -> int | None:
         """1, -1 or 0, if the value has that sign for all that the facts and the conditions allow."""
-        value = neat(value)
+        value = self.reduced(value)
         if value == 0 or not is_real(value):
             return 0 if value == 0 else None
-        if value.is_number and (digits := value.evalf(_DIGITS)).is_comparable and abs(digits) > 10 ** (-_DIGITS / 2):
-            return int(sp.sign(digits))
+        if value.free_symbols <= self.roots.keys():
+            rough, fine = self.digits(value, _DIGITS // 2), self.digits(value)
+            if rough.is_comparable and fine.is_comparable and abs(rough - fine) < abs(fine) / 1000:
+                return int(sp.sign(fine))
         for sign, relation in ((1, ">"), (-1, "<")):
             if self.holds(value, relation, *conditions):  # type: ignore[arg-type]
                 return sign
@@ -200,3 +228,9 @@ class Exact(Algebra):
         """Whether the value is proved to stand in this relation to 0."""
         known = {">": value.is_positive, "<": value.is_negative, ">=": value.is_nonnegative, "<=": value.is_nonpositive}
         return bool(known.get(relation)) or Signs((*self.facts, *conditions)).is_always(self.read(value), relation)
+
+
+def distinct(start: Formula, steps: list[Step]) -> tuple[Step, ...]:
+    """The steps that change something."""
+    before = [start, *(step.formula for step in steps)]
+    return tuple(step for step, last in zip(steps, before, strict=False) if step.formula != last)

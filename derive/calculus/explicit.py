@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from derive.calculus.derivation import Chain, Derivation, Step
-from derive.calculus.exact import Exact, cells, neat, places, shaped, spelled_out
-from derive.calculus.limits import distinct
+from derive.calculus.exact import Exact, cells, distinct, neat, places, shaped, spelled_out
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula

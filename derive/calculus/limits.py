@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import sympy as sp
 
-from derive.calculus.branches import HOLDS, branch, needs
+from derive.calculus.branches import HOLDS, branch, needs, value_at
 from derive.calculus.derivation import Block, Chain, Derivation, Step, say
-from derive.calculus.exact import Exact, as_formula, is_real, neat, spelled_out
+from derive.calculus.exact import Exact, as_formula, distinct, is_real, neat, spelled_out
 from derive.errors import DeriveError
 from derive.formula import gateway
 from derive.formula import nodes as n
@@ -110,12 +110,6 @@ class Approach(NamedTuple):
         return value
 
 
-def distinct(start: Formula, steps: list[Step]) -> tuple[Step, ...]:
-    """The steps that change something."""
-    before = [start, *(step.formula for step in steps)]
-    return tuple(step for step, last in zip(steps, before, strict=False) if step.formula != last)
-
-
 def sided(
     body: Formula, variable: Symbol, point: Formula, facts: tuple[Formula, ...] = ()
 ) -> tuple[list[Block], dict[int, Expr | None]]:
@@ -201,16 +195,6 @@ def from_definition(objective: Objective, point: object = None) -> Derivation:
             )
         )
     return Derivation("The derivative from its definition", (opening, *blocks), (slope,) if slope else ())
-
-
-def value_at(formula: Formula, at: dict[str, Formula]) -> Formula | None:
-    """The exact value, if there is one."""
-    exact = Exact()
-    chosen = branch(substitute(spelled_out(formula), at), lambda switch: exact.sign(exact.write(switch)))
-    signs = [(need.relation, exact.sign(exact.write(need.left))) for need in needs(chosen)]
-    if any(sign is not None and not HOLDS[relation](sign, 0) for relation, sign in signs):
-        return None
-    return exact.read(neat(exact.write(chosen))) if is_real(exact.write(chosen)) else None
 
 
 def _only_variable(objective: Objective) -> Symbol:

@@ -1,5 +1,6 @@
 """Stationary points of a loss whose sizes are symbols: the normal equations if it is quadratic, else the condition."""
 
+from derive.calculus.branches import is_smooth_inside
 from derive.calculus.convexity import is_convex
 from derive.calculus.derivation import Block, Derivation, Statement, say
 from derive.calculus.entries import entry
@@ -24,7 +25,8 @@ def search_any_size(objective: Objective) -> Search:
     for parameter, slope in zip(parameters, gradient(objective).results, strict=True):
         blocks.append(Statement(n.Compare("=", slope, n.Filled(ZERO, parameter.shape) if parameter.shape else ZERO)))
     at: dict[str, Formula] = {parameter.name: parameter for parameter in parameters}
-    system = _normal_equations(objective)
+    is_quadratic = _is_quadratic(objective)
+    system = is_quadratic and _normal_equations(objective)
     if system:
         (parameter,), (matrix, target) = parameters, system
         at = {parameter.name: tidy(n.Inverse(matrix) @ target if parameter.shape else target / matrix)}
@@ -34,11 +36,17 @@ def search_any_size(objective: Objective) -> Search:
         blocks += [Statement(n.Compare("=", _times(matrix, parameter), target))]
         blocks += [say("If ", matrix, f" is {'invertible' if parameter.shape else 'not zero'}, their only solution is")]
         blocks += [Statement(n.Compare("=", parameter, at[parameter.name]))]
+    elif is_quadratic:
+        blocks.append(
+            say("The function is quadratic, so these are linear in the parameters: they are its normal equations.")
+        )
     else:
         blocks.append(say("This could not be solved in closed form for all sizes and data."))
     kind: Kind = "minimum" if is_convex(objective) else "undecided"
     if kind == "minimum":
         blocks.append(say("Since ", objective.named, " is convex, any solution is a global minimum."))
+    if any(parameter.name in free(fact) for parameter in parameters for fact in objective.facts):
+        blocks.append(say("A solution counts only if it lies in the stated domain."))
     derivation = Derivation("Stationary points", tuple(blocks))
     values = {name: to_sympy(value) for name, value in at.items()}
     point = Stationary(values, kind if system else "undecided", derivation, "point" if system else "unsolved")
@@ -51,13 +59,19 @@ def _normal_equations(objective: Objective) -> tuple[Formula, Formula] | None:
     if others or len(parameter.shape) > 1:
         return None
     (matrix,), ((variable, slope),) = hessian(objective).results, slopes(objective).entries
-    if parameter.name in free(matrix) or equal(matrix, ZERO):
+    if equal(matrix, ZERO):
         return None
     origin = n.Filled(ZERO, parameter.shape) if parameter.shape else ZERO
     at_origin = simplify(-entry(substitute(slope, {parameter.name: origin})))
     target = matrix_form(at_origin, indices_of(variable), parameter.shape)
     linear = target and equal(gradient(objective).results[0], _times(matrix, parameter) - target, objective.facts)
     return (matrix, target) if target and linear else None
+
+
+def _is_quadratic(objective: Objective) -> bool:
+    """Whether the Hessian is constant and no kink hides in the gradient."""
+    varying = {name for block in hessian(objective).results for name in free(block)}
+    return is_smooth_inside(objective.body) and varying.isdisjoint(p.name for p in objective.parameters)
 
 
 def _times(matrix: Formula, parameter: Formula) -> Formula:

@@ -114,7 +114,7 @@ class Examination:
         matrix = sp.Matrix([[self._at(*place) for place in row] for row in places])
         leading = [tuple(range(k + 1)) for k in range(size)]
         every = [rows for k in range(size) for rows in combinations(range(size), k + 1)]
-        signs = {rows: self.sign(neat(matrix.extract(rows, rows).det(method="berkowitz"))) for rows in every}
+        signs = {rows: self.sign(matrix.extract(rows, rows).det(method="berkowitz")) for rows in every}
         for side, kind in _EXTREMES.items():
             if all(signs[rows] == side ** len(rows) for rows in leading):
                 pattern = "are all positive" if side > 0 else "alternate in sign from negative"
@@ -142,8 +142,9 @@ class Examination:
         for rows in chosen:
             part = matrix.extract(rows, rows)
             grid = n.Grid(tuple(tuple(map(read, row)) for row in part.tolist()))
-            value = read(neat(part.det(method="berkowitz")))
-            self.blocks.append(Chain(n.Det(grid), (Step("Expand", value),)) if grid.shape else Chain(value))
+            value = read(self.land.exact.reduced(part.det(method="berkowitz")))
+            start = n.Det(grid) if grid.shape else self.land.marked(self.land.symbol(*rows, *rows), self.values)
+            self.blocks.append(Chain(start, (Step("Expand" if grid.shape else "An entry", value),)))
 
     def _by_sign(self) -> Kind | None:
         """The function never goes below, or never above, its value here."""
@@ -152,10 +153,10 @@ class Examination:
             return None
         rise = exact.write(self.land.body) - level
         for form, (side, relation) in product([rise, sp.factor(rise)], ((1, ">="), (-1, "<="))):
-            if exact.holds(form, relation):  # type: ignore[arg-type]
+            if exact.holds(form, relation, *self.land.restrictions):  # type: ignore[arg-type]
                 start = self.land.objective.named - exact.read(level) if level else self.land.objective.named
                 steps = Step("Simplify", exact.read(form)), Step("Signs", ZERO, relation)  # type: ignore[arg-type]
-                self.blocks += [say("The value here is ", exact.read(level), ", and everywhere")]
+                self.blocks += [say("The value here is ", exact.read(level), ", and throughout the domain")]
                 self.blocks += [
                     Chain(where(start, self.land.constants), steps),
                     say(f"So this is a global {_EXTREMES[side]}."),

@@ -11,7 +11,7 @@ from math import prod
 
 import sympy as sp
 
-from derive.calculus.exact import Exact, neat
+from derive.calculus.exact import Exact
 from derive.formula import gateway
 from derive.formula import nodes as n
 from derive.formula.symbolic.scalars import Expr
@@ -43,7 +43,7 @@ class Solver:
 
     def solve(self, equations: Sequence[Expr], case: Solution | None = None) -> Iterator[Solution]:
         case, self._cases = case or Solution(), self._cases + 1
-        equations = [own for equation in equations if (own := neat(equation.subs(case.values))) != 0]
+        equations = [own for equation in equations if (own := self.exact.reduced(equation.subs(case.values))) != 0]
         if any(equation.has(sp.nan, sp.zoo) for equation in equations):
             return
         if self._cases > MAX_CASES or any(map(_is_huge, equations)):
@@ -64,7 +64,7 @@ class Solver:
         """Those of the numerator that can vanish."""
         found = []
         for factor in sp.Mul.make_args(sp.factor(sp.numer(sp.together(equation)))):
-            base = factor.base if factor.is_Pow and factor.exp.is_positive else factor
+            base = factor.base if factor.is_Pow else factor
             if (sign := self.exact.sign(base)) == 0:
                 return [sp.S.Zero]
             if sign is None and base.has(*self.unknowns, *self._integers):
@@ -98,8 +98,8 @@ class Solver:
             yield replace(case, equations=tuple(equations), obstacle=str(error))
 
     def _given(self, unknown: Expr, value: Expr, equations: list[Expr], case: Solution) -> Iterator[Solution]:
-        values = {other: neat(own.subs(unknown, value)) for other, own in case.values.items()}
-        return self.solve(equations, replace(case, values={**values, unknown: neat(value)}))
+        values = {other: self.exact.reduced(own.subs(unknown, value)) for other, own in case.values.items()}
+        return self.solve(equations, replace(case, values={**values, unknown: self.exact.reduced(value)}))
 
     def _isolate(self, equation: Expr, unknown: Expr, equations: list[Expr], case: Solution) -> Iterator[Solution]:
         """a x + b = 0: either a = b = 0, or x = -b/a."""
@@ -112,7 +112,7 @@ class Solver:
         """A triangular system with the same solutions, if the equations are polynomial and not triangular yet."""
         if len(equations) < 2 or not present or not all(own.is_polynomial() for own in equations):
             return None
-        if any(own.has(sp.CRootOf) or not sp.Poly(own, *own.free_symbols).domain.is_Numerical for own in equations):
+        if any(not sp.Poly(own, *own.free_symbols).domain.is_Numerical for own in equations):
             return None
         constants = set().union(*(own.free_symbols for own in equations)) - {*present}
         bezout = prod(sp.total_degree(own, *present) for own in equations)
@@ -132,13 +132,13 @@ class Solver:
         if poly.degree() == 2 or not any(middle):
             self.nonzero += [leading] * (self.exact.sign(leading) is None)
             centre = -middle[0] / (2 * leading)
-            return self._radicals(centre, neat(centre**2 - last / leading), poly.degree(), case)
+            return self._radicals(centre, self.exact.reduced(centre**2 - last / leading), poly.degree(), case)
         if not (poly.domain.is_ZZ or poly.domain.is_QQ):
             raise gateway.Unsolved(f"there is no formula for this polynomial of degree {poly.degree()}")
         if not any(middle[::2]) and poly.degree() == 4:
             squares = self._roots(leading * unknown**2 + middle[1] * unknown + last, unknown, case)
             return [root for square, _ in squares for root in self._radicals(sp.S.Zero, square, 2, case)]
-        return [(root, case) for root in poly.real_roots()]
+        return [(self.exact.root(poly, root), case) for root in poly.real_roots()]
 
     def _radicals(self, centre: Expr, power: Expr, degree: int, case: Solution) -> list[tuple[Expr, Solution]]:
         """The real x with (x - centre)^degree = power."""

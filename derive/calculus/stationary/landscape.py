@@ -6,8 +6,7 @@ from functools import cache
 from derive.calculus.branches import HOLDS, needs
 from derive.calculus.derivation import Chain, Step
 from derive.calculus.differentiate import derivative
-from derive.calculus.exact import Exact, Point, cells, is_real, neat, places, put_in, shaped, where
-from derive.calculus.limits import distinct
+from derive.calculus.exact import Exact, Point, cells, distinct, is_real, places, put_in, shaped, where
 from derive.calculus.signs import conjuncts
 from derive.formula import nodes as n
 from derive.formula.context import Objective
@@ -59,7 +58,7 @@ class Landscape:
         return result
 
     def value(self, formula: Formula, values: Values) -> Expr:
-        return neat(self.exact.write(formula).subs(values, simultaneous=True))
+        return self.exact.reduced(self.exact.write(formula).subs(values, simultaneous=True))
 
     def point(self, values: Values) -> dict[str, Formula]:
         """The values by parameter."""

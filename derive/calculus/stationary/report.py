@@ -50,26 +50,35 @@ def examined(land: Landscape, solution: Solution, rough: bool = False, given: bo
         test.blocks += [say("This is zero, so the point is stationary.")] * given
         kind = test.stationary() if is_smooth_inside(test.smooth) else test.kink()
     if kind in ("saddle", "inflection") and nature != "kink" and any(sign == 0 for _, _, sign in domain):
-        test.blocks.append(say("But it lies on the edge of the stated domain, within which its kind is undecided."))
-        kind = "undecided"
+        test.blocks.append(say("But it lies on the edge of the stated domain, so only the points inside count."))
+        kind = test.kink()
     at = {p.name: _public(land, p, solution) for p in land.objective.parameters}
     title = "The derivative test"
     return Stationary(at, kind, Derivation(title, (*blocks, *test.blocks)), nature, tuple(map(to_sympy, conditions)))
 
 
 def _at_a_kink(test: Examination) -> tuple[Kind, bool]:
-    """The kind, and whether every branch that meets there has the same value and no slope."""
-    land, flat = test.land, True
-    for sides, smooth in branches(land.body, land.varies):
-        if all(test.sign(land.value(switch, test.values)) in (side, 0, None) for switch, side in sides.items()):
-            gaps = [smooth - test.smooth, *(land.partial(smooth, k) for k in range(len(land.unknowns)))]
-            flat = flat and all(test.sign(land.value(gap, test.values)) == 0 for gap in gaps)
-    meeting = (
-        "Pieces meet here with slope zero, so it is stationary"
-        if flat
-        else "The function has a kink, a jump or an edge here"
-    )
-    test.blocks.append(say(f"{meeting}{', but' if flat else ', so'} the derivative tests do not apply."))
+    """The kind, and whether the branches that meet there agree in value and slope, so that it is no kink after all."""
+    land, places = test.land, range(len(test.land.unknowns))
+
+    def sign(formula: Formula) -> int | None:
+        return test.sign(land.value(formula, test.values))
+
+    pieces = branches(land.body, land.varies)
+    meeting = [smooth for sides, smooth in pieces if all(sign(s) in (side, 0, None) for s, side in sides.items())]
+    slopes = [land.partial(meeting[0], k) for k in places]
+    gaps = [smooth - test.smooth for smooth in meeting]
+    gaps += [land.partial(smooth, k) - slopes[k] for smooth in meeting for k in places]
+    joined = all(sign(gap) == 0 for gap in gaps)
+    if joined and {-1, 1} & set(map(sign, slopes)):
+        test.blocks.append(say("Pieces join here with a slope that is not zero, so the point is not stationary."))
+        return "not stationary", True
+    if flat := joined and all(sign(slope) == 0 for slope in slopes):
+        test.blocks.append(
+            say("Pieces join here with slope zero, so it is stationary, but no derivative test applies.")
+        )
+    else:
+        test.blocks.append(say("There is a kink, a jump or an edge of the domain here, so no derivative test applies."))
     kind = test.kink()
     return "not stationary" if kind == "inflection" and not flat else kind, flat
 
@@ -78,10 +87,10 @@ def _described(
     land: Landscape, solution: Solution, conditions: list[Formula], nature: Nature, rough: bool
 ) -> Iterator[Block]:
     read = land.exact.read
-    for root in sorted({root for value in solution.values.values() for root in value.atoms(sp.CRootOf)}, key=float):
-        letter = read(root)
-        yield say("Let ", letter, f" be the root near {float(root):.6g} of")
-        yield Statement(n.Compare("=", read(root.poly(land.exact.write(letter))), ZERO))
+    for symbol, root in land.exact.roots.items():
+        if any(value.has(symbol) for value in solution.values.values()):
+            yield say("Let ", read(symbol), f" be the root near {float(root.digits):.6g} of")
+            yield Statement(n.Compare("=", read(root.equation), ZERO))
     pairs = zip(land.coordinates, land.unknowns, strict=True)
     equations = [n.Compare("=", cell, read(solution.values[x])) for cell, x in pairs if x in solution.values]
     listed = _listed([*equations, *conditions])
@@ -111,7 +120,7 @@ def _listed(formulas: list[Formula]) -> list[str | Formula]:
 def _public(land: Landscape, parameter: n.Symbol, solution: Solution) -> Expr:
     """The value in plain symbols, with algebraic numbers as they are. The number of a period stays an integer."""
     kept = {
-        **{letter.name: root for root, letter in land.exact.roots.items()},
+        **{symbol.name: root.value for symbol, root in land.exact.roots.items()},
         **{k.name: k for k in solution.integers},
     }
     return to_sympy(land.point(solution.values)[parameter.name]).xreplace(
