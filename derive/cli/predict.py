@@ -1,0 +1,56 @@
+"""derive predict: apply a saved model to a table, and write one row of CSV for each of its rows."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from derive.cli.common import emit
+from derive.cli.tabular import add_table_arguments, note
+from derive.errors import DeriveError
+
+if TYPE_CHECKING:
+    from derive.training.model import Model
+    from derive.training.tables import Table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model that `derive train -o` or `Model.save` wrote")
+    add_table_arguments(parser)
+    parser.add_argument("--probabilities", action="store_true", help="add a column for the probability of each class")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write to FILE")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from derive.training.model import Model
+    from derive.training.tables import Table, as_csv
+
+    model, table = Model.load(arguments.model), Table(arguments.table, arguments.decimal)
+    inputs = {name: table.numbers(_columns(model, name, table)) for name in model.needs}
+    predicted = model.predict(**inputs)
+    columns = list(predicted.T) if predicted.ndim > 1 else [predicted]
+    names = _titles(model, len(columns))
+    if arguments.probabilities:
+        columns += list(model.predict_proba(**inputs).T)
+        names += [f"P({label})" for label in model.labels or ()]
+    note(*table.notes)
+    emit(as_csv(names, columns), arguments.output)
+    return 0
+
+
+def _columns(model: "Model", symbol: str, table: "Table") -> list[str]:
+    """A model that was trained on an array takes all the table's columns, in order."""
+    columns = model.columns[symbol]
+    if not isinstance(columns, range):
+        return list(columns)
+    names = table.others([])
+    if len(model.needs) > 1 or len(names) != len(columns):
+        raise DeriveError(
+            f"the model knows no column names, so the table must hold just the {len(columns)} of {symbol}"
+        )
+    return names
+
+
+def _titles(model: "Model", count: int) -> list[str]:
+    names = model.columns[model.target]
+    if not isinstance(names, range) and len(names) == count:
+        return list(names)
+    return [f"{model.target}_{k}" for k in range(count)] if count > 1 else [model.target]

@@ -1,0 +1,243 @@
+"""scikit-learn estimators over `Model`. A fault in the input is both a `DeriveError` and a `ValueError`."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+import numpy as np
+
+from derive.errors import DeriveError
+from derive.training.data import is_lazy
+from derive.training.model.columns import columns_of
+from derive.training.model.design import Design, design
+from derive.training.model.labels import find_coding
+from derive.training.model.learning import as_constants, latex_of, train
+from derive.training.model.likelihood import ClassLosses, admits
+from derive.training.model.model import Model
+from derive.training.model.summary import coefficients
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.utils.metaestimators import available_if
+    from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+except ModuleNotFoundError as error:
+    raise DeriveError("estimators need the extra `sklearn`: pip install scikit-learn") from error
+
+__all__ = ["Adaline", "LossClassifier", "LossRegressor"]
+
+_SOLVER_OPTIONS = ("solver", "rate", "epochs", "shuffle")
+
+
+class InputError(DeriveError, ValueError):
+    """derive's callers catch the one, and scikit-learn's the other."""
+
+
+@contextmanager
+def _input_errors() -> Iterator[None]:
+    try:
+        yield
+    except (DeriveError, ValueError) as error:
+        raise InputError(str(error)) from error
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """After `fit`, `model_` is the `Model`. A loss with linear scores also has `coef_` and `intercept_`."""
+
+    loss: Any
+    model_: Model
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        options = {name: getattr(self, name) for name in _SOLVER_OPTIONS}
+        return self._train(X, y, sample_weight, **options)
+
+    def predict(self, X: Any) -> Any:
+        return self._applied(Model.predict, X)
+
+    @property
+    def coef_(self) -> Any:
+        return self._coefficients()[0]
+
+    @property
+    def intercept_(self) -> Any:
+        return self._coefficients()[1]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _constants(self) -> dict[str, Any]:
+        return {}
+
+    def _design(self) -> Design:
+        return design(latex_of(self.loss), constants=self._constants(), intercept=self.fit_intercept)
+
+    def _train(self, X: Any, y: Any, sample_weight: Any, start: Model | None = None, **options: Any) -> Self:
+        with _input_errors():
+            if y is None:
+                raise DeriveError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            rows, target, roles = self._features(X, reset=start is None), self._target(y), self._design().roles
+            columns = {roles.target.name: columns_of(y, target)}
+            columns |= {symbol.name: columns_of(X, rows) for symbol in roles.inputs}
+            self.model_ = train(
+                self.loss, rows, target, constants=self._constants(), sample_weight=sample_weight,
+                intercept=self.fit_intercept, classify=isinstance(self, ClassifierMixin),
+                columns=start.columns if start else columns, start=start, seed=_seed(self.random_state), **options,
+            )  # fmt: skip
+        self.n_iter_ = max(fit.iterations for fit in self.model_.fits)
+        for message in dict.fromkeys(fit.message for fit in self.model_.fits if not (fit.converged or fit.finished)):
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return self
+
+    def _features(self, X: Any, reset: bool) -> Any:
+        """NaN and inf are left to the trainer, which finds them without a pass of its own."""
+        checks = {"accept_sparse": ("csr", "csc"), "ensure_all_finite": False}
+        return validate_data(self, X, reset=reset, skip_check_array=is_lazy(X), **checks)
+
+    def _target(self, y: Any) -> Any:
+        if is_lazy(y):
+            return y
+        values = np.asarray(y)
+        return values if self._design().is_vector and values.ndim == 2 else column_or_1d(values, warn=True)
+
+    def _applied(self, method: Any, X: Any) -> Any:
+        check_is_fitted(self, "model_")
+        with _input_errors():
+            return method(self.model_, self._features(X, reset=False))
+
+    def _coefficients(self) -> tuple[Any, Any]:
+        check_is_fitted(self, "model_")
+        found = coefficients(self.model_)
+        if found is None:
+            raise AttributeError("this loss has no linear score; its parameters are in model_.params")
+        return found if isinstance(self, ClassifierMixin) or len(found[1]) > 1 else (found[0][0], found[1][0])
+
+
+class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    @property
+    def classes_(self) -> Any:
+        return np.array(self.model_.labels)
+
+    def decision_function(self, X: Any) -> Any:
+        return self._applied(Model.decision_function, X)
+
+
+class _AnyLoss(_Estimator):
+    """Any further keyword is a constant or a size of the loss, and a parameter like the others."""
+
+    constants: Mapping[str, Any] | None
+    _named: dict[str, Any]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {**super().get_params(deep), **self._named}
+
+    def set_params(self, **params: Any) -> Self:
+        """Names are checked against the loss by `fit`, since the loss may be set later."""
+        own = super().get_params(deep=False)
+        self._named = {**self._named, **{name: value for name, value in params.items() if name not in own}}
+        super().set_params(**{name: value for name, value in params.items() if name in own})
+        return self
+
+    def _constants(self) -> dict[str, Any]:
+        return {**(self.constants or {}), **self._named}
+
+
+class LossRegressor(RegressorMixin, _AnyLoss):  # type: ignore[misc]
+    """Regression with a built-in loss or one in LaTeX, as in `LossRegressor(loss="ridge", lambda_=2)`."""
+
+    def __init__(
+        self,
+        loss: Any = "adaline",
+        *,
+        constants: Mapping[str, Any] | None = None,
+        fit_intercept: bool = True,
+        solver: str = "auto",
+        rate: float | None = None,
+        epochs: int | None = None,
+        shuffle: bool = False,
+        random_state: Any = None,
+        **named: Any,
+    ) -> None:
+        self.loss, self.constants, self._named, self.fit_intercept = loss, constants, named, fit_intercept
+        self.solver, self.rate, self.epochs = solver, rate, epochs
+        self.shuffle, self.random_state = shuffle, random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        with suppress(DeriveError):  # a loss that cannot be read is for `fit` to report
+            tags.target_tags.positive_only = not admits(self._design(), -1)
+            tags.target_tags.multi_output = self._design().is_vector
+        return tags
+
+
+class LossClassifier(_Classifier, _AnyLoss):
+    """Classification with a built-in loss or one in LaTeX. A two-class loss fits each class against the rest."""
+
+    def __init__(
+        self,
+        loss: Any = "logistic",
+        *,
+        constants: Mapping[str, Any] | None = None,
+        fit_intercept: bool = True,
+        solver: str = "auto",
+        rate: float | None = None,
+        epochs: int | None = None,
+        shuffle: bool = False,
+        random_state: Any = None,
+        **named: Any,
+    ) -> None:
+        self.loss, self.constants, self._named, self.fit_intercept = loss, constants, named, fit_intercept
+        self.solver, self.rate, self.epochs = solver, rate, epochs
+        self.shuffle, self.random_state = shuffle, random_state
+
+    def _has_probabilities(self) -> bool:
+        if hasattr(self, "model_"):
+            return self.model_.has_probabilities
+        with suppress(DeriveError):
+            plan = self._design()
+            constants = as_constants(plan, self._constants())
+            return ClassLosses(plan, find_coding(plan, (0, 1), constants).examples, constants).is_likelihood
+        return False
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        """Available if the loss is the negative log-likelihood of the classes."""
+        return self._applied(Model.predict_proba, X)
+
+
+class Adaline(_Classifier):
+    """The adaptive linear neuron: least squares on targets of −1 and 1.
+
+    The solver "auto" finds the optimum, "gd" is the batch rule, and "sgd" the online Widrow-Hoff rule.
+    """
+
+    loss = "adaline"
+
+    def __init__(
+        self,
+        *,
+        solver: str = "auto",
+        rate: float | None = None,
+        epochs: int | None = None,
+        shuffle: bool = False,
+        fit_intercept: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self.solver, self.rate, self.epochs, self.shuffle = solver, rate, epochs, shuffle
+        self.fit_intercept, self.random_state = fit_intercept, random_state
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One epoch from the present weights: of the batch rule if the solver is "gd", else of the online rule."""
+        start = getattr(self, "model_", None)
+        if start and classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise InputError(f"classes={classes!r} is not the same as on the first call, {self.classes_!r}")
+        options = {"solver": "gd" if self.solver == "gd" else "sgd", "rate": self.rate, "shuffle": self.shuffle}
+        labels = start.labels if start else np.unique(y) if classes is None else classes
+        return self._train(X, y, sample_weight, start, labels=labels, epochs=1, **options)
+
+
+def _seed(random_state: Any) -> Any:
+    """None stands for the trainer's default, so that a fit repeats."""
+    return random_state.randint(2**31) if isinstance(random_state, np.random.RandomState) else random_state or 0

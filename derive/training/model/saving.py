@@ -1,0 +1,131 @@
+"""A model as JSON. Loading reads text and numbers only, and checks that they fit the loss."""
+
+import json
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from derive.errors import DeriveError
+from derive.files import read_text, write_atomically
+from derive.training.binding import bind
+from derive.training.data import check_finite
+from derive.training.model.columns import Columns, as_rows
+from derive.training.model.design import design
+from derive.training.model.labels import Coding
+from derive.training.model.learning import as_constants
+from derive.training.model.model import Model
+from derive.training.trainer import as_parameters
+
+FORMAT, VERSION = "derive model", 1
+_FIELDS: dict[str, Any] = {
+    "loss": str, "target": str, "features": str | None, "columns": dict, "constants": dict, "intercept": bool,
+    "labels": list | None, "codes": list | None, "parameters": dict,
+}  # fmt: skip
+
+
+def save(model: Model, path: str | PathLike[str]) -> None:
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "loss": model.loss,
+        "target": model.target,
+        "features": model.features,
+        "columns": {name: len(each) if isinstance(each, range) else list(each) for name, each in model.columns.items()},
+        "constants": {name: np.asarray(value).tolist() for name, value in model.constants.items()},
+        "intercept": model.has_intercept,
+        "labels": model.labels,
+        "codes": model.coding and model.coding.codes,
+        "parameters": {name: np.asarray(value).tolist() for name, value in model.params.items()},
+    }
+    try:
+        text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError):
+        raise DeriveError("a saved model holds only text and finite numbers as its labels and parameters") from None
+    write_atomically(path, text + "\n")
+
+
+def load(path: str | PathLike[str]) -> Model:
+    try:
+        record = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise DeriveError(f"{path} is damaged, or is not a saved model: {error}") from None
+    if not isinstance(record, dict) or record.get("format") != FORMAT or type(record.get("version")) is not int:
+        raise DeriveError(f"{path} is not a model that derive saved")
+    if record["version"] != VERSION:
+        raise DeriveError(
+            f"{path} has format version {record['version']}, and this derive reads {VERSION}; upgrade derive"
+        )
+    try:
+        return _model(record)
+    except DeriveError as error:
+        raise DeriveError(f"{path} is damaged: {error}") from error
+
+
+def _model(record: dict[str, Any]) -> Model:
+    for name, kind in _FIELDS.items():
+        if name not in record or not isinstance(record[name], kind):
+            raise DeriveError(f'"{name}" is missing or of the wrong type')
+    loss, target, features, has_intercept = (record[name] for name in ("loss", "target", "features", "intercept"))
+    columns = {name: _columns(each) for name, each in record["columns"].items()}
+    bound = [name for name in columns if name not in (target, features)]
+    plan = design(loss, bound, record["constants"], target, has_intercept)
+    if {symbol.name for symbol in (plan.roles.target, *plan.roles.inputs)} != columns.keys():
+        raise DeriveError('"columns" does not match the symbols of the loss')
+    coding = _coding(record["labels"], record["codes"], plan.is_vector)
+    params = {name: _numbers(name, values) for name, values in record["parameters"].items()}
+    constants = as_constants(plan, record["constants"])
+    model = Model(loss, target, features, columns, constants, has_intercept, coding, params)
+    _check_shapes(model)
+    return model
+
+
+def _columns(saved: Any) -> Columns:
+    if type(saved) is int and 0 < saved < 2**31:
+        return range(saved)
+    if isinstance(saved, list) and saved and all(isinstance(name, str) for name in saved):
+        return saved
+    raise DeriveError('"columns" must give each symbol a list of names or a count')
+
+
+def _coding(labels: list[Any] | None, codes: list[Any] | None, is_vector: bool) -> Coding | None:
+    if labels is None and codes is None:
+        return None
+    is_plain = labels and any(all(isinstance(label, kind) for label in labels) for kind in (str, int | float))
+    if not labels or not is_plain or not 2 <= len(set(labels)) == len(labels):
+        raise DeriveError('"labels" must list two or more different classes')
+    if _numbers("codes", codes).shape not in ((2,), (2 if is_vector else len(labels),)):
+        raise DeriveError('"codes" does not match "labels"')
+    return Coding(tuple(labels), tuple(codes or ()), is_vector)
+
+
+def _numbers(name: str, saved: Any) -> Any:
+    try:
+        values = np.array(saved)
+    except ValueError:
+        raise DeriveError(f"the rows of {name} differ in length") from None
+    if values.dtype.kind not in "if":
+        raise DeriveError(f"{name} must hold numbers")
+    check_finite(name, values)
+    return values.astype(np.float64)[()]
+
+
+def _check_shapes(model: Model) -> None:
+    """Bind the loss to stand-ins for the data, which makes it compare every size with the parameters'."""
+    objective, roles, coding = model.design.objective, model.design.roles, model.coding
+    if model.params.keys() != {parameter.name for parameter in objective.parameters}:
+        raise DeriveError(f"the parameters should be {', '.join(p.name for p in objective.parameters)}")
+    if (
+        coding
+        and coding.is_one_vs_rest
+        and any(np.shape(v)[:1] != (len(coding.labels),) for v in model.params.values())
+    ):
+        raise DeriveError("each parameter should have a row for each label")
+    target = coding.examples if coding else np.zeros((1, len(model.columns[model.target])))
+    rows = {symbol: np.broadcast_to(0.0, (len(target), len(model.columns[symbol.name]))) for symbol in roles.inputs}
+    data = {s.name: roles.oriented(s, as_rows(s, values)) for s, values in {**rows, roles.target: target}.items()}
+    binding = bind(replace(objective, facts=()), {**model.constants, **data})
+    sized = binding.sized_by(as_parameters(objective, model.each_params[0]))
+    if sized.layout.shapes != {name: np.shape(values) for name, values in model.each_params[0].items()}:
+        raise DeriveError("the parameters do not have the shapes that the loss gives them")
