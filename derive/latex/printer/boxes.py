@@ -104,7 +104,7 @@ def fenced(box: Box, fence: str = "(") -> Box:
     def between(opener: str, closer: str, width: float) -> Box:
         return row(Box(opener, text[0], width), box, Box(closer, text[1], width))
 
-    if not box.tall and not (fence in "|‖" and left in box.latex):  # nested bars must say which side they are
+    if not box.tall:
         return between(f"{left} ", f" {right}", 0.5) if left[-1].isalpha() else between(left, right, 0.4)
     breakable = between(rf"\biggl{left} ", rf" \biggr{right}", 0.8)  # \left and \right cannot span lines
     whole = replace(between(rf"\left{left} ", rf" \right{right}", 0.95), pieces=breakable.pieces)
