@@ -122,7 +122,7 @@ class Survey:
     def _observe(self, turn: int) -> list[Observation]:
         """The claim at one point where it is defined."""
         for style in islice(self._styles(turn), 1 if self.sampler.determined else 24):
-            start = self._budget.left
+            start, point = self._budget.left, None
             if self._patience < 0:
                 break
             with self._noting_obstacles():
@@ -132,7 +132,8 @@ class Survey:
                 if not is_vacuous(self.trial, point) and (found := self._observe_indices(point, turn)):
                     self._patience = self._share
                     return found
-            self._patience -= start - self._budget.left
+            # A point outside the domain is a smaller setback than facts that could not be met.
+            self._patience -= (start - self._budget.left) / (1 if point is None else 8)
         return []
 
     def _observe_indices(self, point: Environment, turn: int) -> list[Observation]:

@@ -67,6 +67,7 @@ TRUE = [
     (r"\nabla_v (v^\top A v) = 2 A v", SQUARE + r"; A = A^\top"),
     (r"\|A v\| = \|v\|", SQUARE + r"; A^\top A = I"),
     (r"v = A^{-1} b", SQUARE + r"; b \in \mathbb{R}^n; A v - b = 0"),
+    (r"w = (X^T X)^{-1} X^T y", r"X \in \mathbb{R}^{m \times n}; w \in \mathbb{R}^n; X^T (X w - y) = 0"),
     (r"A^2 v = \lambda^2 v", SQUARE + r"; A v = \lambda v"),
     (r"\sum_{i=1}^n (x_i + c) p_i = c + \sum_{i=1}^n p_i x_i", r"\sum_{i=1}^n p_i = 1; p_i > 0"),
     (r"v^\top A v > 0", SQUARE + r"; A \succ 0"),

@@ -94,6 +94,8 @@ def compile_binder(program: Program, binder: n.Binder) -> Code:
 
     def run(env: Environment) -> Value:
         values = terms(env)
+        if binder.body.shape and len({np.shape(value) for value in values}) > 1:
+            raise Undefined("arrays of different shapes are combined")
         if isinstance(binder, n.Array):
             return array(values, None if values else program.lengths(binder.shape, env))
         fold, empty = _FOLDS[type(binder)]

@@ -11,7 +11,6 @@ from functools import reduce
 import gmpy2
 import numpy as np
 
-from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.numeric import analysis, matrices, reals
@@ -44,7 +43,7 @@ class Program:
         except ValueError as error:  # NumPy's word for shapes that do not fit
             if "broadcast" not in str(error):
                 raise
-            raise DeriveError("arrays of different shapes are combined") from None
+            raise Undefined("arrays of different shapes are combined") from None
 
     def cost(self, formula: Formula) -> int:
         """The work of one call of the formula's code, apart from what that code charges itself."""
