@@ -17,13 +17,13 @@ from derive.training.linear import LinearProblem, recognise
 from derive.training.problem import Array, Problem, Vector
 from derive.training.rows import RowProblem
 from derive.training.solvers.choice import Minimiser
-from derive.training.solvers.kinks import is_smooth
+from derive.training.solvers.kinks import texture
 from derive.training.solvers.task import Budget, Task
 from derive.training.solvers.verdict import Outcome, Verdict
 from derive.training.start import Starts
 
 SOLVERS = ("auto", "newton", "lbfgs", *MOST_EPOCHS)
-RESTARTS = 5  # further random starts, for a small problem whose first one led to no optimum
+RESTARTS = 5
 RESTART_WORK = 2 * 10**6  # iterations × parameters × entries of the data
 
 
@@ -76,22 +76,26 @@ class Compiled:
             return self._restarted(fit, starts, options) if is_random and options.epochs is None else fit
 
     def _restarted(self, fit: Fit, starts: Starts, options: Options) -> Fit:
-        """The best of a few more random starts, while no optimum is found and the work stays small."""
+        """The best of a few more random starts, while the work is small and no optimum is confirmed.
+
+        An optimum is confirmed by being found twice, or by a loss of zero.
+        """
         entries = sum(map(np.size, self.binding.values.values()))
-        spent, margin = fit.iterations, 1e-9 * abs(fit.history[0].value)
+        spent, margin, values = fit.iterations, 1e-9 * abs(fit.history[0].value), [0.0, fit.value]
         for attempt in range(1, RESTARTS + 1):
-            if fit.converged or spent * self.binding.layout.size * entries > RESTART_WORK:
+            is_confirmed = fit.converged and sum(abs(value - fit.value) <= margin for value in values) > 1
+            if is_confirmed or spent * self.binding.layout.size * entries > RESTART_WORK:
                 break
             other = self._minimise(starts.domain, starts.random(options.seed + attempt), options)
-            spent += other.iterations
-            if other.value < fit.value + (margin if other.converged else 0):
+            spent, values = spent + other.iterations, [*values, other.value]
+            if other.value < fit.value + (margin if other.converged > fit.converged else -margin):
                 fit = other
         return fit
 
     def _descend(self, domain: Domain, start: Vector, run: Run) -> Fit:
         is_batch = run.options.solver == "gd"
         problem = self._fast.for_many_epochs() if self._fast and is_batch else self.problem
-        task = Task(domain.guarded(problem), domain.bounds, start, is_smooth(self.objective))
+        task = Task(domain.guarded(problem), domain.bounds, start, texture(self.objective))
         return descend(task, run, domain.project, None if is_batch else self._fast or RowProblem(self._general, start))
 
     def _minimise(self, domain: Domain, start: Vector, options: Options) -> Fit:

@@ -36,10 +36,10 @@ class Starts:
         raise DeriveError(f"the loss is not finite at {where}; check the data, and pass a start inside its domain")
 
     def random(self, seed: int, level: float = 0) -> Vector:
-        """A matrix is scaled by its number of columns, so that a layer's outputs are as large as its inputs."""
+        """A matrix is scaled by its number of columns, so that a layer's outputs are smaller than its inputs."""
         generator, layout = np.random.default_rng(seed), self.domain.layout
         noise = layout.flatten(
-            generator.standard_normal(shape) * (shape[-1] ** -0.5 / 2 if len(shape) > 1 else 0.1)
+            generator.standard_normal(shape) * (shape[-1] ** -0.6 if len(shape) > 1 else 0.25)
             * (name not in self.given and name not in self.domain.square)
             for name, shape in layout.shapes.items()
         )  # fmt: skip

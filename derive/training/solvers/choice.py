@@ -22,6 +22,7 @@ from derive.training.solvers.task import Budget, Mapped, Task
 from derive.training.solvers.verdict import Outcome, Verdict
 
 FEW = 200  # variables, up to which a Hessian or a Jacobian is factorised at every step
+NEWTON_WORK = 10**10  # in all, at variables³ for each step
 ROUNDING_BIAS = 1e-10  # relative: kinks are sharpened until rounding them changes the loss by no more than this
 
 
@@ -39,7 +40,7 @@ class Minimiser:
         """Where it ends, and the name of the method."""
         chosen = self.domain.independent
         bounds = Bounds(self.domain.bounds.lower[chosen], self.domain.bounds.upper[chosen])
-        task = Task(self._reduced(self.problem), bounds, start[chosen], kinks.is_smooth(self.objective))
+        task = Task(self._reduced(self.problem), bounds, start[chosen], kinks.texture(self.objective))
         verdict, method = self._attempt(task, budget)
         is_stuck = verdict.outcome in (Outcome.SHORT, Outcome.UNFINISHED, Outcome.UNDEFINED)
         if self.solver == "auto" and is_stuck and not budget.is_spent:
@@ -49,9 +50,9 @@ class Minimiser:
     def _attempt(self, task: Task, budget: Budget) -> tuple[Verdict, str]:
         if self.solver != "auto":
             return _smooth(task, budget, self.solver), self.solver
-        if not task.is_smooth and (verdict := self._with_signs_split(task, budget)):
+        if task.texture != "smooth" and (verdict := self._with_signs_split(task, budget)):
             return verdict, "active-set"
-        if task.is_smooth and (squares := self._squares(task)):
+        if task.texture == "smooth" and (squares := self._squares(task)):
             return self._least_squares(squares, task, budget)
         method = "newton" if task.start.size <= FEW else "lbfgs"
         return _smooth(task, budget, method), method
@@ -92,7 +93,7 @@ class Minimiser:
         mapping = sparse.vstack([basis @ signed, basis[entries] @ unsigned], format="csr")
         if (problem.value_and_gradient(mapping @ start)[1][layout.size :] < 0).any():
             return None
-        split = Task(Mapped(problem, mapping), bounds, start, kinks.is_smooth(extended))
+        split = Task(Mapped(problem, mapping), bounds, start, kinks.texture(extended))
         verdict = _smooth(split, budget, "lbfgs")
         theta, value = signed @ verdict.theta, split.problem.value(verdict.theta)
         return Verdict(theta, verdict.outcome) if abs(task.problem.value(theta) - value) <= 1e-10 * abs(value) else None
@@ -115,9 +116,10 @@ class Minimiser:
 
 def _smooth(task: Task, budget: Budget, method: str) -> Verdict:
     """Newton's method is given few steps where each is dear, or where a kink may stop it."""
-    theta = lbfgs(task, task.start, budget) if method == "lbfgs" else task.start
-    limit = 30 if method == "lbfgs" and theta.size > FEW else 1000 if task.is_smooth else 100
-    return newton(task, theta, budget, limit)
+    size, theta = task.start.size, task.start
+    if method == "lbfgs":
+        theta = lbfgs(task, theta, budget, max(500, 2 * size) if size <= LARGEST_DENSE else 5000)
+    return newton(task, theta, budget, min(1000 if task.texture == "smooth" else 100, max(30, NEWTON_WORK // size**3)))
 
 
 def _sharpened(task: Task, theta: Vector, problem: Callable[[float], Problem], budget: Budget) -> Verdict:

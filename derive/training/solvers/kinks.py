@@ -12,6 +12,7 @@ from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import free, fresh, names, root, transform, walk
 from derive.training.problem import Array, Bounds, Vector
+from derive.training.solvers.task import Texture
 
 
 def _variables(objective: Objective) -> set[str]:
@@ -21,9 +22,21 @@ def _variables(objective: Objective) -> set[str]:
 
 
 @lru_cache(maxsize=256)
-def is_smooth(objective: Objective) -> bool:
+def texture(objective: Objective) -> Texture:
     variables = _variables(objective)
-    return not any(_is_kink(part) and variables & free(part).keys() for part in walk(_without_norms(objective.body)))
+    parts = [part for part in walk(_without_norms(objective.body)) if variables & free(part).keys()]
+
+    def is_curved(part: Formula) -> bool:
+        match part:
+            case n.Div(denominator=denominator):
+                return not variables.isdisjoint(free(denominator))
+            case n.Pow(exponent=n.Number(value)):
+                return value < 0
+        return isinstance(part, n.Pow | n.Call | n.Inverse) and not _is_kink(part)
+
+    return (
+        "smooth" if not any(map(_is_kink, parts)) else "kinked" if any(map(is_curved, parts)) else "polynomial pieces"
+    )
 
 
 def _is_kink(formula: Formula) -> bool:

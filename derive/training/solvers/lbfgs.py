@@ -11,7 +11,7 @@ from derive.training.solvers.task import Budget, Task
 MEMORY = 20  # pairs of steps and changes in the gradient
 
 
-def lbfgs(task: Task, theta: Vector, budget: Budget, limit: int = 5000) -> Vector:
+def lbfgs(task: Task, theta: Vector, budget: Budget, limit: int) -> Vector:
     """Where the method stalls, or has made `limit` iterations."""
     first = task.problem.value(theta)
 

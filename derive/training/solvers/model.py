@@ -27,6 +27,7 @@ class Model:
     curvatures: Vector  # ascending
     slopes: Vector
     size: float  # of θ, in the scaled variables
+    jitter: Vector  # how much each slope can change, if each variable changes by its own size
 
     @property
     def is_complete(self) -> bool:
@@ -57,10 +58,16 @@ class Model:
         """How much lower the loss is at the minimum, by this model."""
         return float(self.slopes @ (self.slopes / self._stiffness)) / 2
 
+    def is_stationary(self, slack: float = 0) -> bool:
+        """Whether the gain that is left is below rounding, and so is each slope that promises any."""
+        excess = np.maximum(np.abs(self.slopes) - 1e-11 * self.jitter, 0)
+        is_level = excess @ (excess / self._stiffness) / 2 <= 1e-11 * abs(self.value) + slack
+        return bool(is_level and self.gap <= self.tolerance + slack < np.inf)
+
     @cached_property
     def _pull(self) -> Vector:
         """The slopes, without the rounding errors that would send a step along a flat valley."""
-        is_noise = self.is_flat & (np.abs(self.slopes) <= FLAT * (self.size + np.sqrt(abs(self.value))))
+        is_noise = self.is_flat & (np.abs(self.slopes) <= FLAT * (self.jitter + np.sqrt(abs(self.value))))
         return np.where(is_noise, 0, -self.slopes)
 
     @cached_property
@@ -86,20 +93,24 @@ def model_at(task: Task, theta: Vector) -> Model | None:
     free = ~((theta <= lower) & (gradient > 0) | (theta >= upper) & (gradient < 0) | (lower == upper))
     if not (np.isfinite(value) and np.isfinite(gradient[free]).all()):
         return None
-    is_dense = theta.size <= LARGEST_DENSE
-    if is_dense:
-        matrix = task.problem.hessian(theta)[free][:, free]
-    else:
-        basis, matrix = krylov(task.problem, theta, gradient, free)
+    is_dense, point = theta.size <= LARGEST_DENSE, np.abs(theta[free])
+    basis, matrix = (
+        (None, task.problem.hessian(theta)[free][:, free]) if is_dense else krylov(task.problem, theta, gradient, free)
+    )
     if not np.isfinite(matrix).all():
         return None
-    scale = _equilibrated(matrix) if is_dense else np.ones(len(matrix))
-    curvatures, vectors = np.linalg.eigh(matrix / scale / scale[:, None])
+    if basis is None:
+        scale = _equilibrated(matrix)
+        curvatures, vectors = np.linalg.eigh(matrix / scale / scale[:, None])
+        vectors, stiffness, spread = vectors / scale[:, None], np.abs(matrix.diagonal()), np.abs(matrix) @ point
+    else:
+        curvatures, vectors = np.linalg.eigh(matrix)
+        vectors, stiffness = basis @ vectors, np.abs(curvatures).mean()
+        spread = stiffness * point
     directions = np.zeros((theta.size, len(matrix)))
-    directions[free] = vectors / scale[:, None] if is_dense else basis @ vectors
-    weights = np.sqrt(np.abs(matrix.diagonal())) if is_dense else np.sqrt(np.abs(matrix.diagonal()).mean())
-    size = norm(weights * theta[free], check_finite=False)
-    return Model(theta, value, directions, curvatures, gradient[free] @ directions[free], float(size))
+    directions[free] = vectors
+    size = float(norm(np.sqrt(stiffness) * point, check_finite=False))
+    return Model(theta, value, directions, curvatures, gradient[free] @ vectors, size, spread @ np.abs(vectors))
 
 
 def _equilibrated(matrix: Array) -> Vector:

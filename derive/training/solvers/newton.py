@@ -34,10 +34,10 @@ def newton(task: Task, theta: Vector, budget: Budget, limit: int = 1000) -> Verd
 
 def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, float]:
     """The model at a better point, if one is found, and the radius to try next."""
-    if model.length <= EPSILON * model.size:
+    if (np.abs(model.step()) <= EPSILON * np.abs(model.theta)).all():
         return None, np.inf
-    if (origin := _collapsed(task, model)) is not None:
-        return origin, np.inf
+    if (moved := _collapsed(task, model)) is not None:
+        return moved, np.inf
     radius = min(radius, model.length)
     for failures in count():
         step = model.step(radius)
@@ -49,10 +49,10 @@ def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, flo
                 return moved, np.inf if radius == model.length else radius * (2 if failures else 8)
         elif value <= model.value + model.tolerance and (moved := _landed(task, model, point)):
             return moved, np.inf
-        elif model.gap <= model.tolerance and failures == 0:
+        elif failures == 0 and model.is_stationary():
             return _polished(task, model), np.inf
-        radius /= 2 ** max(1, failures - 1)
-        if not radius > EPSILON * model.size * 1e-3 or (point == model.theta).all():
+        radius /= 2.0 ** max(1, failures - 1)
+        if not radius * np.abs(model.slopes).sum() > EPSILON * abs(model.value) or (point == model.theta).all():
             break
     return None, np.inf
 
@@ -76,10 +76,11 @@ def _polished(task: Task, model: Model) -> Model | None:
 
 
 def _collapsed(task: Task, model: Model) -> Model | None:
-    """The origin, if the iterates are closing in on it: no relative test could end that approach."""
-    zero = task.clip(np.zeros_like(model.theta))
-    is_near = 0 < np.abs(model.theta - zero).max() < 1e-8 * np.abs(task.start).max()
-    return model_at(task, zero) if is_near and task.problem.value(zero) < model.value else None
+    """The point with zeros for the variables that are closing in on zero: no relative test could end that approach."""
+    point = task.clip(np.where(np.abs(model.theta) < 1e-8 * np.abs(task.start), 0, model.theta))
+    is_better = (point != model.theta).any() and task.problem.value(point) <= model.value
+    moved = model_at(task, point) if is_better else None
+    return moved if moved is not None and moved.gap <= model.gap else None
 
 
 def _extended(task: Task, theta: Vector, step: Vector) -> Vector:

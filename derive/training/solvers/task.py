@@ -1,7 +1,7 @@
 """What the general solvers are given: a problem in a box, and a budget of iterations."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,13 +10,17 @@ from derive.training.problem import Bounds, Problem, Vector
 
 MOST_ITERATIONS = 30_000
 
+# What it means when a loss is flat on one side of a point and rises on the other. A smooth loss is still falling,
+# by less than rounding. One made of polynomial pieces is truly flat. With other kinks it can be either.
+Texture = Literal["smooth", "polynomial pieces", "kinked"]
+
 
 @dataclass(frozen=True)
 class Task:
     problem: Problem
     bounds: Bounds
     start: Vector
-    is_smooth: bool  # no kinks, so it cannot be flat on one side of a point and rise on the other
+    texture: Texture
 
     def clip(self, theta: Vector) -> Vector:
         return np.minimum(np.maximum(theta, self.bounds.lower), self.bounds.upper)

@@ -25,6 +25,9 @@ class Outcome(Enum):
         "found no optimum: the loss keeps improving as the parameters grow without bound, as it does on separable "
         "classes; add a penalty or a bound, or try another start"
     )
+    PLATEAU = (
+        "stopped on a plateau, which may be an optimum or a slope too slight to measure; add a penalty to settle it"
+    )
     SADDLE = "stopped at a saddle or an inflection, not at an optimum; try another start"
     SHORT = "stalled short of an optimum; rescale the data, add a penalty, or try another start"
     UNFINISHED = "was still improving at the limit on iterations; fit again from these parameters, or raise `epochs`"
@@ -48,12 +51,14 @@ def examine(task: Task, model: Model, slack: float = 0) -> Verdict:
     if growth > 1e3 and not model.tolerance <= 1e-3 * (abs(first) + abs(model.value)):
         return Verdict(theta, Outcome.NO_OPTIMUM)  # so far out that rounding drowns the loss
     is_running_away = growth > RUNAWAY or -model.value > RUNAWAY * max(1, abs(first)) or 0 < model.value < TINY**0.8
-    if not model.gap <= tolerance < np.inf:
+    is_small_gain = model.gap <= 1e-6 * abs(first - model.value) + 1e-11 * abs(model.value) + slack
+    if not (model.is_stationary(slack) and (is_small_gain or np.allclose(theta, task.start, rtol=1e-6, atol=0))):
         return Verdict(theta, Outcome.NO_OPTIMUM if is_running_away else Outcome.SHORT)
     for direction in _doubtful_directions(task, model):
         sides = dict(_probe(task, model, sign * direction, tolerance) for sign in (1, -1))
-        is_asymptote = task.is_smooth and sides.keys() == {"flat", "rises"}
-        if is_asymptote or "unbounded" in sides or ("falls" in sides and is_running_away):
+        if sides.keys() == {"flat", "rises"} and task.texture != "polynomial pieces":
+            return Verdict(theta, Outcome.NO_OPTIMUM if task.texture == "smooth" else Outcome.PLATEAU)
+        if "unbounded" in sides or ("falls" in sides and is_running_away):
             return Verdict(theta, Outcome.NO_OPTIMUM)
         if "falls" in sides:
             return Verdict(theta, Outcome.SADDLE, sides["falls"])

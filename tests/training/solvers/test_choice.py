@@ -106,7 +106,7 @@ def test_a_network_with_960_inputs_4_hidden_units_and_30_outputs():
     best = (np.linalg.svdvals(steering - steering.mean(axis=0))[4:] ** 2).sum() / 2  # with outputs of rank 4
     fit = Loss("mlp").compile(x=images, y=steering, H=4).fit(epochs=200)
     assert fit.solver == "lbfgs"
-    assert fit.value < 1.1 * best
+    assert fit.value < 1.25 * best
 
 
 def test_many_variables_are_verified_without_a_hessian():

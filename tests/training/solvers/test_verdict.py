@@ -21,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         (r"f(x) = \max(0, 1 - x)", None, 0),
         ("f(x, y) = x^3 - 3x + y^2", (2, 1), -2),
         ("f(x, y) = x^2 - y^2 + y^4", (1, 0), -0.25),
+        (r"f(x, y) = \frac{x^6}{1 + y^2}", (1, 1), 0),
         ("f(x, y) = (x + y - 1)^2", None, 0),
         ("f(x, y) = (1 - x)^2 + 100 (y - x^2)^2", (-1.2, 1), 0),
     ],
@@ -57,6 +58,21 @@ def test_classes_that_are_partly_separable(solver):
     fit = Loss("logistic").compile(x=x, y=[0, 1, 0, 1, 1]).fit(solver)
     assert not fit.converged
     assert "separable" in fit.message
+
+
+def test_a_likelihood_that_is_unbounded_on_one_row():
+    loss = Loss(r"L(m, s) = \sum_j (\frac{(y_j - m)^2}{2 s^2} + \log s); s > 0")
+    assert not loss.compile(y=[2]).fit().converged
+
+
+def test_a_fit_from_an_exact_solution_has_converged():
+    t = np.linspace(0, 1, 9)
+    trainer = Loss(r"S(a, b) = \sum_j (y_j - a e^{b t_j})^2").compile(t=t, y=0.3 * np.exp(t / 3))
+    assert trainer.fit(start=trainer.fit().params).converged
+
+
+def test_a_tail_behind_a_kink_is_not_taken_for_a_flat_minimum():
+    assert not Loss(r"f(x) = \min(1, e^{-x})").compile().fit(start=1).converged
 
 
 def test_the_limit_on_iterations():
