@@ -6,7 +6,7 @@ from itertools import product
 from derive.calculus.collect import collect
 from derive.calculus.derivation import Step
 from derive.calculus.entries import nest
-from derive.calculus.likeness import key, kinds, seen, size
+from derive.calculus.likeness import kinds, seen, size
 from derive.calculus.matrix_form import matrix_form
 from derive.calculus.narration import Narrator, indices_of
 from derive.calculus.simplify import assuming, is_symmetric
@@ -31,7 +31,7 @@ def assemble(narrator: Narrator, value: Formula, variables: Sequence[Formula]) -
         value = _symmetric_part(narrator, entry, value, symmetric)
         whole = (whole + n.Transpose(whole)) / 2 if len(indices) == 2 else whole
     rows = list(_forms(narrator, value, indices, whole.shape))
-    if not rows or (not indices and key(rows[-1].formula) == key(value)):
+    if not rows or (not indices and len(_sums(rows[-1].formula)) >= len(_sums(value))):
         return nest(n.Array, value, indices, whole.shape)
     return narrator.chain(whole, rows, "In vector form:" if len(indices) == 1 else "In matrix form:")
 
@@ -67,10 +67,14 @@ def _forms(narrator: Narrator, value: Formula, indices: Sequence[Symbol], axes: 
         yield Step("Entry by entry", _grid(value, indices, axes))
 
 
+def _sums(formula: Formula) -> list[n.Sum]:
+    return [part for part in seen(formula) if isinstance(part, n.Sum)]
+
+
 def _is_legible(form: Formula) -> bool:
     """Columns picked from a matrix, and sums of matrices within sums, say less than the entries did."""
     columns = any(isinstance(part, n.Entry) and None in part.indices for part in seen(form))
-    sums = [part for part in seen(form) if isinstance(part, n.Sum) and len(part.shape) > 1]
+    sums = [part for part in _sums(form) if len(part.shape) > 1]
     return not columns and not any({n.Sum, n.Filled} <= kinds(part.body) for part in sums)
 
 

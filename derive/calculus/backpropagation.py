@@ -7,13 +7,13 @@ from derive.calculus.derivation import Step
 from derive.calculus.differentiate import pending, replaced, steps, subject
 from derive.calculus.entries import component, nest
 from derive.calculus.likeness import definitions, size
-from derive.calculus.narration import Narrator, indices_of
+from derive.calculus.narration import Narrator, SubResult, indices_of
 from derive.calculus.rulebook import depends
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import Derivative, Formula
-from derive.formula.tree import children, free, root, substitute
+from derive.formula.tree import children, free, root
 
 _SHORTEST_NAMED = 4  # nodes in an adjoint that is worth a name
 
@@ -42,7 +42,7 @@ class Backpropagation:
 
     def __init__(self, narrator: Narrator, names: list[n.Named]) -> None:
         self._narrator, self._loss = narrator, narrator.objective.named
-        self._adjoints: dict[n.Named, tuple[Formula, Formula]] = {}  # a typical entry, and the derivative by it
+        self._adjoints: dict[n.Named, SubResult] = {}
         parameters = set(narrator.objective.parameters)
         weighted = [named for named in names if parameters.intersection(_uses(named.body))]
         letter = narrator.alphabet.take("delta", *"gu") if weighted[1:] else ""
@@ -51,7 +51,7 @@ class Backpropagation:
             value = self.by(entry, "The derivative by ", entry, " is")
             if named in weighted and size(value) >= _SHORTEST_NAMED:
                 value = self._named(letter, weighted.index(named) + 1, value, entry)
-            self._adjoints[named] = (entry, value)
+            self._adjoints[named] = SubResult(indices_of(entry), value)
 
     def _named(self, letter: str, number: int, value: Formula, entry: Formula) -> Formula:
         """δ⁽¹⁾, δ⁽²⁾, ... for the layers of a network; a plain letter where there is only one."""
@@ -75,17 +75,14 @@ class Backpropagation:
         direct = [_direct(self._loss.body, variable)] * (root(variable) in _uses(self._loss.body))
         terms, known = [], []
         for user in users:
-            entry, (typical, adjoint) = self._narrator.entry(user, variable), self._adjoints[user]
+            entry = self._narrator.entry(user, variable)
             indices = indices_of(entry)
             body = component(user.body, indices)
             indirect = any(used != root(variable) and depends(used, variable) for used in _uses(body))
             local = _direct(body, variable) if indirect else Derivative(body, variable)
-            adjoint = substitute(
-                adjoint, {old.name: new for old, new in zip(indices_of(typical), indices, strict=True)}
-            )
             link = local if indirect else Derivative(entry, variable)
             terms.append(nest(n.Sum, Derivative(self._loss, entry) * link, indices, user.shape))
-            known.append(nest(n.Sum, adjoint * local, indices, user.shape))
+            known.append(nest(n.Sum, self._adjoints[user].at(indices) * local, indices, user.shape))
         rule = "Definitions" if users[1:] else f"Definition of {subject(users[0])}"
         opening = [Step("Chain rule", n.add(terms + direct)), Step(rule, tidy(n.add(known + direct)))]
         return self._narrator.derive(start, opening, *remark)
@@ -95,9 +92,8 @@ def _direct(body: Formula, variable: Formula) -> Formula:
     """∂body/∂variable with every other name held fixed."""
 
     def is_other_name(part: Formula) -> bool:
-        return (
-            isinstance(part, Derivative) and isinstance(root(part.body), n.Named) and root(part.body) != root(variable)
-        )
+        name = root(part.body) if isinstance(part, Derivative) else None
+        return isinstance(name, n.Named) and name != root(variable)
 
     start = Derivative(body, variable)
     *_, last = start, *(step.formula for step in steps(start, known_ranges(start), is_other_name))

@@ -13,7 +13,9 @@ from derive.calculus.simplify import is_symmetric
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.context import Objective
+from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Derivative, Formula
+from derive.formula.tree import free, walk
 
 T = TypeVar("T")
 _RATES = ("eta", "alpha", "gamma", "rho", "kappa", "tau")
@@ -54,8 +56,27 @@ def slopes(objective: Objective) -> Slopes:
     if len(results) > 1 and fit_one_display(results):
         start = n.Grid(tuple((Derivative(objective.named, parameter),) for parameter in objective.parameters))
         narrator.chain(start, [Step("Entry by entry", n.Grid(tuple((result,) for result in results)))], "Together:")
+    if has_kinks(objective):
+        narrator.tell(say("At a kink or a jump there is no derivative; the formula takes a slope by convention there."))
     narrator.tell(*_learning_rule(narrator, entries, results))
     return Slopes(Derivation("Gradient", tuple(narrator.blocks), tuple(results)), narrator, tuple(entries))
+
+
+def has_kinks(objective: Objective) -> bool:
+    """Whether the loss follows different formulas in different regions of its parameters."""
+    parts = list(walk(objective.body))
+    blanks = [blank for part in parts if isinstance(part, n.Function) for blank in part.parameters]
+    varying = {symbol.name for symbol in (*objective.parameters, *blanks)}
+    return any(_branches(part) and not varying.isdisjoint(free(part)) for part in parts)
+
+
+def _branches(formula: Formula) -> bool:
+    match formula:
+        case n.Call(name):
+            return FUNCTIONS[name].kink is not None
+        case n.Norm(_, order):
+            return order != n.TWO
+    return isinstance(formula, n.Compare | n.Maximum | n.Minimum)
 
 
 def _learning_rule(
@@ -63,11 +84,8 @@ def _learning_rule(
 ) -> Iterator[Block]:
     objective = narrator.objective
     rate = n.Symbol(narrator.alphabet.take(*_RATES))
-    yield say(
-        "Gradient descent, with a learning rate ",
-        n.Compare(">", rate, n.ZERO),
-        ", repeats the step" + "s together" * (len(results) > 1),
-    )
+    ending = "steps together" if results[1:] else "step"
+    yield say("Gradient descent, with a learning rate ", n.Compare(">", rate, n.ZERO), f", repeats the {ending}")
     for parameter, (variable, value), result in zip(objective.parameters, entries, results, strict=True):
         subject, slope = (variable, value) if isinstance(result, n.Array) else (parameter, result)
         if size(slope) > LONGEST_REPEATED and not is_symmetric(parameter, objective.facts):

@@ -3,8 +3,8 @@
 from itertools import combinations_with_replacement
 
 from derive.calculus.assembly import assemble, fit_one_display
-from derive.calculus.derivation import Derivation, Step
-from derive.calculus.gradient import per_objective, slopes
+from derive.calculus.derivation import Derivation, Step, say
+from derive.calculus.gradient import has_kinks, per_objective, slopes
 from derive.calculus.narration import MOST_ROWS, Narrator
 from derive.formula import nodes as n
 from derive.formula.context import Objective
@@ -30,6 +30,8 @@ def hessian(objective: Objective) -> Derivation:
         blocks[p, q] = assemble(narrator, value, [variable, other])
     if len(parameters) > 1 and fit_one_display(blocks.values()):
         _as_one_matrix(narrator, blocks)
+    if has_kinks(objective):
+        narrator.tell(say("This holds between the kinks and jumps, and says nothing about the curvature at them."))
     return Derivation("Hessian", tuple(narrator.blocks), tuple(blocks.values()))
 
 

@@ -40,15 +40,15 @@ class Alphabet:
     def take(self, *wishes: str) -> str:
         """A new name: the first wish that is free in both cases, since a matrix x prints as X."""
         free_wishes = (wish for wish in wishes if self.is_free(wish) and self.is_free(wish.swapcase()))
-        return self.reserve(next(free_wishes, None) or fresh(self._taken | self._indices, wishes[0][0]).name)
+        return self.reserve(next(free_wishes, None) or self.spare(wishes[0][0]).name)
 
     def reserve(self, name: str) -> str:
         self._taken.add(name)
         return name
 
-    def spare(self, letters: str) -> Symbol:
+    def spare(self, letters: str, used: Collection[str] = ()) -> Symbol:
         """A scalar for one display, which stays free for others."""
-        return fresh(self._taken | self._indices, letters)
+        return fresh({*self._taken, *self._indices, *used}, letters)
 
     def indices(self, array: Formula, avoid: Iterable[Formula] = ()) -> tuple[Symbol, ...]:
         """Letters for an entry: those of its definition, or else ones that the author does not sum over."""
@@ -58,13 +58,9 @@ class Alphabet:
         for _ in array.shape:
             own = body.index.name if isinstance(body, n.Array) else None
             body = body.body if isinstance(body, n.Array) else body
-            kept = own and own not in used and own not in self._taken
-            chosen.append(Symbol(own) if own and kept else self._letter(used | self._indices, _FREE_INDICES))
+            chosen.append(Symbol(own) if own and own not in used | self._taken else self.spare(_FREE_INDICES, used))
             used.add(chosen[-1].name)
         return tuple(chosen)
-
-    def _letter(self, used: set[str], letters: str) -> Symbol:
-        return fresh(used | self._taken, letters)
 
     def relabel(self, formula: Formula, outer: Collection[str] = ()) -> Formula:
         """Rename the bound indices: the author's letter for a range where it is free, and none that hides another."""
@@ -75,7 +71,7 @@ class Alphabet:
             habit = [name for name in self._habits.get(formula.range, []) if name not in used | self._taken]
             chosen = isinstance(formula, n.Array) and formula.index.name.isalpha()
             if formula.index.name not in habit and not (chosen and formula.index.name not in used | self._taken):
-                index = Symbol(habit[0]) if habit else self._letter(used | self._indices, _BOUND_INDICES)
+                index = Symbol(habit[0]) if habit else self.spare(_BOUND_INDICES, used)
                 formula = with_index(formula, index)
             outer = {*outer, formula.index.name}
         return rebuild(formula, lambda part: self.relabel(part, outer))

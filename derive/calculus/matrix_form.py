@@ -35,10 +35,13 @@ def matrix_form(
 
     `shorthand` names a vector that has no short form. Sums over the ranges that are `kept` stay sums.
     """
+    if len(axes) == 2 and axes[0] == n.SINGLE:
+        column = matrix_form(substitute(formula, {indices[0].name: ONE}), indices[1:], axes[1:], shorthand, kept)
+        return column and tidy(n.Transpose(column))
     if len(axes) > 2 or n.SINGLE in axes:
         return None
     formula = tidy(formula)
-    if indices and size(formula) <= LARGEST:
+    if size(formula) <= LARGEST:
         formula = total(part for term in monomials(formula) for part in _spread(term, set(indices)))
     try:
         return tidy(_Arranger(shorthand, kept).whole(formula, dict(zip(indices, axes, strict=True))))
@@ -154,7 +157,7 @@ class _Arranger:
     def _sum(self, whole: n.Sum, axes: Axes) -> Formula:
         if _among(n.Add((whole.range.first, whole.range.last, whole.where or ONE)), axes):
             raise _NoForm
-        if not whole.where and not self.kept(whole.range):
+        if not self._stays(whole):
             try:
                 form = tidy(self._product(whole, axes))
             except _NoForm:
@@ -163,6 +166,9 @@ class _Arranger:
                 if n.Filled not in kinds(form):
                     return form
         return replace(whole, body=replace(self, shorthand=None).whole(whole.body, axes))
+
+    def _stays(self, whole: n.Sum) -> bool:
+        return bool(whole.where) or whole.range == n.SINGLE or self.kept(whole.range)
 
     def _product(self, whole: n.Sum, axes: Axes) -> Formula:
         """Σₛ Aᵢₛ vₛ Bₛₖ = (A diag(v) B)ᵢₖ"""
@@ -202,7 +208,9 @@ class _Arranger:
 
     def _scalar(self, base: Formula) -> Formula:
         """A sum over the entries of matrices, as a quadratic form or a trace."""
-        if not isinstance(base, n.Sum) or base.where or self.kept(base.range):
+        if isinstance(base, n.Add):
+            return rebuild(base, lambda term: self.whole(term, {}))
+        if not isinstance(base, n.Sum) or self._stays(base):
             return base
         if not any(isinstance(part, n.Entry) and len(part.indices) > 1 for part in seen(base)):
             return base
@@ -244,6 +252,8 @@ def _slice(entry: n.Entry, axes: Axes) -> Formula:
     array = n.Entry(entry.base, tuple(fixed)) if fixed else entry.base
     if len(running) > 2:
         raise _NoForm
+    if len(running) == 1 and entry.base.shape[0] == n.SINGLE and len(entry.indices) == 2:
+        return n.Transpose(entry.base)
     if len(running) > len(axes):
         return n.Diag(array)
     return array if running == list(axes.items()) else n.Transpose(array)

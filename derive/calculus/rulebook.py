@@ -1,13 +1,13 @@
-"""What a rule of differentiation is, and the two words that every rule is written with: `depends` and `d`."""
+"""What a rule of differentiation is, and the words that rules are written in."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from derive.calculus.likeness import definitions
+from derive.calculus.likeness import B, definitions, occupied
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Derivative, Formula
-from derive.formula.tree import free, root
+from derive.formula.tree import free, rebind, root
 
 Rewrite = Callable[[Formula, Formula], Formula | None]
 
@@ -47,3 +47,14 @@ def depends(formula: Formula, variable: Formula) -> bool:
 def d(body: Formula, variable: Formula) -> Formula:
     """∂body/∂variable of scalars, where nobody would write ∂c/∂x or ∂x/∂x."""
     return ONE if body == variable else Derivative(body, variable) if depends(body, variable) else ZERO
+
+
+def apart(binder: B, variable: Formula) -> B:
+    """The binder with an index that the variable does not use."""
+    return rebind(binder, occupied(variable))
+
+
+def is_fixed(binder: n.Binder, variable: Formula) -> bool:
+    """Whether the range stays put, and the index is no part of a definition that the variable names."""
+    moves = depends(binder.range.first, variable) or depends(binder.range.last, variable)
+    return not moves and binder.index.name not in free(root(variable))

@@ -6,35 +6,17 @@ follow the branch that gives the value, so no Dirac delta arises.
 """
 
 from dataclasses import replace
-from typing import TypeVar
 
 from derive.calculus.entries import component, nest, new_indices, power_sum, written_out
 from derive.calculus.likeness import occupied
-from derive.calculus.rulebook import Rulebook, Stage, d, depends
+from derive.calculus.rulebook import Rulebook, Stage, apart, d, depends, is_fixed
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, ZERO, Derivative, Formula, call
 from derive.formula.tree import children, free, rebind, root, unfold, walk
 
-B = TypeVar("B", bound=n.Binder)
 RULES = Rulebook()
 rule = RULES.add
-
-
-def _apart(binder: B, variable: Formula) -> B:
-    """The binder with an index that the variable does not use."""
-    return rebind(binder, occupied(variable))
-
-
-def _is_fixed(binder: n.Binder, variable: Formula) -> bool:
-    """Whether the range stays put, and the index is no part of a definition that the variable names."""
-    return not depends(binder.range.first - binder.range.last, variable) and binder.index.name not in free(
-        root(variable)
-    )
-
-
-def _is_entry_of(formula: Formula, variable: Formula) -> bool:
-    return isinstance(formula, n.Entry) and formula.base == root(variable)
 
 
 @rule("Entry by entry")
@@ -78,8 +60,8 @@ def through_sum(body: Formula, x: Formula) -> Formula | None:
     match body:
         case n.Add(terms):
             return n.add(-d(term.operand, x) if isinstance(term, n.Neg) else d(term, x) for term in terms)
-        case n.Sum() if _is_fixed(body, x) and not linear_form(body, x):
-            body = _apart(body, x)
+        case n.Sum() if is_fixed(body, x) and not linear_form(body, x):
+            body = apart(body, x)
             return replace(body, body=d(body.body, x))
         case n.Expectation(f, over) if not any(depends(symbol, x) for symbol in over):
             return n.Expectation(d(f, x), over)
@@ -98,8 +80,8 @@ def product(body: Formula, x: Formula) -> Formula | None:
     match body:
         case n.Mul(factors):
             return n.add(n.multiply([*factors[:k], d(f, x), *factors[k + 1 :]]) for k, f in enumerate(factors))
-        case n.Product() if _is_fixed(body, x):
-            body = _apart(body, x)
+        case n.Product() if is_fixed(body, x):
+            body = apart(body, x)
             others = rebind(body, occupied(body.index, x))
             distinct: Formula = n.Compare("!=", others.index, body.index)
             where = n.Logic("and", (others.where, distinct)) if others.where else distinct
@@ -230,9 +212,9 @@ def norm(body: Formula, x: Formula) -> Formula | None:
 @rule("Derivative of the extreme term")
 def extreme(body: Formula, x: Formula) -> Formula | None:
     """∂/∂x maxᵢ fᵢ = ∂fᵢ/∂x at the i that attains it; where several do, their mean."""
-    if not isinstance(body, n.Maximum | n.Minimum) or not _is_fixed(body, x):
+    if not isinstance(body, n.Maximum | n.Minimum) or not is_fixed(body, x):
         return None
-    body = _apart(body, x)
+    body = apart(body, x)
     attains = n.Indicator(n.Compare(">=" if isinstance(body, n.Maximum) else "<=", body.body, body))
     over = (body.index, body.range, body.where)
     return n.Sum(attains * d(body.body, x), *over) / n.Sum(attains, *over)
@@ -279,7 +261,7 @@ def _jumps(formula: Formula) -> bool:
 @rule("Definition of {}", Stage.DEFINITIONS)
 def definition(body: Formula, x: Formula) -> Formula | None:
     """A name gives way to what it stands for."""
-    if _is_entry_of(body, x) or not _is_plain(body):
+    if root(body) == root(x) or not _is_plain(body):
         return None
     match body:
         case n.Entry(n.Apply() as application, indices) if (value := unfold(application)) is not application:
@@ -298,8 +280,8 @@ def linear_form(body: Formula, x: Formula) -> Formula | None:
         case n.Mul(factors), _ if len(varying := [factor for factor in factors if depends(factor, x)]) == 1:
             deltas = linear_form(varying[0], x)
             return deltas and n.multiply([*(factor for factor in factors if not depends(factor, x)), deltas])
-        case n.Sum() as whole, _ if _is_fixed(whole, x):
-            whole = _apart(whole, x)
+        case n.Sum() as whole, _ if is_fixed(whole, x):
+            whole = apart(whole, x)
             term = linear_form(whole.body, x)
             return term and replace(whole, body=term)
     return None

@@ -1,6 +1,6 @@
 """A shorter formula with the same value, wherever the formula is defined and the facts hold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from derive.calculus.collect import collect
 from derive.calculus.deltas import contract, known_ranges
@@ -11,7 +11,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula
 from derive.formula.tree import root
 
-_SYMMETRIC = ("symmetric", "positive definite", "positive semidefinite", "diagonal")
+_SYMMETRIC: tuple[n.Quality, ...] = ("symmetric", "positive definite", "positive semidefinite", "diagonal")
 
 
 def simplify(formula: Formula, facts: Sequence[Formula] = ()) -> Formula:
@@ -22,7 +22,7 @@ def simplify(formula: Formula, facts: Sequence[Formula] = ()) -> Formula:
 def is_symmetric(matrix: Formula, facts: Sequence[Formula]) -> bool:
     if isinstance(matrix, n.Inverse):
         return is_symmetric(matrix.operand, facts)
-    stated = [n.Has(matrix, quality) for quality in _SYMMETRIC]  # type: ignore[arg-type]
+    stated = [n.Has(matrix, quality) for quality in _SYMMETRIC]
     return any(fact in facts for fact in (*stated, n.Compare("=", matrix, n.Transpose(matrix))))
 
 
@@ -50,22 +50,18 @@ def assuming(formula: Formula, facts: Sequence[Formula]) -> Formula:
         return part
 
     formula = tidy(visit(formula, used))
-    for pattern in filter(None, map(_stated_sum, facts)):
+    for pattern in _stated_sums(facts):
         formula = rewritten(formula, pattern)
     return formula
 
 
-def _stated_sum(fact: Formula) -> Pattern | None:
+def _stated_sums(facts: Sequence[Formula]) -> Iterator[Pattern]:
     """Σₖ yⱼₖ = 1, for every j."""
-    if (
-        not isinstance(fact, n.Compare)
-        or fact.relation != "="
-        or not isinstance(fact.right, n.Number)
-        or not fact.right.value
-    ):
-        return None
-    body, blanks = fact.left, []
-    while isinstance(body, n.Array):
-        blanks.append(body.index)
-        body = body.body
-    return Pattern("Assumption", tuple(blanks), tidy(body), fact.right) if isinstance(body, n.Sum) else None
+    for fact in facts:
+        match fact:
+            case n.Compare("=", body, n.Number(value) as total) if value:
+                axes = {}
+                while isinstance(body, n.Array):
+                    axes[body.index], body = body.range, body.body
+                if isinstance(body, n.Sum) and axes.items() <= known_ranges(body):
+                    yield Pattern("Assumptions", tuple(axes), tidy(body), total)

@@ -25,6 +25,12 @@ def confirm(first, *others, facts=(), points=1):
             assert np.allclose(found, expected, rtol=1e-7, atol=1e-9), f"{text(first)} is not {text(other)}"
 
 
+def assert_read(formulas, expected):
+    """The formulas print as expected, however the printer spaces them."""
+    found = list(map(text, formulas))
+    assert [line.replace(" ", "") for line in found] == [line.replace(" ", "") for line in expected], found
+
+
 def chains(derivation):
     return [block for block in derivation.blocks if isinstance(block, Chain)]
 

@@ -22,7 +22,7 @@ MODELS = {
     rf"\mu_j = e^{{{SCORE}}}",
     "focal": rf"L(\mathbf{{w}}) = -\sum_{{j=1}}^M (1 - p_j)^\gamma \log p_j; p_j = \sigma(y_j {SCORE}); {SIGMOID}",
     "Cox": rf"L(\mathbf{{w}}) = \sum_{{i=1}}^M d_i (\log \sum_{{j=i}}^M e^{{z_j}} - z_i); z_j = {SCORE}",
-    "normal": r"L(\mu, s) = -\log \prod_{j=1}^M \frac{1}{\sqrt{2\pi} s} e^{-\frac{(x_j - \mu)^2}{2 s^2}}; s > 0",
+    "normal": r"L(\mu, s) = -\log \prod_{j=1}^M \frac{1}{s \sqrt{2\pi}} e^{-\frac{(x_j - \mu)^2}{2 s^2}}; s > 0",
     "mixture": r"L(\boldsymbol{\mu}) = -\sum_{j=1}^M \log \sum_{k=1}^K c_k e^{-(x_j - \mu_k)^2 / 2}; c_k > 0",
     "factorisation": r"L(U, V) = \frac{1}{2} \|R - U V^\top\|_F^2;"
     r"U \in \mathbb{R}^{M \times K}; V \in \mathbb{R}^{N \times K}",
@@ -30,6 +30,7 @@ MODELS = {
     rf"\mathbf{{z}}_j = W \mathbf{{x}}_j; {LABELS}",
     "soft labels": r"L(W) = -\sum_{j=1}^M \sum_{k=1}^K y_{jk} \log p_{jk}; \sum_{k=1}^K y_{jk} = 1;"
     r"\mathbf{p}_j = \operatorname{softmax}(W \mathbf{x}_j)",
+    "row of weights": r"L(W) = \sum_{j=1}^M (W \mathbf{x}_j - y_j)^2; W \in \mathbb{R}^{1 \times N}",
     "pairs": r"E(\mathbf{x}) = \sum_{i=1}^N \sum_{j \neq i} \frac{1}{(x_i - x_j)^2}",
     "curve": r"S(a, b, c) = \sum_{j=1}^M (y_j - f_j)^2; f_j = a + b \cos(2 \pi x_j / c)",
     "two variables": r"f(x, y) = x^3 - 3x + y^2 + x y e^x",

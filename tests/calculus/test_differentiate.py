@@ -6,10 +6,9 @@ from derive.formula import nodes as n
 from derive.formula.evaluate import evaluate
 from derive.formula.functions import FUNCTIONS
 from derive.formula.tree import walk
-from derive.latex.printer import text
 from derive.latex.read import read
 from tests import formulas
-from tests.calculus.confirm import confirm
+from tests.calculus.confirm import assert_read, confirm
 from tests.formulas import COLUMNS, A, s, t, u, w
 
 i, k = n.Symbol("i"), n.Symbol("k")
@@ -33,7 +32,7 @@ def confirm_steps(formula, facts=(), points=2):
     ],
 )
 def test_last_step(latex, expected):
-    assert text(work_out(read(latex, GIVEN).formula)[-1].formula) == expected
+    assert_read([work_out(read(latex, GIVEN).formula)[-1].formula], [expected])
 
 
 def test_a_formula_without_derivatives_takes_no_step():

@@ -14,7 +14,7 @@ from derive.latex.loss import read_loss
 from derive.latex.printer import latex, text
 from derive.losses import texts
 from tests import formulas
-from tests.calculus.confirm import chains, confirm, confirm_gradient, confirm_rows
+from tests.calculus.confirm import assert_read, chains, confirm, confirm_gradient, confirm_rows
 from tests.calculus.models import GAUSSIAN, MODELS, SKIP_CONNECTION
 
 LOSSES = {name: name for name in texts()} | MODELS | {"Gaussian": GAUSSIAN, "skip connection": SKIP_CONNECTION}
@@ -31,7 +31,7 @@ def rows(chain):
 
 def test_adaline_reads_like_a_textbook():
     by_entry, whole = chains(gradient(loss("adaline")))
-    assert text(by_entry.start) == "∂E/∂wₖ"
+    assert_read([by_entry.start], ["∂E/∂wₖ"])
     assert rows(by_entry)[1:] == [
         ("Constant multiple", "½ ∂/∂wₖ Σⱼ eⱼ²"),
         ("Sum rule", "½ Σⱼ ∂/∂wₖ eⱼ²"),
@@ -48,12 +48,12 @@ def test_adaline_reads_like_a_textbook():
 
 def test_the_section_ends_with_the_learning_rule():
     update = gradient(loss("adaline")).blocks[-1]
-    assert (text(update.formula), text(update.becomes)) == ("w", "w + η Xᵀe")
+    assert_read([update.formula, update.becomes], ["w", "w + η Xᵀe"])
 
 
 def test_new_letters_avoid_the_authors():
     derivation = gradient(read_loss(r"E(\mathbf{w}) = \eta \sum_{i=1}^M (y_i - k \mathbf{w} \cdot \mathbf{x}_i)^2"))
-    assert text(chains(derivation)[0].start) == "∂E/∂wₗ"
+    assert_read([chains(derivation)[0].start], ["∂E/∂wₗ"])
     assert "alpha" in names(derivation.blocks[-1].becomes)
 
 
@@ -76,7 +76,7 @@ def test_new_letters_avoid_the_authors():
     ],
 )
 def test_results_are_what_a_textbook_prints(name, expected):
-    assert [text(result) for result in gradient(loss(name)).results] == expected
+    assert_read(gradient(loss(name)).results, expected)
 
 
 def test_a_network_is_backpropagated_through_shared_error_signals():
@@ -85,7 +85,7 @@ def test_a_network_is_backpropagated_through_shared_error_signals():
     assert [signal.name for signal in signals] == ["delta_2", "delta_1"]
     assert signals[0] in definitions(signals[1])
     assert [list(definitions(result))[-1] for result in derivation.results[:2]] == [signals[1]] * 2
-    assert text(derivation.results[0]) == "(Δ⁽¹⁾)ᵀX"
+    assert_read([derivation.results[0]], ["(Δ⁽¹⁾)ᵀX"])
 
 
 @pytest.mark.parametrize("name", LOSSES)

@@ -1,5 +1,6 @@
 import pytest
 
+from derive.calculus.derivation import Remark
 from derive.calculus.hessian import hessian
 from derive.formula import nodes as n
 from derive.formula.context import Objective
@@ -8,13 +9,13 @@ from derive.latex.loss import read_loss
 from derive.latex.printer import text
 from derive.losses import texts
 from tests import formulas
-from tests.calculus.confirm import chains, confirm, confirm_hessian, confirm_rows
+from tests.calculus.confirm import assert_read, chains, confirm, confirm_hessian, confirm_rows
 from tests.calculus.models import GAUSSIAN, MODELS
 
 
 def test_adaline_goes_from_entries_to_the_gram_matrix():
     by_entry, whole = chains(hessian(read_loss("adaline")))
-    assert text(by_entry.result) == "Σⱼ xⱼₖ xⱼₗ"
+    assert_read([by_entry.result], ["Σⱼ xⱼₖ xⱼₗ"])
     assert [text(step.formula) for step in whole.steps] == ["Σⱼ xⱼxⱼᵀ", "XᵀX"]
 
 
@@ -34,7 +35,13 @@ def test_adaline_goes_from_entries_to_the_gram_matrix():
     ],
 )
 def test_results_are_what_a_textbook_prints(loss, expected):
-    assert [text(result) for result in hessian(read_loss(loss)).results] == expected
+    assert_read(hessian(read_loss(loss)).results, expected)
+
+
+@pytest.mark.parametrize(("loss", "warns"), [("f(z) = -|z|", True), ("huber", True), ("f(z) = |c| z^2", False)])
+def test_kinks_are_mentioned(loss, warns):
+    last = hessian(read_loss(loss)).blocks[-1]
+    assert (isinstance(last, Remark) and "kinks" in last.parts[0]) == warns
 
 
 def test_huber_counts_the_small_residuals_and_has_no_dirac_delta():

@@ -3,10 +3,9 @@ import pytest
 from derive.calculus.entries import entry
 from derive.calculus.matrix_form import matrix_form
 from derive.formula import nodes as n
-from derive.latex.printer import text
 from derive.latex.read import read
 from tests import formulas
-from tests.calculus.confirm import confirm
+from tests.calculus.confirm import assert_read, confirm
 
 INDICES = (n.Symbol("i"), n.Symbol("k"))
 GIVEN = r"u, v \in \mathbb{R}^N; A, B \in \mathbb{R}^{N \times N}"
@@ -27,7 +26,7 @@ GIVEN = r"u, v \in \mathbb{R}^N; A, B \in \mathbb{R}^{N \times N}"
 def test_paths_cycles_and_diagonals(latex, rank, expected):
     formula = read(latex, GIVEN).formula
     form = matrix_form(formula, INDICES[:rank], (formulas.COLUMNS,) * rank)
-    assert text(form) == expected
+    assert_read([form], [expected])
 
 
 def test_a_shifted_index_has_no_matrix_form():
