@@ -22,6 +22,7 @@ from derive.latex.context import Definition
 from derive.latex.printer import latex, text
 
 _LEAST_SIZE_OF_A_SLIP = 5
+_MOST_PENALTY = 2.4  # a reading that strains the notation more than this raises no alarm
 _REVERSED: dict[str, n.Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -81,7 +82,8 @@ def failure(trial: Trial, scope: Scope, setting: Setting) -> Finding:
     edit = _edit(trial, setting)
     if not grounds and not edit:
         return EQUATION
-    if obstacle := next(iter(run.doubts), "") or ("" if edit else _obstacle(trial, scope)):
+    doubts = [*run.doubts, *["the shapes of its symbols had to be guessed"] * (run.penalty > _MOST_PENALTY)]
+    if obstacle := next(iter(doubts), "") or ("" if edit else _obstacle(trial, scope)):
         return Finding("unchecked", f"it fails as read, but {obstacle}")
     if hypotheses := rescue(claim, trial.reading.facts):
         needed = " and ".join(map(text, hypotheses))

@@ -17,6 +17,7 @@ from derive.errors import DeriveError, NotationError
 from derive.latex.context import listed, signature
 from derive.latex.read import pointing_into
 from derive.latex.statements import Statement, statements
+from derive.latex.syntax import Syntax
 
 _CONDITION = re.compile(r"\b(if|for|when|whenever|provided|given|s\.t|subject to|such that|assuming)\b|\\forall|若|如果")
 _SIGNS = {"<=": r"\leq", ">=": r"\geq", "!=": r"\neq"}
@@ -45,6 +46,7 @@ class _Walk:
         self.scope, self.insisted = Scope(), insisted
         self.parsed = cache(self._parse)
         self.words: set[str] = set()
+        self.last: Syntax | None = None  # the side that the last display ended with
         for latex in [given] if isinstance(given, str) else given:
             with pointing_into(latex):
                 self.scope.give(latex)
@@ -89,6 +91,7 @@ class _Walk:
             whole = (0, len(math.source))
             yield Claim.at(math, whole, lhs=math.written()[:200], rhs="", verdict="unchecked", reason=error.reason)
             return
+        found = self._continued(math, found)
         self.scope.mention(side for statement in found for side in statement.sides)
         if "ignore" not in marks and not any(statement.relations for statement in found):
             self._describe(self.scope, index, found)
@@ -105,6 +108,15 @@ class _Walk:
                 findings = self._chain(math, found, k, setting, trailing, learns="wrong" not in marks).findings()
             yield from (_claim(math, statement, link, finding) for link, finding in enumerate(findings))
         self._describe(self.scope, index, found)
+
+    def _continued(self, math: Math, found: list[Statement]) -> list[Statement]:
+        """A display that starts with = goes on from the one before."""
+        if math.display and found:
+            first, start = found[0], found[0].span[0]
+            if self.last and first.relations and math.source[start:].lstrip("& ").startswith(first.relations[0]):
+                found = [replace(first, sides=(replace(self.last, span=(start, start)), *first.sides[1:])), *found[1:]]
+            self.last = found[-1].sides[-1]
+        return found
 
     def _chain(
         self, math: Math, found: list[Statement], k: int, setting: Setting, trailing: list[int], learns: bool
@@ -126,7 +138,7 @@ class _Walk:
         if is_condition:
             setting = replace(setting, cues=setting.cues | {"assumed"}, insisted=False)
         gaps = [math.source[a.span[1] : b.span[0]] for a, b in zip(statement.sides, statement.sides[1:], strict=False)]
-        new_rows = frozenset(link for link, gap in enumerate(gaps) if "\\\\" in gap)
+        new_rows = frozenset(link for link, gap in enumerate(gaps) if "\\\\" in gap or not statement.sides[link].span[1] - statement.sides[link].span[0])
         is_kept = learns and not is_case and not (is_condition and _CONDITION.search(statement.lead))
         return Chain(statement, self.scope, local, setting, origin, new_rows, is_kept)
 
@@ -136,7 +148,7 @@ class _Walk:
         for later, piece in enumerate(self.pieces[index + 1 : index + 2 * _NEARBY], index + 1):
             if isinstance(piece, Prose):
                 is_first = later == index + 1
-                opens = re.match(r"[\s,，]*(where|with|for|if|when|in which|here|provided|assuming|wobei|où|donde|где|其中)\b", piece.text, re.IGNORECASE)
+                opens = re.match(r"[\s,，]*([Ww]here|with|for|if|when|[Ii]n which|Here|provided|assuming|wobei|où|donde|где)\b|[\s,，]*其中", piece.text)
                 if (is_first and not opens) or re.search(r"[.。!?](\s|$)", piece.text[is_first:]):
                     break
             elif isinstance(piece, Math) and later > index + 1 and not piece.problem and len(piece.source) < 2000:
@@ -155,8 +167,9 @@ class _Walk:
         subjects = [subject for subject in subjects if subject.kind == "name" or signature(subject)]
         if subjects and isinstance(math, Math) and not math.display:
             description = describe(self.pieces, index)
-            for subject in subjects:
-                scope.describe(subject, description)
+            if description.kind or description.qualities or any(r"\in" in statement.relations for statement in found):
+                for subject in subjects:
+                    scope.describe(subject, description)
 
 
 def _is_condition(math: Math, before: Statement, statement: Statement) -> bool:
@@ -191,7 +204,7 @@ def _claim(math: Math, statement: Statement, link: int, finding: Finding) -> Cla
         math,
         (start, right.span[1]),
         right.span,
-        lhs=math.written(*left.span),
+        lhs=math.written(*left.span) if left.span[1] > left.span[0] else "",
         rhs=math.written(*right.span),
         relation=relation,
         latex=f"{math.source[slice(*left.span)]} {relation} {math.source[slice(*right.span)]}",

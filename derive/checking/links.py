@@ -125,6 +125,7 @@ class Chain:
                 scope.vague.add(name)
         else:
             self._define(definition)
+            self.scope.confirm((), search.best.run.declared if search.best.works else ())
         return finding
 
     def _define(self, definition: Definition, is_particular: bool = False) -> None:
@@ -150,18 +151,23 @@ class Chain:
 
     def _judged(self, stated: Syntax, setting: Setting) -> Finding:
         scope = self.local
-        trial = put_to_test(stated, scope.context)
+        is_condition = "assumed" in setting.cues and not setting.display and len(self.statement.relations) == 1
+        trial = put_to_test(stated, scope.context, thorough=not is_condition)
         if trial.outcome == "holds":
             return self._confirmed(trial)
+        if is_condition and not setting.insisted:
+            return EQUATION
         particular = self._in_particular(stated)
         if particular and particular.outcome == "holds":
-            return self._confirmed(particular, "with the values and equations stated before, ")
-        if trial.outcome == "undecided":
-            return Finding("unchecked", trial.reason)
-        if trial.outcome == "clashes":
-            finding = clash(trial, scope, setting)
-            if finding.verdict != "wrong" and (afresh := put_to_test(stated, Context())).outcome == "holds":
-                return self._confirmed(afresh)
+            is_general = all(each not in scope.bindings.values() for each in particular.reading.run.used)
+            is_general &= particular.search.context.assumptions == scope.context.assumptions
+            return self._confirmed(particular, "" if is_general else "with the values and equations stated before, ")
+        if trial.outcome != "fails":
+            is_clash = trial.outcome == "clashes" and stated.text != "!="
+            finding = clash(trial, scope, setting) if is_clash else Finding("unchecked", trial.reason)
+            for context in [scope.softened(2)] + [Context()] * (finding.verdict != "wrong"):
+                if context != scope.context and (afresh := put_to_test(stated, context)).outcome == "holds":
+                    return self._confirmed(afresh)
             return finding
         finding = failure(trial, scope, setting)
         if finding is EQUATION and (rearranged := self._rearranged(stated, setting)):
@@ -169,14 +175,15 @@ class Chain:
         if particular and particular.outcome != "fails" and finding.verdict == "wrong" and not finding.suggestion:
             return Finding("unchecked", "it fails in general, and could not be tested under the equations before it")
         if particular and particular.outcome == "fails" and finding.verdict != "wrong":
-            values = [each for each in particular.reading.run.used if each in scope.bindings.values()]
-            is_near = all(scope.time - scope.confirmed.get(each, 0) <= 2 for each in values)
-            if is_near and (values or setting.rewrites) and (found := failure(particular, scope, setting)).verdict == "wrong":
-                return found
+            used = particular.reading.run.used
+            is_near = all(scope.is_recent(each, 2) for each in used if each in scope.bindings.values())
+            if is_near and (used.keys() != trial.reading.run.used.keys() or setting.rewrites):
+                found = failure(particular, scope, setting)
+                return found if found.verdict == "wrong" else finding
         return finding
 
     def _bound(self, stated: Syntax) -> bool:
-        return not self.local.bindings.keys().isdisjoint(Survey([stated], self.local.context).labels)
+        return not (self.local.bindings | self.local.shelved).keys().isdisjoint(Survey([stated], self.local.context).labels)
 
     def _premises(self, stated: Syntax) -> list[Premise]:
         """The equations about the symbols of this one, latest first."""
@@ -186,7 +193,7 @@ class Chain:
             premise
             for premise in reversed(self.local.premises)
             if (theirs := _symbols(premise.relation, self.local.particular)) & ours
-            and len(theirs - ours) <= 1
+            and len(theirs - ours) <= (len(theirs) > 2)
             and not (has_derivative and premise.relation.parts[1].text == "0" and stated.parts[1].text != "0")
         ]
 
@@ -226,7 +233,8 @@ class Chain:
 
     def _confirmed(self, trial: Trial, condition: str = "") -> Finding:
         used = tuple(trial.reading.run.used)
-        self.scope.confirmed |= dict.fromkeys(used, self.scope.time)
+        for scope in (self.scope, self.local):
+            scope.confirm(used, trial.reading.run.declared)
         if trial.is_proved:
             return Finding("proved", condition + "both sides have the same normal form", used=used)
         return Finding("tested", condition + trial.reason, used=used)

@@ -33,17 +33,19 @@ class Premise:
 class Scope:
     context: Context = field(default_factory=Context)
     bindings: dict[str, Definition] = field(default_factory=dict)  # particular values
+    shelved: dict[str, Definition] = field(default_factory=dict)  # definitions that may be out of date
     premises: list[Premise] = field(default_factory=list)  # equations that were stated, the latest last
     time: int = 0  # displays so far
     mentioned: dict[str, int] = field(default_factory=dict)
     confirmed: dict[Definition, int] = field(default_factory=dict)
+    declared: dict[str, int] = field(default_factory=dict)  # when each shape was last stated or borne out
     vague: set[str] = field(default_factory=set)  # names of which the text says more than could be read
     variables: set[str] = field(default_factory=set)
     pinned: set[str] = field(default_factory=set)  # names in the author's hints, which never lapse
 
     def copy(self) -> "Scope":
         """For what holds in one formula only."""
-        return replace(self, bindings=dict(self.bindings), premises=list(self.premises), vague=set(self.vague))
+        return replace(self, bindings=dict(self.bindings), shelved=dict(self.shelved), premises=list(self.premises), vague=set(self.vague))
 
     def advance(self, displays: int) -> None:
         self.time += displays
@@ -51,24 +53,44 @@ class Scope:
         self.premises = [premise for premise in self.premises if self.time - premise.time <= FORGOTTEN]
         for name in lapsed:
             del self.mentioned[name]
-            self.bindings.pop(name, None)
             self.vague.discard(name)
-            hints = tuple(replace(each, firm=False) for each in self.context.declarations.get(name, ()))
             assumptions = tuple(each for each in self.context.assumptions if name not in _subjects(each))
-            declarations = {**self.context.declarations, name: hints} if hints else self.context.declarations
-            self.context = replace(self.context, declarations=declarations, assumptions=assumptions)
+            self.context = replace(self.context, assumptions=assumptions)
+        old = {name: each for name, each in self.context.definitions.items() if not self.is_recent(each)}
+        current = {name: each for name, each in self.context.definitions.items() if name not in old}
+        self.bindings = {name: each for name, each in self.bindings.items() if self.is_recent(each)}
+        self.shelved = {name: each for name, each in (self.shelved | old).items() if self.is_recent(each, 3 * FORGOTTEN)}
+        self.context = replace(self.softened(FORGOTTEN), definitions=current, time=self.time)
+
+    def softened(self, age: int) -> Context:
+        """The context, with shapes that were last borne out longer ago than this taken as mere hints."""
+        declarations = dict(self.context.declarations)
+        for name, stated in self.context.declarations.items():
+            is_old = self.time - self.declared.setdefault(name, self.time) > age and name not in self.pinned
+            if self.time - self.declared[name] > 2 * FORGOTTEN and name not in self.pinned:
+                del declarations[name]
+            elif is_old and any(each.firm for each in stated):
+                declarations[name] = tuple(replace(each, firm=False) for each in stated)
+        return replace(self.context, declarations=declarations)
+
+    def confirm(self, definitions: Iterable[Definition], names: Iterable[str]) -> None:
+        """Note that a formula which relies on these has turned out to make sense."""
+        self.confirmed |= dict.fromkeys(definitions, self.time)
+        self.declared |= dict.fromkeys(names, self.time)
+        for definition in [each for each in self.shelved.values() if self.is_recent(each)]:
+            self.context = self.context.define(self.shelved.pop(definition.head.text))
 
     def mention(self, sides: Iterable[Syntax]) -> None:
         survey = Survey(sides, self.particular)
         self.mentioned |= dict.fromkeys(survey.labels, self.time)
         self.variables |= survey.variables.keys()
 
-    def is_recent(self, definition: Definition) -> bool:
-        return definition.head.text in self.pinned or self.time - self.confirmed.get(definition, self.time) <= RECENT
+    def is_recent(self, definition: Definition, age: int = RECENT) -> bool:
+        return definition.head.text in self.pinned or self.time - self.confirmed.get(definition, self.time) <= age
 
     @property
     def particular(self) -> Context:
-        return replace(self.context, definitions={**self.context.definitions, **self.bindings})
+        return replace(self.context, definitions={**self.shelved, **self.context.definitions, **self.bindings})
 
     def give(self, latex: str, origin: Position | None = None) -> None:
         """Take the author's hint as true."""
@@ -82,7 +104,10 @@ class Scope:
         name = definition.head.text
         has_symbols = any(each not in self.bindings for each in definition.body.names - {"pi", "e"})
         is_value = not has_symbols or name in self.variables or name in INDEX_LETTERS
-        self.forget(name) if name in self.context.definitions or name in self.bindings else None
+        if name in self.particular.definitions:
+            self.forget(name)
+        shared = tuple(each for each in self.context.assumptions if name not in each.names or len(_subjects(each)) < 2)
+        self.context = replace(self.context, assumptions=shared)
         if definition.parameters is None and (is_particular or is_value):
             self.bindings[name] = definition
         else:
@@ -93,16 +118,18 @@ class Scope:
     def forget(self, name: str) -> None:
         self.context = self.context.forget(name)
         self.bindings.pop(name, None)
+        self.shelved.pop(name, None)
         self.premises = [premise for premise in self.premises if name not in premise.relation.names]
 
     def suppose(self, left: Syntax, relation: str, right: Syntax, origin: Position) -> None:
         """A bound on a name is general, and replaces the bounds on the same side; any other relation is a premise."""
         stated = node("relation", left, right, text=relation)
         if relation != "=" and all(_is_simple(side) for side in (left, right)):
-            kept = tuple(each for each in self.context.assumptions if set(each.parts) != {left, right})
-            self.context = replace(self.context, assumptions=kept).learn(Statement((left, right), (relation,)))
+            others = tuple(each for each in self.context.assumptions if set(each.parts) != {left, right})
+            self.context = replace(self.context, assumptions=others).learn(Statement((left, right), (relation,)))
         else:
-            self.premises = [*self.premises[1 - MOST_PREMISES :], Premise(stated, origin, self.time)]
+            kept = [each for each in self.premises if each.relation.parts[0] != left]
+            self.premises = [*kept[1 - MOST_PREMISES :], Premise(stated, origin, self.time)]
 
     def declare(self, statement: Statement) -> bool:
         """Learn a statement if it is a declaration. A new shape for a name ends its old definition."""
@@ -111,13 +138,14 @@ class Scope:
             return False
         for name, declarations in declared.declarations.items():
             old = self.context.declarations.get(name, ())
+            self.confirm((), [name] * (declarations is not old))
             if declarations is not old and statement.relations[0] != "=" and self._is_reused(name, old, declarations):
                 self.forget(name)
         self.context = self.context.read_declaration(statement) or declared
         return True
 
     def _is_reused(self, name: str, old: tuple[Declaration, ...], new: tuple[Declaration, ...]) -> bool:
-        definition = self.context.definitions.get(name) or self.bindings.get(name)
+        definition = self.particular.definitions.get(name)
         is_reshaped = any(len(each.head.parts) == len(new[-1].head.parts) and each.axes != new[-1].axes for each in old)
         return self.time - self.confirmed.get(definition, self.time) > 1 if definition else is_reshaped
 
@@ -128,10 +156,9 @@ class Scope:
         if head is None:
             return
         name, kind = head.text, description.kind
-        if description.unread:
-            self.vague.add(name)
+        self.vague = self.vague | {name} if description.unread else self.vague - {name}
         if kind == "function":
-            definition = self.context.definitions.get(name)
+            definition = self.particular.definitions.get(name)
             if definition and self.time - self.confirmed.get(definition, self.time) > 2:
                 self.forget(name)
             if name not in self.context.definitions:
@@ -157,6 +184,7 @@ class Scope:
         if ends or not stated:
             declaration = Declaration(head, (None,) * len(head.parts) + tuple(axes), firm=bool(ends) or kind == "scalar")
             self.context = self.context.declare(declaration)
+            self.confirm((), [head.text])
 
 
 def _is_simple(side: Syntax) -> bool:

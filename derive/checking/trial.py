@@ -11,10 +11,11 @@ from derive.calculus.differentiate import work_out
 from derive.calculus.normal import equal
 from derive.errors import DeriveError, ShapeError
 from derive.formula import nodes as n
-from derive.formula.compare import Evidence, weigh
+from derive.formula.compare import Evidence, holds, weigh
 from derive.formula.nodes import Compare, Formula
-from derive.formula.tree import children, free, sizes, walk
+from derive.formula.tree import bound, children, free, sizes, transform, walk
 from derive.latex.context import Context
+from derive.latex.printer import latex, text
 from derive.latex.search import Reading, Search
 from derive.latex.syntax import Syntax
 
@@ -46,24 +47,28 @@ class Trial:
             return False
         with suppress(DeriveError):
             left, right = (steps[-1].formula if (steps := work_out(side)) else side for side in sides)
-            return equal(left, right, self.reading.facts)
+            in_range = [n.Member(free(self.claim)[name], axis) for name, axis in indices_in(self.claim).items()]
+            return equal(left, right, (*self.reading.facts, *in_range))
         return False
 
 
-def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] = ()) -> Trial:
+def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] = (), thorough: bool = True) -> Trial:
     """The first reading that holds, or else what is the matter with the most natural one."""
     search = Search([relation, *premises], context.assume(*premises), lambda r: [r.value(relation)])
+    if premises and not any(each.kind in ("big", "derivative") for root in (relation, *premises) for each in root.nodes):
+        search.survey.running, search.survey.indexed = set(), {}  # x_k is one unknown, not a sequence
     best = search.best
     if best.error:
         return Trial("clashes" if isinstance(best.error, ShapeError) else "undecided", best.error.reason, best, search)
-    first = _weighed(best, search)
-    if first.outcome == "holds":
+    first = _weighed(_with_opaque_values(best) if premises else best, search)
+    if first.outcome == "holds" or premises or not thorough:
         return first
     seen = {best.formula}
     for reading in islice(_variants(search), MOST_READINGS):
         if reading.formula not in seen:
             seen.add(reading.formula)
-            if (other := _weighed(reading, search)).outcome == "holds" and not _is_vacuous(other, first):
+            other = Trial("holds", "it holds at high precision at random points", reading, search)
+            if not _is_vacuous(other, first) and holds(other.claim, reading.facts):
                 return other
     return first
 
@@ -81,10 +86,24 @@ def _variants(search: Search) -> Iterator[Reading]:
     yield from search.others()
 
 
+def _with_opaque_values(reading: Reading) -> Reading:
+    """Rearranging an equation treats f(a) and f′(a) as mere numbers, and solving for numbers is quick."""
+    parts = list(walk(reading.formula, *reading.facts))
+    if any(isinstance(part, n.Derivative) or (bound(part) and not isinstance(part, n.Function)) for part in parts):
+        return reading
+
+    def opaque(part: Formula) -> Formula:
+        is_value = isinstance(part, n.Apply) and part.function.body is None and not part.shape
+        return n.Symbol(text(part), (), n.Look(latex(part))) if is_value else part
+
+    facts = [transform(fact, opaque) for fact in reading.facts]
+    return replace(reading, run=replace(reading.run, facts=facts), raw=(transform(reading.formula, opaque),))
+
+
 def _is_vacuous(other: Trial, first: Trial) -> bool:
     """A reading that only holds because it takes vectors or matrices for numbers is no reading of the claim."""
     ranks = {name: len(symbol.shape) for name, symbol in free(other.claim).items()}
-    return other.reading.run.penalty > first.reading.run.penalty + 2 or any(
+    return not set(other.reading.run.doubts) <= set(first.reading.run.doubts) or other.reading.run.penalty > first.reading.run.penalty + 2 or any(
         ranks.get(name) == 0 and symbol.shape for name, symbol in free(first.claim).items()
     )
 

@@ -21,7 +21,14 @@ MAX_TOKENS_PER_DOCUMENT = 1_000_000  # and ten more for each character read
 _FIXED = re.compile(
     r"\\(chapter|(sub)*section|input|include|item|[\[\]()]|left|right|(begin|end)\{(document|equation)\})"
 )
-_PREDEFINED = {r"\ensuremath": template("#1", 1), r"\xspace": template(""), r"\protect": template("")}
+# What common packages and site themes define out of the document's sight. The author's own definitions replace these.
+_CUSTOMARY = {
+    "ensuremath": "#1", "xspace": "", "protect": "", "R": r"\mathbb{R}", "RR": r"\mathbb{R}", "Real": r"\mathbb{R}",
+    "reals": r"\mathbb{R}", "N": r"\mathbb{N}", "Z": r"\mathbb{Z}", "E": r"\mathbb{E}", "mb": r"\mathbf{#1}",
+    "bs": r"\boldsymbol{#1}", "vb": r"\mathbf{#1}", "norm": r"\left\|#1\right\|", "dd": "d", "grad": r"\nabla",
+    "pdv": r"\frac{\partial #1}{\partial #2}", "dv": r"\frac{d #1}{d #2}",
+}  # fmt: skip
+_PREDEFINED = {"\\" + name: template(body, body.count("#")) for name, body in _CUSTOMARY.items()}
 _ARITIES = {
     **dict.fromkeys([r"\frac", r"\dfrac", r"\tfrac", r"\binom"], 2),
     **dict.fromkeys([r"\sqrt", r"\hat", r"\widehat", r"\bar", r"\overline", r"\tilde", r"\widetilde", r"\dot"], 1),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 
 from derive.formula import nodes as n
 from derive.formula.nodes import SINGLE, Formula, Range, Shape
@@ -67,6 +68,7 @@ def length(axis: Range) -> Formula:
     return axis.last if axis.first == n.ONE else collected(axis.last - axis.first + 1)
 
 
+@lru_cache(maxsize=4096)
 def collected(size: Formula) -> Formula:
     """A sum of sizes with like terms gathered and the number last, so that equal sizes are equal formulas."""
     counts: dict[Formula, Fraction] = {}

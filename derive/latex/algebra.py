@@ -71,7 +71,7 @@ def times(r: Reader, syntax: Syntax, factors: Sequence[Formula]) -> Formula:
 
 
 def _chained(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
-    is_declared = all(name in r.run.declared for side in (left, right) for name, each in free(side).items() if each.shape)
+    is_declared = len(left.shape) == 1 and all(name in r.run.declared for side in (left, right) for name, each in free(side).items() if each.shape)
     if len(left.shape) == 1 and len(right.shape) == 2 and not is_row(right) and not r.run.strict:
         rows, columns = map(r.run.sizes.known, right.shape)
         if not (is_declared and rows == columns) and r.equate(left.shape, right.shape[:1]):
@@ -168,6 +168,8 @@ def grid(r: Reader, syntax: Syntax, rows: Sequence[Sequence[Formula]]) -> Formul
     """A matrix of cells or blocks. A bare 0 takes the size that its row and column leave for it."""
     if len({len(row) for row in rows}) != 1:
         raise syntax.error("the rows of the matrix differ in length")
+    for cell in (cell for row in rows for cell in row if len(cell.shape) > 2):
+        r.fault("{} has too many axes to be a block", syntax, cell)
     if len(rows) == len(rows[0]) == 1:
         return rows[0][0]
     heights = [next((as_matrix(cell.shape)[0] for cell in row if cell != n.ZERO), SINGLE) for row in rows]
@@ -204,13 +206,14 @@ def index(r: Reader, syntax: Syntax, base: Formula, indices: Sequence[Formula | 
 def _reaches(r: Reader, syntax: Syntax, base: Formula, axis: n.Range, position: Formula) -> None:
     sizes = r.run.sizes
     running = [name for name in free(position) if name in r.ranges]
+    shift = collected(position - free(position)[running[0]]) if running and not isinstance(position, n.Symbol) else n.ZERO
     if isinstance(position, n.Entry) and isinstance(position.base, n.Symbol):
         r.run.facts.append(n.Member(position.base, axis))
         sizes.cover(axis, None, None)
-    elif len(running) == 1 and not free(shift := collected(position - free(position)[running[0]])):
+    elif len(running) == 1 and not free(shift):
         over = r.ranges[running[0]]
         if over not in sizes.unknowns:
-            ends = [None if free(end).keys() & r.ranges else collected(end + shift) for end in (over.first, over.last)]
+            ends = [None if free(end).keys() & r.ranges else _shifted(end, shift) for end in (over.first, over.last)]
             sizes.cover(axis, *ends)
         elif shift != n.ZERO:
             raise syntax.error("with a shifted index, the sum needs its bounds")
@@ -221,6 +224,10 @@ def _reaches(r: Reader, syntax: Syntax, base: Formula, axis: n.Range, position: 
         sizes.cover(axis, None, position if is_size else None)
     else:
         sizes.cover(axis, collected(position), collected(position))
+
+
+def _shifted(end: Formula, shift: Formula) -> Formula:
+    return end if shift is n.ZERO else collected(end + shift)
 
 
 def compare(r: Reader, syntax: Syntax, relation: n.Relation, left: Formula, right: Formula) -> Formula:

@@ -74,7 +74,7 @@ def _reduction(r: Reader, syntax: Syntax) -> Formula:
             raise syntax.error(f"nothing says what {index.letter.look.letter} runs over")
         plain = replace(inside, reach=())
         first = plain.scalar(index.first) if index.first is not EMPTY else n.ONE
-        axis = n.Range(first, plain.scalar(index.last)) if index.last is not EMPTY else r.run.sizes.unknown()
+        axis = n.Range(first, names.size(plain, index.last)) if index.last is not EMPTY else r.run.sizes.unknown()
         if index.last is EMPTY:
             r.run.sizes.cover(axis, None, None)
             conditions += [node("relation", index.letter, index.first, text=">=")] * (first != n.ONE)
@@ -183,7 +183,6 @@ def _dotted(r: Reader, items: Sequence[Syntax], binder: type[n.Binder]) -> tuple
     if found.exceptions and not r.choose(AS_WRITTEN, {True: 0, False: 100}):
         found = replace(found, exceptions=())
     plain = replace(r, reach=())
-    r.survey.sizes |= found.last.names - r.bound.keys()
-    axis = n.Range(plain.scalar(found.first), plain.scalar(found.last))
+    axis = n.Range(plain.scalar(found.first), names.size(plain, found.last))
     inside, index = r.binding(found.index, axis)
     return found, binder(inside.value(found.term), index, axis)

@@ -22,7 +22,7 @@ _FUNCTION_LETTERS = {"f", "g", "h", "F", "G", "H", "J", "L", "p", "q", "P", "sig
 def is_function(r: Reader, head: Syntax, bracket: Syntax, decorated: bool) -> bool:
     """Whether a name before a bracket is applied to it, rather than multiplied by it."""
     text = names.resolved(r, head).text
-    definition = r.context.definitions.get(text) or r.run.context.definitions.get(text)
+    definition = r.definition(text)
     if (definition and definition.parameters is not None) or text in r.run.context.functions:
         return bracket.text == "(" or (definition is not None and text not in r.survey.whole)
     if bracket.text != "(" or text in r.bound:
@@ -50,7 +50,7 @@ def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
     head, arguments = names.resolved(r, head), arguments_of(r, bracket)
     definition = r.definition(head.text)
     if definition and definition.parameters is not None:
-        if len(definition.parameters) == len(arguments) or r.run.strict:
+        if (len(definition.parameters) == len(arguments) and len(definition.head.parts) <= len(head.parts)) or r.run.strict:
             return _defined(r, head, bracket, definition, arguments, primes)
     elif known := _conventional(r, head, arguments, primes):
         return known
@@ -148,7 +148,12 @@ def _unknown(r: Reader, head: Syntax, bracket: Syntax, arguments: list[Formula],
     for k, parameter in enumerate(parameters):
         r.equate(parameter.shape, names.shape(r, f"{text} {k} of {len(parameters)}", len(parameter.shape)))
     rank = 0 if each else len(head.parts) + names.item_rank(r, head)
+    ranks = [len(parameter.shape) for parameter in parameters]
+    if r.run.meanings.setdefault((text, len(ranks)), ranks) != ranks:
+        r.fault("{} is not of the shape that this function takes elsewhere", bracket, arguments[0])
+        r.run.blamed |= r.survey.applied.get(text, bracket).names
     marks = "".join(f" given {k}" for k, item in enumerate(bracket.parts) if item.is_sign("|"))
+    marks += f"__{rank}" * (r.run.meanings.setdefault((text, "rank"), rank) != rank)
     function = n.Function(text + marks, parameters, None, names.shape(r, text, rank), head.look)
     return algebra.index(r, head, _applied(r, bracket, function, arguments, primes), names.indices_of(r, head.parts))
 

@@ -11,6 +11,7 @@ from derive.latex.statements import Statement
 from derive.latex.syntax import Syntax, bare, factors, labelled, node, primed, subscripts, unbound
 
 ONE, ZERO = Syntax("number", "1"), Syntax("number", "0")
+LOOKAHEAD = 6
 INDEX_LETTERS = frozenset("ijklmnt")
 Axis = tuple[Syntax, Syntax] | None  # the first and the last index, if they are known
 _QUALITIES = {r"\succ": "positive definite", r"\succeq": "positive semidefinite"}
@@ -25,6 +26,10 @@ class Definition:
     body: Syntax
     context: "Context"  # as it stood at the definition
     origin: object = None  # where it stands, for whoever cites it
+
+    def reaches(self, later: "Definition") -> bool:
+        """Whether a name that is undefined here takes that later definition, as it does a trailing "where"."""
+        return later.context.time - self.context.time <= LOOKAHEAD
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,14 @@ class Context:
     declarations: Mapping[str, tuple[Declaration, ...]] = field(default_factory=dict)
     functions: Mapping[str, tuple[Syntax, ...]] = field(default_factory=dict)  # unknown ones, with their arguments
     assumptions: tuple[Syntax, ...] = ()  # relations, and nodes of kind "quality"
+    time: int = 0  # how many displays of a document have gone by
+
+    def lookup(self, name: str, within: Definition | None) -> Definition | None:
+        """The definition that stood where `within` was written, or else one that soon followed it."""
+        if within and name in within.context.definitions:
+            return within.context.definitions[name]
+        found = self.definitions.get(name)
+        return found if found and (not within or within.reaches(found)) else None
 
     def knows(self, name: str) -> bool:
         return name in self.definitions or name in self.declarations or name in self.functions
@@ -53,6 +66,7 @@ class Context:
             {key: value for key, value in self.declarations.items() if key != name},
             {key: value for key, value in self.functions.items() if key != name},
             tuple(assumption for assumption in self.assumptions if name not in assumption.names),
+            self.time,
         )
 
     def define(self, definition: Definition) -> "Context":
@@ -114,7 +128,7 @@ class Context:
                 return self._membership(index, replace(values, text=r"\{"))
             case (("=" | ":=",), (Syntax("name") as whole, entries)) if axes := _own_entries(whole, entries):
                 head = as_head(whole, INDEX_LETTERS) or whole
-                return self.forget(head.text).declare(Declaration(head, (None,) * len(head.parts) + axes))
+                return self.forget(head.text).declare(Declaration(head, (None,) * len(head.parts) + axes, None not in axes))
         return None
 
     def _membership(self, subjects: Syntax, space: Syntax) -> "Context":
@@ -232,4 +246,6 @@ def _own_entries(whole: Syntax, entries: Syntax) -> tuple[Axis, ...]:
         in_order = dotted or [cell.parts for cell in cells] == sorted((cell.parts for cell in cells), key=repr)
         return tuple((ONE, end) for end in ends) if len(ends) == 2 and in_order else ()
     is_vector = len(first) == len(last) == 1 and whole.text == cells[0].text and whole.text.islower()
-    return ((first[0], last[0]),) if is_vector and first[0].kind == "number" and not subscripts(first[0]) else ()
+    if not is_vector or first[0].kind != "number":
+        return ()
+    return ((first[0], last[0]) if first[0] in (ZERO, ONE) else None,)

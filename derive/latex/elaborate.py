@@ -174,7 +174,7 @@ def _indexed(r: Reader, syntax: Syntax, base: Syntax, scripts: tuple[Syntax, ...
     if scripts[0].is_sign("+"):
         return n.call("max", 0, r.value(base))
     indices = names.indices_of(r, scripts)
-    if base.kind == "name" or r.choose("indices reach inside", {False: 0, True: 1.5}):
+    if base.kind == "name" or (all(indices) and names.reaches_inside(r, base)):
         return replace(r, reach=tuple(dict.fromkeys([*r.reach, *filter(None, indices)]))).value(base)
     return algebra.index(r, syntax, r.value(base), indices)
 

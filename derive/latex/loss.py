@@ -117,9 +117,7 @@ def _meaning(r: Reader, definition: Definition) -> Formula | None:
 def _refuse_ties(search: Search, first: Statement) -> None:
     best = search.best
     for other in search.others():
-        if other.cost > best.cost:
-            return
-        if other.formula != best.formula:
+        if other.cost == best.cost and other.formula != best.formula:
             ours, theirs = free(best.formula), free(other.formula)
             for name in ours.keys() & theirs.keys():
                 if len(ours[name].shape) != len(theirs[name].shape):

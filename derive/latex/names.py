@@ -9,8 +9,8 @@ from derive.formula.tree import free
 from derive.latex import algebra
 from derive.latex.context import Declaration, Definition
 from derive.latex.ellipsis import digits_apart
-from derive.latex.reader import FAULT, Reader
-from derive.latex.syntax import Syntax, labelled, name, primed, subscripts, unbound
+from derive.latex.reader import FAULT, Rank, Reader
+from derive.latex.syntax import Syntax, labelled, name, node, primed, subscripts, unbound
 
 Indices = Sequence[Formula | None]
 
@@ -25,6 +25,9 @@ _RATES = ("alpha", "eta", "lambda_", "gamma", "tau", "c")
 
 
 def read_name(r: Reader, syntax: Syntax) -> Formula:
+    if syntax.look.raised and _is_power(r, syntax):
+        base = replace(syntax, parts=syntax.parts[1:], look=replace(syntax.look, raised=False))
+        return r.value(node("power", base, syntax.parts[0]))
     syntax = resolved(r, syntax)
     text = syntax.text
     if text in r.bound:
@@ -37,6 +40,15 @@ def read_name(r: Reader, syntax: Syntax) -> Formula:
         whole = r.value(_called(syntax, arguments))
         return n.Named(text, whole, syntax.look) if not syntax.parts else _entry_of_named(syntax, whole)
     return _constant(r, syntax) or _array(r, syntax, indices_of(r, syntax.parts))
+
+
+def _is_power(r: Reader, syntax: Syntax) -> bool:
+    """x^{(n-1)} is a power, unless x is a family."""
+    text, script = syntax.text, syntax.parts[0]
+    if script.kind == "number" or r.knows(labelled(syntax).text):
+        return False
+    is_likely = script.kind == "sum" and (text in r.survey.whole or text == "e") and text not in r.survey.indexed
+    return r.choose((text, "raised is a power"), {is_likely: 0, not is_likely: 2.5}, text)
 
 
 def resolved(r: Reader, syntax: Syntax) -> Syntax:
@@ -59,7 +71,7 @@ def _is_label(r: Reader, syntax: Syntax) -> bool:
         return False
     if r.knows(labelled(syntax).text):
         return True
-    definition = r.context.definitions.get(text) or r.run.context.definitions.get(text)
+    definition = r.definition(text)
     is_array = text in survey.indexed or any(_known_ranks(r, text)) or text in r.bound
     is_array |= bool(definition and definition.head.parts) or 2 in _known_ranks(r, text.capitalize())
     if letters:
@@ -79,8 +91,8 @@ def indices_of(r: Reader, scripts: Sequence[Syntax]) -> list[Formula | None]:
 
 
 def _position(r: Reader, script: Syntax) -> Formula:
-    if script.is_letter and script.text not in r.bound and script.text not in r.context.definitions:
-        return Symbol(script.text, (), script.look)
+    if script.is_letter and script.text not in r.bound and not r.definition(script.text):
+        return symbol(r, script, 0)
     return r.scalar(script)
 
 
@@ -100,9 +112,9 @@ def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
     if r.run.strict or text in r.opened:
         return ()
     variables = survey.dependents.get(text, [])
-    is_function = text in r.run.context.functions or (text in survey.applied and text not in survey.whole)
-    if is_function and text in survey.applied:
-        return survey.applied[text].parts
+    is_function = text in r.run.context.functions or (text in survey.applied and text in survey.dependents)
+    if is_function and text in survey.signatures:
+        return survey.signatures[text]
     if not variables and not is_function:
         return ()
     stated = r.run.context.functions.get(text, ())
@@ -110,7 +122,8 @@ def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
         return stated
     wholes = {(whole := resolved(r, variable).holding()).text: whole for variable in variables}
     for definition in r.run.context.definitions.values():
-        if text in definition.body.names and wholes and wholes.keys() <= definition.body.names:
+        is_beside = text in definition.body.names and wholes and wholes.keys() <= definition.body.names
+        if is_beside and not is_function and not any(each.kind in ("derivative", "nabla") for each in definition.body.nodes):
             return ()  # it is a datum beside those variables
     indirect = {inner for outer in wholes for inner in _depends_on(r, outer)}
     direct = [whole for key, whole in sorted(wholes.items()) if key not in indirect]
@@ -160,10 +173,16 @@ def _defined(r: Reader, syntax: Syntax, definition: Definition, indices: Indices
     if letters and len(indices) >= len(letters) and not _ranges_plainly(definition):
         bound = {letter: position for letter, position in zip(letters, indices, strict=False) if position is not None}
         return algebra.index(r, syntax, r.inside(definition, bound).value(definition.body), indices[len(letters) :])
-    if indices and not letters and not r.run.strict and r.choose("indices reach inside", {False: 0, True: 1.5}):
+    if indices and all(indices) and not letters and not r.run.strict and reaches_inside(r, definition.body):
         inside = replace(r.inside(definition, {}), reach=tuple(filter(None, indices)), ranges=r.ranges)
         return inside.value(definition.body)
     return algebra.index(r, syntax, named(r, definition), indices)
+
+
+def reaches_inside(r: Reader, bracket: Syntax) -> bool:
+    """Whether the j of (d - w · x)_j goes to the symbols inside, rather than picking an entry of the result."""
+    looks_scalar = any(each.is_sign(r"\cdot") or (each.kind == "name" and each.parts) for each in bracket.nodes)
+    return r.choose(("indices reach inside", looks_scalar), {False: 0, True: 0.4 if looks_scalar else 1.5})
 
 
 def _ranges_plainly(definition: Definition) -> bool:
@@ -197,9 +216,11 @@ def named(r: Reader, definition: Definition) -> n.Named:
 def _array(r: Reader, syntax: Syntax, indices: Indices) -> Formula:
     """A free symbol. An index on an enclosing bracket gives it one more axis, unless it is a parameter."""
     text, survey = syntax.text, r.survey
-    is_fixed = text in survey.variables or text in r.run.parameters or text in survey.sizes | survey.running
+    is_fixed = text in survey.variables or text in r.run.parameters or text in survey.sizes or text in survey.running
     reach = [] if is_fixed else [position for position in r.reach if position not in indices]
     rank = len(reach) + len(indices) + item_rank(r, syntax)
+    if reach and rank - len(reach) > 1:
+        r.penalise(4, syntax)
     if twin := _twin(r, syntax, rank, indices):
         return twin
     return algebra.index(r, syntax, symbol(r, syntax, rank, is_family=bool(reach)), [*reach, *indices])
@@ -210,6 +231,8 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
     text, count, survey = syntax.text, len(syntax.parts), r.survey
     if text in survey.sizes and not count:
         return 0
+    if made := r.run.choices.get(Rank(text, count, syntax.bold)):
+        return int(made.taken)
     declarations = r.run.context.declarations.get(text, ())
     for declaration in declarations:
         if declaration.firm and len(declaration.head.parts) == count:
@@ -219,7 +242,10 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
         costs[1] += (0.6 * bool(survey.bold) + 0.3 * (text in _RATES)) * (text not in survey.bold)
     elif survey.has_arrays and text in survey.multiplied and not count:
         costs[0] += 1.3
-    known = _known_ranks(r, text)
+    known = {len(each.axes) for each in declarations if each.firm} | r.run.arrays.get(text, {}).keys()
+    for hint in declarations if not known else ():
+        if hint.head.bold == syntax.bold and 0 <= len(hint.axes) - count < 3:
+            costs[len(hint.axes) - count] -= 0.55
     expected = survey.indexed.get(text, 2 if text[0].isupper() and survey.indexed.get(text.lower()) == 2 else None)
     expected = expected if expected and expected > count else None
     for rank in range(3):
@@ -228,7 +254,7 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
         elif known or expected:
             costs[rank] += 1.2
     options = {rank: cost for rank, cost in enumerate(costs) if rank or count or not (syntax.bold and r.run.strict)}
-    return r.choose((text, count, syntax.bold), options, text)
+    return r.choose(Rank(text, count, syntax.bold), options, text)
 
 
 def _known_ranks(r: Reader, text: str) -> set[int]:
@@ -288,13 +314,13 @@ def shape(r: Reader, text: str, rank: int) -> n.Shape:
 
 
 def _declared_axes(r: Reader, declaration: Declaration) -> n.Shape:
-    outside = Reader(r.run, r.run.context, opened=r.opened)
+    outside = Reader(r.run, opened=r.opened)
     return tuple(
-        n.Range(*(_size(outside, end) for end in axis)) if axis else r.run.sizes.unknown() for axis in declaration.axes
+        n.Range(*(size(outside, end) for end in axis)) if axis else r.run.sizes.unknown() for axis in declaration.axes
     )
 
 
-def _size(r: Reader, syntax: Syntax) -> Formula:
-    r.survey.sizes |= syntax.names
-    size = r.scalar(syntax)
-    return size if free(size) or not isinstance(size, n.Named) else size.body
+def size(r: Reader, syntax: Syntax) -> Formula:
+    r.survey.sizes |= {each.text for each in syntax.nodes if each.is_letter} - r.bound.keys()
+    value = r.scalar(syntax)
+    return value.body if isinstance(value, n.Named) and not free(value) else value

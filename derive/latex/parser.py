@@ -10,8 +10,9 @@ from derive.latex.tokens import OPERATORS, Token
 
 MAX_DEPTH = 40
 RELATIONS = {"=", "!=", "<", "<=", ">", ">=", ":=", "=:", r"\in", r"\to", r"\approx", r"\propto", r"\leftarrow"}
-RELATIONS |= {r"\succ", r"\succeq", r"\prec", r"\preceq", r"\sim", r"\notin", r"\subset", r"\subseteq", r"\ll", r"\gg"}
+RELATIONS |= {r"\succ", r"\succeq", r"\prec", r"\preceq", r"\sim", r"\notin", r"\subset", r"\subseteq", r"\ll", r"\gg", r"\perp"}
 TIMES = {r"\cdot", r"\times", r"\odot", r"\oslash", r"\otimes", "*", "/"}
+TIMES |= {r"\cap", r"\cup", r"\setminus", r"\oplus", r"\bigcirc", r"\bmod"}  # these parse, but have no value
 CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"\lfloor": r"\rfloor"}
 CLOSERS |= {r"\lceil": r"\rceil"}
 _ENDS = {*RELATIONS, *CLOSERS.values(), "+", "-", ",", ";", ":", "&", "\\\\", ".", "", r"\land", r"\lor"}
@@ -21,9 +22,9 @@ _ACCENTS = {r"\hat", r"\bar", r"\tilde", r"\dot", r"\ddot", r"\check", r"\breve"
 _MATRICES = {"matrix": "", "bmatrix": "", "pmatrix": "", "smallmatrix": "", "array": "", "vmatrix": "|"}
 
 
-def parse(tokens: list[Token], depth: int = 0) -> Syntax:
+def parse(tokens: list[Token]) -> Syntax:
     """One expression or condition, from all the tokens."""
-    parser = Parser(tokens, depth)
+    parser = Parser(tokens, 0)
     syntax = parser.condition()
     if parser.next.text:
         raise parser.unexpected()
@@ -86,7 +87,7 @@ class Parser:
         terms = [self.signed()]
         while self.next.text in ("+", "-"):
             terms.append(self.signed())
-        return one("sum", [part for term in terms for part in marks.dots_apart(term)])
+        return node("sum", *(part for term in terms for part in marks.dots_apart(term))) if terms[1:] else terms[0]
 
     def signed(self) -> Syntax:
         start, negative = self.next, False
@@ -222,7 +223,7 @@ class Parser:
             case r"\sqrt":
                 degree = self.primary().parts[:1] if self.next.text == "[" else ()
                 return node("root", self.argument(), *degree)
-            case r"\sum" | r"\prod":
+            case r"\sum" | r"\prod" | r"\bigcup" | r"\bigcap":
                 return node("big", *self.limits(), self.signed(), text=token.text[1:])
             case r"\int":
                 return self.integral()
@@ -243,7 +244,7 @@ class Parser:
                 return marks.decorated(self.argument(), text[1:], is_accent=text in _ACCENTS)
             case r"\pm" if self.next.kind == "number":
                 return node("either sign", self.primary())
-            case r"\odot" | r"\partial" | r"\top" | r"\dagger" | r"\prime" | r"\infty" | "..." | r"\cdot" | "*":
+            case r"\emptyset" | r"\perp" | r"\odot" | r"\partial" | r"\top" | r"\dagger" | r"\prime" | r"\infty" | "..." | r"\cdot" | "*":
                 return Syntax("sign", token.text)
         self.position -= 1
         raise self.unexpected()
@@ -292,7 +293,7 @@ class Parser:
             if self.next.text in ("|", "‖", ";"):
                 items.append(self.sign())
                 self.accept("|")
-            elif not self.accept(",", "\\\\", ":"):
+            elif not self.accept(",", "\\\\", ":", "."):
                 break
         return items
 
@@ -318,7 +319,8 @@ class Parser:
             if not self.next.text:
                 raise NotationError(f"this {environment} is never closed", (begin.start, begin.end))
             token = self.take()
-            depth += (token.kind == "begin" or token.text == "{") - (token.kind == "end" or token.text == "}")
+            depth += (token.kind == "begin" or token.text in CLOSERS) - (token.kind == "end" or token.text in CLOSERS.values())
+            depth = max(depth, 0)
             if depth == 0 and token.text == "\\\\":
                 rows.append([[]])
             elif depth == 0 and token.text == "&":
@@ -333,4 +335,9 @@ class Parser:
         return node("bracket", matrix, text="|") if _MATRICES.get(environment) else matrix
 
     def cell(self, tokens: list[Token]) -> list[Syntax]:
-        return marks.dots_apart(parse(tokens, self.depth)) if tokens else [EMPTY]
+        """A cell, or several if commas or bars part them."""
+        parser = Parser(tokens, self.depth)
+        items = [item for item in parser.items() if not item.is_sign("|")]
+        if parser.next.text:
+            raise parser.unexpected()
+        return items or [EMPTY]

@@ -61,8 +61,8 @@ def _combined(r: Reader, syntax: Syntax, sign: str, left: Formula, right: Formul
         return n.Div(*operands) if sign == r"\oslash" else n.multiply(operands)
     if sign == r"\cdot":
         return algebra.dot(r, syntax, left, right)
-    if sign == r"\times" and len(left.shape) == len(right.shape) == 1:
-        raise syntax.error("cross products are not supported")
+    if sign not in (r"\times", "*") or (sign == r"\times" and len(left.shape) == len(right.shape) == 1):
+        raise syntax.error(f"this use of {sign} is not supported")
     return algebra.times(r, syntax, [left, right])
 
 

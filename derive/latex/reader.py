@@ -6,7 +6,7 @@ badly adds a penalty and names the symbols to blame, so that the search knows wh
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from derive.errors import NotationError
 from derive.formula.nodes import Formula, Range, Symbol
@@ -22,8 +22,15 @@ MAX_STEPS = 50_000
 MAX_NESTED_DEFINITIONS = 25
 
 
-@dataclass(frozen=True)
-class Choice:
+class Rank(NamedTuple):
+    """The key of the choice whether a name, written with so many indices, is a scalar, a vector or a matrix."""
+
+    name: str
+    indices: int
+    bold: bool
+
+
+class Choice(NamedTuple):
     taken: Any
     costs: Mapping[Any, float]
     about: str  # the name that it concerns, or "" if it concerns the formula's structure
@@ -58,6 +65,7 @@ class Run:
     meanings: dict[Hashable, Any] = field(default_factory=dict)
     used: dict[Definition, None] = field(default_factory=dict)
     parameters: set[str] = field(default_factory=set)
+    letters: set[str] = field(default_factory=set)  # of the bound symbols
     steps: int = 0
 
     @property
@@ -68,7 +76,7 @@ class Run:
 @dataclass(frozen=True)
 class Reader:
     run: Run
-    context: Context  # where definitions are looked up first
+    within: Definition | None = None
     bound: Mapping[str, Formula] = field(default_factory=dict)
     ranges: Mapping[str, Range] = field(default_factory=dict)  # of the bound indices
     reach: tuple[Formula, ...] = ()  # the indices on enclosing brackets
@@ -120,13 +128,10 @@ class Reader:
         return self.run.axes[name, place]
 
     def definition(self, name: str) -> Definition | None:
-        """The definition that stood where this text was written, or else the one that has been given since."""
-        if name in self.opened or name in self.bound:
-            return None
-        return self.context.definitions.get(name) or self.run.context.definitions.get(name)
+        return None if name in self.opened or name in self.bound else self.run.context.lookup(name, self.within)
 
     def knows(self, name: str) -> bool:
-        return name in self.bound or name in self.context.definitions or self.run.context.knows(name)
+        return name in self.bound or bool(self.definition(name)) or self.run.context.knows(name)
 
     def binding(self, letter: Syntax, axis: Range | None = None) -> tuple["Reader", Symbol]:
         """The reader inside a binder, and the bound symbol, renamed if it would capture one."""
@@ -134,6 +139,7 @@ class Reader:
         taken = {name for value in (*outer, *self.reach) for name in free(value)}
         symbol = Symbol(letter.text, (), letter.look)
         symbol = fresh({*taken, *self.survey.mentions}) if letter.text in taken else symbol
+        self.run.letters.add(symbol.name)
         ranges = {**self.ranges, symbol.name: axis} if axis else self.ranges
         return replace(self, bound={**self.bound, letter.text: symbol}, ranges=ranges), symbol
 
@@ -142,4 +148,4 @@ class Reader:
         self.run.used[definition] = None
         opened = (*self.opened, definition.head.text)
         ranges = self.ranges if bound else {}
-        return Reader(self.run, definition.context, bound, ranges, (), opened, self.callers | set(callers))
+        return Reader(self.run, definition, bound, ranges, (), opened, self.callers | set(callers))

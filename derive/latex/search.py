@@ -14,11 +14,12 @@ from derive.formula.tree import free, resize
 from derive.latex.context import Context
 from derive.latex.elaborate import elaborate, quantified
 from derive.latex.printer import text
-from derive.latex.reader import FAULT, Reader, Run
+from derive.latex.reader import FAULT, Rank, Reader, Run
 from derive.latex.survey import Survey
 from derive.latex.syntax import Syntax, labelled
 
-PATIENCE = 4  # how many readings to improve on in vain before settling for the best
+TOLERABLE = 0.65  # a penalty that is not worth a search
+PATIENCE = 2  # how many readings to improve on in vain before settling for the best
 SLACK = 3.0  # how much dearer than the best a reading may be and still be reasonable
 
 
@@ -84,56 +85,69 @@ class Search:
         self.build = build or (lambda r: [r.value(root) for root in roots])
         self.survey = Survey(roots, context)
         self.tried: set[frozenset[tuple[Hashable, Any]]] = set()
-        self.budget = 3000 if strict else 120
-        self.steps = 1_000_000 if strict else 60_000
+        self.budget = 3000 if strict else 60
+        self.steps = 1_000_000 if strict else 12_000
 
     @cached_property
     def best(self) -> Reading:
-        return self._improved(self.attempt({}), PATIENCE * (4 if self.strict else 1))
+        return self._improved(self.attempt({}), PATIENCE * (6 if self.strict else 1))
 
     def others(self) -> Iterator[Reading]:
-        """The other reasonable readings: each differs from the best in one choice, and in what that entails."""
+        """The other reasonable readings, likeliest first: each departs from the best in one choice.
+
+        In a document, other shapes are left out: what fails for numbers fails for arrays too.
+        """
         best = self.best
-        self.tried.clear()
-        self.budget = max(self.budget, 80)
-        nearby = sorted(self._neighbours(best, blamed_only=False), key=lambda reading: reading.cost)
-        for reading in nearby:
-            if not reading.works and not self.strict and not reading.failure:
-                reading = self._improved(reading, 1, keep=reading.run.fixed.keys() - best.run.fixed.keys())
+        self.budget = max(self.budget, 20)
+        departures = [
+            (cost - choice.costs[choice.taken], key, option)
+            for key, choice in best.run.choices.items()
+            for option, cost in choice.costs.items()
+            if option != choice.taken and (self.strict or not isinstance(key, Rank))
+        ]
+        for extra, key, option in sorted(departures, key=lambda departure: departure[0]):
+            if extra > (best.run.penalty if self.strict else SLACK) or self.budget <= 0 or self.steps <= 0:
+                return
+            reading = self.attempt({**best.run.fixed, key: option})
             if reading.works and reading.cost <= best.cost + SLACK:
                 yield reading
 
-    def _improved(self, start: Reading, patience: int, keep: Any = ()) -> Reading:
+    def _improved(self, start: Reading, patience: int) -> Reading:
         best, frontier, idle = start, [(start.cost, 0, start)], 0
-        while frontier and idle < patience and (best.run.penalty or best.failure):
+        while frontier and idle < patience * (1 if best.works else 3) and (best.run.penalty > TOLERABLE or best.failure):
             idle += 1
-            for reading in self._neighbours(heappop(frontier)[2], blamed_only=True, keep=keep):
-                heappush(frontier, (reading.cost, len(self.tried), reading))
-                if (not reading.works, reading.cost) < (not best.works, best.cost):
-                    best, idle = reading, 0
+            reading = heappop(frontier)[2]
+            for other in self._neighbours(reading):
+                heappush(frontier, (other.cost, len(self.tried), other))
+                if (not other.works, other.cost) < (not best.works, best.cost):
+                    best, idle = other, 0
+                    if not self.strict and best.run.penalty < reading.run.penalty - 1:
+                        heappush(frontier, (reading.cost, -len(self.tried), reading))
+                        break
         return best
 
-    def _neighbours(self, reading: Reading, blamed_only: bool, keep: Any = ()) -> Iterator[Reading]:
-        run = reading.run
-        for key, choice in run.choices.items():
-            if key in keep or (blamed_only and not reading.failure and choice.about not in run.blamed):
-                continue
-            allowance = (run.penalty + 0.5 if not reading.failure else SLACK) if blamed_only else SLACK
-            for option, cost in choice.costs.items():
-                fixed = {**run.fixed, key: option}
-                is_worthwhile = option != choice.taken and cost - choice.costs[choice.taken] <= allowance
-                if is_worthwhile and self.budget > 0 < self.steps and frozenset(fixed.items()) not in self.tried:
-                    yield self.attempt(fixed)
+    def _neighbours(self, reading: Reading) -> Iterator[Reading]:
+        """The readings with one blamed choice changed, the cheapest change first."""
+        run, allowance = reading.run, SLACK if reading.failure else reading.run.penalty
+        changes = [
+            (cost - choice.costs[choice.taken], {**run.fixed, key: option})
+            for key, choice in run.choices.items()
+            for option, cost in choice.costs.items()
+            if option != choice.taken and (reading.failure or choice.about in run.blamed)
+        ]
+        for extra, fixed in sorted(changes, key=lambda change: change[0]):
+            if extra <= allowance and self.budget > 0 < self.steps and frozenset(fixed.items()) not in self.tried:
+                yield self.attempt(fixed)
 
     def attempt(self, fixed: Mapping[Hashable, Any]) -> Reading:
         self.tried.add(frozenset(fixed.items()))
         self.budget -= 1
         run = Run(elaborate, self.context, self.survey, fixed, self.strict)
         try:
-            formulas = tuple(self.build(Reader(run, self.context)))
+            formulas = tuple(self.build(Reader(run)))
             _assume(run)
             features = [axis for name in sorted(run.parameters) for each in run.arrays.get(name, {}).values() for axis in each.shape]
-            run.facts += run.sizes.settle({*self.survey.mentions, *self.survey.sizes, *run.arrays}, features)
+            run.facts += run.sizes.settle({*self.survey.mentions, *self.survey.sizes, *run.arrays, *run.letters}, features)
         except NotationError as error:
             return Reading(run, failure=error)
         finally:
@@ -162,13 +176,14 @@ def _subjects(assumption: Syntax) -> set[str]:
 
 def _read_assumption(run: Run, assumption: Syntax) -> None:
     """In a document, an assumption that cannot be read here is left out, and that is noted as a doubt."""
-    faults, penalty = len(run.faults), run.penalty
+    faults, penalty, needs = len(run.faults), run.penalty, len(run.sizes.needs)
     try:
-        fact = quantified(Reader(run, run.context), assumption)
+        fact = quantified(Reader(run), assumption)
     except NotationError:
         if run.strict:
             raise
         fact = None
+    run.sizes.needs[needs:] = [need for need in run.sizes.needs[needs:] if not isinstance(need[2], n.Number)]
     if fact is None or (len(run.faults) > faults and not run.strict):
         del run.faults[faults:]
         run.penalty = min(run.penalty, penalty + 1)

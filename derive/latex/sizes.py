@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
 from derive.formula import nodes as n
 from derive.formula.nodes import SINGLE, Formula, Range, Symbol
@@ -16,7 +17,7 @@ class Sizes:
     needs: list[tuple[Range, Formula | None, Formula | None]] = field(default_factory=list)
 
     def unknown(self) -> Range:
-        self.unknowns.append(n.upto(Symbol(f"?{len(self.unknowns)}")))
+        self.unknowns.append(_unknown(len(self.unknowns)))
         return self.unknowns[-1]
 
     def root(self, axis: Range) -> Range:
@@ -28,24 +29,27 @@ class Sizes:
     def known(self, axis: Range) -> Range:
         """The axis with all that is known filled in."""
         axis = self.solved.get(root := self.root(axis), root)
-        inner = {name: self.unknowns[int(name[1:])] for name in free(axis.last) if name[0] == "?"}
-        if _is_unknown(axis) or not inner:
+        if isinstance(axis.last, Symbol | n.Number):
             return axis
+        inner = {name: self.unknowns[int(name[1:])] for name in free(axis.last) if name[0] == "?"}
         lengths = {name: length(self.known(unknown)) for name, unknown in inner.items()}
         return Range(axis.first, collected(substitute(axis.last, lengths)))
 
     def equate(self, left: Range, right: Range) -> bool:
         """Make two axes one, if their lengths allow it."""
         left, right = self.root(left), self.root(right)
+        if left == right:
+            return True
         for one, other in ((left, right), (right, left)):
-            if _is_unknown(one) and one not in self.solved and one != other:
+            if _is_unknown(one) and one not in self.solved:
                 if other == SINGLE or not free(one.last).keys().isdisjoint(free(self.known(other).last)):
                     return False
                 self.solved[one] = other
                 return True
-        if _extent(self.known(left)) != _extent(self.known(right)):
+        known = self.known(left), self.known(right)
+        if known[0] != known[1] and _extent(known[0]) != _extent(known[1]):
             return False
-        if left != right and _is_unknown(left) and _is_unknown(right):
+        if _is_unknown(left) and _is_unknown(right):
             self.solved[left] = right
         return True
 
@@ -59,7 +63,7 @@ class Sizes:
         An axis that nothing fixes gets a new letter: one for features if it is among `leading`, else one for samples.
         """
         needs: dict[Range, list[tuple[Formula | None, Formula | None]]] = {}
-        for axis, first, last in self.needs:
+        for axis, first, last in dict.fromkeys(self.needs):
             needs.setdefault(self.root(axis), []).append((first, last))
         names, features = set(taken), {self.root(axis) for axis in leading}
         lower_case = any(name.islower() for _, _, last in self.needs if last for name in free(last))
@@ -83,18 +87,25 @@ class Sizes:
         for axis, ends in needs.items():
             limit = self.known(axis).last
             for last in dict.fromkeys(last for _, last in ends if last is not None and free(last)):
-                if free(collected(last - limit)):
+                if last != limit and free(collected(last - limit)):
                     yield n.Compare("<=" if free(limit) else "=", last, limit)
+
+
+@cache
+def _unknown(number: int) -> Range:
+    return n.upto(Symbol(f"?{number}"))
 
 
 def _is_unknown(axis: Range) -> bool:
     return isinstance(axis.last, Symbol) and axis.last.name[0] == "?"
 
 
+@lru_cache(maxsize=1024)
 def _extent(axis: Range) -> Formula:
     return collected(transform(length(axis), lambda part: part.body if isinstance(part, n.Named) else part))
 
 
+@lru_cache(maxsize=1024)
 def _offset(size: Formula) -> float:
     """The number in N + 1, or the number itself."""
     constant = collected(substitute(size, dict.fromkeys(free(size), n.ZERO)))

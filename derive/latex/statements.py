@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from derive.errors import NotationError
 from derive.latex.parser import CLOSERS, RELATIONS, TIMES, parse
@@ -34,7 +35,7 @@ def statements(source: str, words: Collection[str] = (), by_line: bool = False) 
     head = _HEAD.match(source)
     tokens = _without_layout(tokenize(source, {*words, head[1]} if head else words))
     tokens = [token._replace(text="\\\\") if token.text == "\n" else token for token in tokens if by_line or token.text != "\n"]
-    return list(_lists_joined([_statement(lead, run) for lead, run in _runs(_depths(tokens))]))
+    return list(_lists_joined([_statement(lead, run) for lead, run in _runs(_depths(_without_remarks(tokens)))]))
 
 
 def _without_layout(tokens: list[Token]) -> list[Token]:
@@ -47,8 +48,11 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
         position += 1
         if token.kind == "begin":
             inside = any(other.text not in ("\n", "{", r"\{") for other in kept[-1:])
-            is_matrix = token.text in ("array", "cases") and (inside or not _has_relation(tokens[position:]))
+            is_matrix = token.text in ("array", "cases") and (inside or not _is_system(tokens[position:]))
             dropped.append(token.text in _LAYOUTS and not is_matrix and not (inside and kept[-1].text == r"\{"))
+            if kept and kept[-1].text == r"\{" and _is_system(tokens[position:]) and not _follows_equals(kept[:-1]):
+                dropped[-1] = True  # a brace around a system of equations
+                kept.pop()
             if dropped[-1] and token.text in ("array", "alignat", "alignedat"):
                 position = _after_group(tokens, position)
             if dropped[-1]:
@@ -66,9 +70,27 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
     return kept
 
 
-def _has_relation(tokens: list[Token]) -> bool:
+def _is_system(tokens: list[Token]) -> bool:
+    """Whether the rows that follow are equations, rather than cells or cases."""
     end = next((k for k, token in enumerate(tokens) if token.kind == "end"), len(tokens))
-    return any(token.text in RELATIONS for token in tokens[:end])
+    first = next((k for k, token in enumerate(tokens[:end]) if token.text in RELATIONS), None)
+    return first is not None and (tokens[first].text == "=" or all(token.text != "&" for token in tokens[: first - 1]))
+
+
+def _follows_equals(tokens: list[Token]) -> bool:
+    return any(token.text in RELATIONS for token in tokens[-1:])
+
+
+def _without_remarks(tokens: list[Token]) -> list[Token]:
+    """Drop the rows that hold nothing but a remark, if the next row goes on with the formula."""
+    rows = [list(row) for is_break, row in groupby(tokens, key=lambda token: token.text == "\\\\")]
+    seen = [[token for token in row if token.text not in ("&", r"\quad")] for row in rows]
+    kept: list[Token] = []
+    for k, row in enumerate(rows):
+        goes_on = any(token.text in _JOINERS for later in seen[k + 2 : k + 3] for token in later[:1])
+        if not (goes_on and all(token.kind in ("text", "word") for token in seen[k])):
+            kept += row
+    return kept
 
 
 def _after_group(tokens: list[Token], position: int) -> int:
@@ -85,7 +107,9 @@ def _depths(tokens: list[Token]) -> list[tuple[Token, bool]]:
     marked: list[tuple[Token, bool]] = []
     opened: list[Token] = []
     for position, token in enumerate(tokens):
-        if token.side == "none" and not (marked and marked[-1][0].kind == "end"):
+        if token.side == "none" and not (opened and opened[-1].text == r"\{"):
+            continue
+        if token.text == r"\hline" and not opened:
             continue
         if token.text in CLOSERS or token.kind == "begin":
             opened.append(token)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from derive.latex.context import INDEX_LETTERS, Context
-from derive.latex.syntax import EMPTY, Syntax, bare, binds, core, factors, labelled, primed
+from derive.latex.context import INDEX_LETTERS, Context, Definition, signature
+from derive.latex.syntax import EMPTY, Syntax, bare, binds, core, factors, labelled, node, primed
 
 
 class Survey:
@@ -15,6 +15,7 @@ class Survey:
         self.whole: set[str] = set()  # used without index or argument
         self.indexed: dict[str, int] = {}  # used with a running index, and the rank that this suggests
         self.applied: dict[str, Syntax] = {}  # followed by a bracket, and the first such bracket
+        self.signatures: dict[str, tuple[Syntax, ...]] = {}  # the first such bracket that holds only names
         self.sizes: set[str] = set()
         self.variables: dict[str, Syntax] = {}  # what is differentiated by
         self.dependents: dict[str, list[Syntax]] = {}  # y in dy/dx, with each such x
@@ -61,7 +62,8 @@ class Survey:
         if name.bold:
             self.bold.add(name.text)
             self.has_arrays = True
-        if name.parts and any(index.names & self.running or index.names & self.sizes for index in name.parts):
+        is_power = name.look.raised and name.parts[0].kind == "sum"
+        if name.parts and not is_power and any(index.names & self.running or index.names & self.sizes for index in name.parts):
             rank = len(name.parts) + (name.bold and len(name.parts) == 1)
             self.indexed[name.text] = max(rank, self.indexed.get(name.text, 0))
         elif as_value and not name.parts:
@@ -77,6 +79,8 @@ class Survey:
                 self.multiplied.add(head.text)
             if is_applied:
                 self.applied.setdefault(head.text, core(after))
+                if found := signature(node("product", head, core(after))):
+                    self.signatures.setdefault(head.text, found[1])
             if is_operand:
                 variables = operator.parts[operator.kind == "derivative" :]
                 self._derivative(EMPTY if is_applied or item is not items[-1] else item, variables)
@@ -98,12 +102,12 @@ class Survey:
 def _reached(roots: list[Syntax], context: Context) -> list[Syntax]:
     """The roots, and the body of every definition that they may use."""
     seen = set()
-    pending = [(root, context) for root in roots]
-    for syntax, local in pending:
+    pending: list[tuple[Syntax, Definition | None]] = [(root, None) for root in roots]
+    for syntax, within in pending:
         names = [name for name in map(primed, syntax.nodes) if name.kind == "name"]
         for name in dict.fromkeys(text for each in names for text in (each.text, each.parts and labelled(each).text)):
-            definition = (local.definitions.get(name) or context.definitions.get(name)) if name else None
+            definition = context.lookup(name, within) if name else None
             if definition and definition not in seen:
                 seen.add(definition)
-                pending.append((definition.body, definition.context))
+                pending.append((definition.body, definition))
     return [syntax for syntax, _ in pending]

@@ -38,7 +38,7 @@ _UNSEEN = _commands(
 _UNSEEN_WITH_ARGUMENT = _commands("label tag tag* color textcolor phantom vphantom hphantom vspace")
 _SIZING = re.compile(r"\\(?:left|right|[bB]igg?[lrm]?)$")
 _UPRIGHT = _commands("mathrm operatorname operatorname* mathit mathsf mathtt")
-_TEXT = _commands("text textrm textit textsf texttt textnormal textup textbf mbox hbox intertext")
+_TEXT = _commands("text textrm textit textsf texttt textnormal textup textbf textsc mbox hbox intertext")
 _SPELLINGS = {
     "<=": r"\le \leq \leqslant \leqq ≤ ⩽", ">=": r"\ge \geq \geqslant \geqq ≥ ⩾", "<": r"\lt", ">": r"\gt",
     "!=": r"\ne \neq \not= ≠", ":=": r"\coloneqq \triangleq \doteq \equiv \defeq ≔ ≡", "=:": r"\eqqcolon",
@@ -48,12 +48,13 @@ _SPELLINGS = {
     "-": "− –", r"\cdot": "· ⋅ ∙", r"\times": "×", "*": r"\ast \star ∗", r"\odot": r"\circ ⊙ ∘", "/": r"\div ÷",
     "|": r"\vert \lvert \rvert \mid ∣", "‖": r"\| \Vert \lVert \rVert \parallel ∥", "'": "′ ’", ":": r"\colon",
     "[": r"\lbrack", "]": r"\rbrack", r"\{": r"\lbrace", r"\}": r"\rbrace", r"\langle": "⟨", r"\rangle": "⟩",
-    "...": r"\dots \ldots \cdots \vdots \ddots \dotsb \dotsc \dotsm … ⋯", r"\quad": r"\qquad \hspace \hspace*",
+    "...": r"\dots \hdots \ldots \cdots \vdots \ddots \dotsb \dotsc \dotsm … ⋯", r"\quad": r"\qquad \hspace \hspace*",
     r"\frac": r"\dfrac \tfrac \cfrac \nicefrac", r"\binom": r"\dbinom \tbinom", r"\top": r"\intercal ⊤ ᵀ",
     r"\partial": "∂", r"\nabla": r"∇ \triangledown \bigtriangledown", r"\sum": "∑", r"\prod": "∏", r"\int": "∫",
     r"\infty": "∞", r"\sqrt": "√", r"\pm": r"\mp ±", r"\hat": r"\widehat", r"\tilde": r"\widetilde",
     r"\bar": r"\overline", r"\vec": r"\overrightarrow", r"\boldsymbol": r"\bm \pmb \mathbfit \bold \symbf",
     r"\mathbb": r"\mathds \mathbbm \Bbb", r"\mathcal": r"\mathscr", "\\\\": r"\cr \newline", r"\ell": "ℓ",
+    r"\ll": r"\lesssim", r"\gg": r"\gtrsim", r"\emptyset": r"\varnothing", r"\setminus": r"\backslash",
     r"\land": r"\wedge", r"\lor": r"\vee", r"\overset": r"\stackrel", r"\epsilon": "ϵ", r"\phi": "ϕ",
 }  # fmt: skip
 _CANONICAL = {other: spelling for spelling, others in _SPELLINGS.items() for other in others.split()}
@@ -83,7 +84,7 @@ def tokenize(source: str, words: Collection[str] = ()) -> list[Token]:
     """The tokens of a formula. `words` are names of several letters, which would otherwise read as products."""
     if len(source) > MAX_LENGTH:
         raise NotationError(f"the formula is longer than the limit of {MAX_LENGTH:,} characters")
-    return _uncrossed(list(_scan(source, words)))
+    return _angled(_uncrossed(list(_scan(source, words))))
 
 
 def _scan(source: str, words: Collection[str]) -> Iterator[Token]:
@@ -134,16 +135,19 @@ def _scan(source: str, words: Collection[str]) -> Iterator[Token]:
 def _upright(command: str, content: str, start: int, end: int) -> list[Token] | None:
     """Upright type holds a name, or words between formulas. None if it holds maths, to be read as usual."""
     name = re.sub(r"\\[,;! ]|~", " ", content).replace(r"\_", "_")
-    bare = name.strip()
+    bare = re.sub(r"\\(small|footnotesize|scriptsize)|(?<=const)\.", "", name).strip()
     if not bare:
         return []
+    if "$" in content and command in _TEXT:
+        parts = [_scan(part, ()) if k % 2 else _upright(command, f" {part}", start, end) for k, part in enumerate(content.split("$"))]
+        return [token._replace(start=start, end=end) for part in parts for token in part or ()]
     if re.fullmatch("[A-Za-z]", bare):
         font = r"\mathbb" if bare == "E" else r"\mathbf" if command == r"\textbf" else ""
         return [Token("sign", font, start, end)] * bool(font) + [Token("letter", bare, start, end)]
     if (joined := bare.replace(" ", "")) in OPERATORS:
         return [Token("word", joined, start, end)]
-    if re.fullmatch("[A-Za-z][A-Za-z0-9]+", name) and name.lower() not in CONNECTIVES:
-        return [Token("word", name, start, end)]
+    if re.fullmatch("[A-Za-z][A-Za-z0-9]+", bare) and (name == bare or "const" in bare) and bare.lower() not in CONNECTIVES:
+        return [Token("word", bare, start, end)]
     return [Token("text", bare, start, end)] if command in _TEXT or bare in CONNECTIVES else None
 
 
@@ -154,6 +158,17 @@ def _letters(run: str, start: int, words: Collection[str], following: str) -> It
         yield Token("text" if run in CONNECTIVES else "word", run, start, start + len(run))
     else:
         yield from (Token("letter", letter, start + k, start + k + 1) for k, letter in enumerate(run))
+
+
+def _angled(tokens: list[Token]) -> list[Token]:
+    """<a, b> is an inner product where < and > cannot be relations, since one of them lacks an operand."""
+    signs = [k for k, token in enumerate(tokens) if token.text in ("<", ">", ",", "=", "\\\\")]
+    for left, comma, right in zip(signs, signs[1:], signs[2:], strict=False):
+        if (tokens[left].text, tokens[comma].text, tokens[right].text) == ("<", ",", ">"):
+            before, after = "".join(t.text for t in tokens[left - 1 : left]), "".join(t.text for t in tokens[right + 1 : right + 2])
+            if before in ("", "=", "(", "+", "-", "{", "&") or after in ("", "=", ")", "+", "}", "^", "\\\\"):
+                tokens[left], tokens[right] = tokens[left]._replace(text=r"\langle"), tokens[right]._replace(text=r"\rangle")
+    return tokens
 
 
 def _uncrossed(tokens: list[Token]) -> list[Token]:
