@@ -1,12 +1,12 @@
 """Gradient descent as the textbook has it: θ ← θ − rate · ∇L for the whole loss (gd), or row by row (sgd)."""
 
 from collections.abc import Callable
-from typing import Protocol
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.linalg import norm
 
-from derive.training.fit import Fit, Options, Run
+from derive.training.fit import Fit, Run
 from derive.training.problem import Array, Problem, Vector
 from derive.training.solvers.model import krylov, model_at
 from derive.training.solvers.task import Task
@@ -25,86 +25,101 @@ class Rows(Protocol):
     def sweep(self, theta: Vector, rate: float, order: Array | None) -> Vector: ...
 
 
-def descend(task: Task, run: Run, project: Callable[[Vector], Vector], rows: Rows | None = None) -> Fit:
-    """Descend by rows if they are given. `project` keeps each epoch's result in the domain.
+class State(NamedTuple):
+    theta: Vector
+    value: float
+    gradient: Vector
 
-    A rate that the user gave is never changed. The default, 1/λmax, is halved whenever an epoch raises the loss.
+
+class Descent:
+    """By rows if they are given. `project` keeps the result of each epoch in the domain.
+
+    A rate that the user gave is never changed. The default, 1/λmax, is lowered whenever an epoch would raise the loss.
     """
-    options, problem, theta = run.options, task.problem, task.start
-    random = np.random.default_rng(options.seed)
-    rate = options.rate or 1 / (_largest_curvature(problem, theta) or 1)
-    value, gradient = problem.value_and_gradient(theta)
-    run.record(value, theta)
 
-    def epoch() -> tuple[Vector, float, Vector]:
-        if rows is None:
-            point = project(theta - rate * gradient)
-        else:
-            point = project(rows.sweep(theta, rate, random.permutation(rows.rows) if options.shuffle else None))
-        return point, *problem.value_and_gradient(point)
+    def __init__(self, task: Task, run: Run, project: Callable[[Vector], Vector], rows: Rows | None) -> None:
+        self.task, self.run, self.options, self.project, self.rows = task, run, run.options, project, rows
+        self.rate = self.options.rate or 1 / (self._curvature or 1)
+        self._random = np.random.default_rng(self.options.seed)
 
-    rule = None
-    for _ in run.iterations(MOST_EPOCHS[options.solver]):
-        point, reached, slope = epoch()
-        while (
-            options.rate is None
-            and not reached <= value + 1e-12 * abs(value)
-            and rate * norm(point - theta, check_finite=False) != 0
-        ):
-            rate /= 2
-            point, reached, slope = epoch()
-        if not (np.isfinite(reached) and np.isfinite(point).all()):
-            message = _divergence(task, rate) if reached != -np.inf else Outcome.NO_OPTIMUM.value
-            return run.finish(theta, value, solver=options.solver, converged=False, message=message)
-        rule = _stopping_rule(options, abs(reached - value), float(norm(point - theta)), theta)
-        theta, value, gradient = point, reached, slope
-        run.record(value, theta)
-        if rule:
-            break
-    return _concluded(
-        task, run, theta, float(norm(project(theta - rate * gradient) - theta, check_finite=False)), rate, rule
-    )
+    def fit(self) -> Fit:
+        state, rule = self._at(self.task.start), None
+        self.run.record(state.value, state.theta)
+        for _ in self.run.iterations(MOST_EPOCHS[self.options.solver]):
+            moved = self._epoch(state) if self.options.rate else self._safe_epoch(state)
+            if not (np.isfinite(moved.value) and np.isfinite(moved.theta).all()):
+                return self._finish(state, Outcome.NO_OPTIMUM.value if moved.value == -np.inf else self._divergence())
+            state, rule = moved, self._stopping_rule(state, moved)
+            self.run.record(state.value, state.theta)
+            if rule:
+                break
+        return self._finish(state, self._divergence()) if self._has_diverged(state) else self._concluded(state, rule)
 
+    def _at(self, theta: Vector) -> State:
+        return State(theta, *self.task.problem.value_and_gradient(theta))
 
-def _stopping_rule(options: Options, change: float, step: float, theta: Vector) -> str | None:
-    if options.min_change is not None and change < options.min_change:
-        return f"the loss changed by less than {options.min_change:g}"
-    if options.min_step is not None and step < options.min_step:
-        return f"the step was shorter than {options.min_step:g}"
-    if options.epochs is None and step <= 1e-12 * norm(theta):
-        return "the parameters no longer changed"
-    return None
+    def _epoch(self, state: State) -> State:
+        if self.rows is None:
+            return self._at(self.project(state.theta - self.rate * state.gradient))
+        order = self._random.permutation(self.rows.rows) if self.options.shuffle else None
+        return self._at(self.project(self.rows.sweep(state.theta, self.rate, order)))
 
+    def _safe_epoch(self, state: State) -> State:
+        for failures in range(1, 50):
+            moved = self._epoch(state)
+            if moved.value <= state.value + 1e-12 * abs(state.value):
+                break
+            self.rate /= 2.0**failures
+        return moved
 
-def _concluded(task: Task, run: Run, theta: Vector, next_step: float, rate: float, rule: str | None) -> Fit:
-    solver, first, value = run.options.solver, run.history[0].value, run.history[-1].value
-    allowed = 1e-9 * abs(first) if solver == "gd" else 10 * abs(first)  # the noise of sgd can undo a good start
-    if value > first + allowed and rate * _largest_curvature(task.problem, task.start) > 2 * (solver == "gd"):
-        return run.finish(theta, value, solver=solver, converged=False, message=_divergence(task, rate))
-    slack = CLOSE * abs(first - value)
-    outcome = Outcome.SHORT
-    if next_step * (next_step / rate) <= 4 * (slack + CLOSE * abs(value)) and (model := model_at(task, theta)):
-        outcome = examine(task, model, slack).outcome
-    epochs = len(run.history) - 1
-    course = f"after {epochs} epoch{'s' * (epochs != 1)} at rate {rate:.3g}" + (f", when {rule}" if rule else "")
-    message = {
-        Outcome.OPTIMUM: f"{outcome.value} {course}",
-        Outcome.SHORT: f"stopped short of an optimum {course}; more epochs or the default solver would get closer",
-    }.get(outcome, outcome.value)
-    finished = bool(rule) or run.options.epochs is not None
-    return run.finish(
-        theta, value, solver=solver, converged=outcome is Outcome.OPTIMUM, message=message, finished=finished
-    )
+    def _stopping_rule(self, before: State, after: State) -> str | None:
+        options, step = self.options, np.linalg.norm(after.theta - before.theta)
+        if options.min_change is not None and abs(after.value - before.value) < options.min_change:
+            return f"the loss changed by less than {options.min_change:g}"
+        if options.min_step is not None and step < options.min_step:
+            return f"the step was shorter than {options.min_step:g}"
+        if options.epochs is None and step <= 1e-12 * np.linalg.norm(after.theta) < np.inf:
+            return "the parameters no longer changed"
+        return None
 
+    def _has_diverged(self, state: State) -> bool:
+        first = self.run.history[0].value
+        if self.rows is not None:  # at a stable rate too, the noise of single rows can undo a good start
+            return state.value - first > 10 * abs(first)
+        return state.value - first > 1e-9 * abs(first) and self.rate * self._curvature > 2
 
-def _divergence(task: Task, rate: float) -> str:
-    curvature = _largest_curvature(task.problem, task.start)
-    if rate * curvature < 2:
-        return f"diverged at rate {rate:.3g}, or left the domain of the loss; try a smaller rate, or pass none"
-    return (
-        f"diverged at rate {rate:.3g}; try rate {1 / curvature:.3g}, "
-        f"since descent is stable below 2/λmax = {2 / curvature:.3g} at the start"
-    )
+    def _divergence(self) -> str:
+        if self.rate * self._curvature < 2:
+            return f"diverged at rate {self.rate:.3g}, or left the loss's domain; try a smaller rate, or pass none"
+        return (
+            f"diverged at rate {self.rate:.3g}; try rate {1 / self._curvature:.3g}, "
+            f"since descent is stable below 2/λmax = {2 / self._curvature:.3g} at the start"
+        )
+
+    def _concluded(self, state: State, rule: str | None) -> Fit:
+        outcome, epochs = self._outcome(state), len(self.run.history) - 1
+        course = f"after {epochs} epoch{'s' * (epochs != 1)} at rate {self.rate:.3g}" + f", when {rule}" * bool(rule)
+        message = {
+            Outcome.OPTIMUM: f"{outcome.value} {course}",
+            Outcome.SHORT: f"stopped short of an optimum {course}; more epochs or the default solver would get closer",
+        }.get(outcome, outcome.value)
+        return self._finish(state, message, outcome is Outcome.OPTIMUM, bool(rule) or self.options.epochs is not None)
+
+    def _outcome(self, state: State) -> Outcome:
+        """The Hessian is computed only if one more step would gain little."""
+        slack = CLOSE * abs(self.run.history[0].value - state.value)
+        gain = state.gradient @ (state.theta - self.project(state.theta - self.rate * state.gradient))
+        model = model_at(self.task, state.theta) if gain <= 4 * (slack + CLOSE * abs(state.value)) else None
+        return Outcome.SHORT if model is None else examine(self.task, model, slack).outcome
+
+    def _finish(self, state: State, message: str, converged: bool = False, finished: bool = False) -> Fit:
+        theta, value, _ = state
+        solver = self.options.solver
+        return self.run.finish(theta, value, solver=solver, converged=converged, message=message, finished=finished)
+
+    @cached_property
+    def _curvature(self) -> float:
+        return _largest_curvature(self.task.problem, self.task.start)
 
 
 def _largest_curvature(problem: Problem, theta: Vector) -> float:

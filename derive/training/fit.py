@@ -1,9 +1,12 @@
 """What a fit is asked for, the bookkeeping of its iterations, and its result."""
 
+import html
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from derive.training.problem import Layout, Vector
 
@@ -46,6 +49,16 @@ class Fit:
     @property
     def iterations(self) -> int:
         return len(self.history) - 1
+
+    def __str__(self) -> str:
+        with np.printoptions(threshold=50, edgeitems=3):
+            shown = [
+                f"{name} = {np.array2string(np.asarray(v), prefix=f'{name} = ')}" for name, v in self.params.items()
+            ]
+        return "\n".join([f"{self.solver}: {self.message}", f"loss = {self.value:.10g}", *shown])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(str(self))}</pre>"
 
 
 class Run:

@@ -1,6 +1,7 @@
 """One fit from start to verdict: the fast path if the loss has its structure, and otherwise the general solvers."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral, Real
 
@@ -9,7 +10,7 @@ import numpy as np
 from derive.errors import DeriveError
 from derive.latex.printer import text
 from derive.training.binding import Binding
-from derive.training.descent import MOST_EPOCHS, descend
+from derive.training.descent import MOST_EPOCHS, Descent
 from derive.training.domain import Domain
 from derive.training.fit import Fit, Options, Run
 from derive.training.general import LoweredProblem
@@ -96,7 +97,11 @@ class Compiled:
         is_batch = run.options.solver == "gd"
         problem = self._fast.for_many_epochs() if self._fast and is_batch else self.problem
         task = Task(domain.guarded(problem), domain.bounds, start, texture(self.objective))
-        return descend(task, run, domain.project, None if is_batch else self._fast or RowProblem(self._general, start))
+        rows = None if is_batch else self._fast or RowProblem(self._general, start)
+        fit = Descent(task, run, domain.project, rows).fit()
+        reached = Verdict(self.binding.layout.flatten(fit.params.values()), Outcome.OPTIMUM)
+        objection = fit.converged and _objection(reached, domain)
+        return replace(fit, converged=False, message=objection) if objection else fit
 
     def _minimise(self, domain: Domain, start: Vector, options: Options) -> Fit:
         run = Run(self.binding.layout, options)

@@ -101,3 +101,4 @@ def test_a_vanishing_gradient_is_not_convergence(text, start):
 def test_descent_is_projected_onto_bounds():
     fit = Loss(r"f(x) = (x + 1)^2; x \geq 0").compile().fit("gd", rate=0.1, epochs=20, start=1)
     assert (fit.params["x"], fit.converged) == (0, True)
+    assert not Loss("f(x) = (x + 1)^2; x > 0").compile().fit("gd", rate=0.1, epochs=20, start=1).converged

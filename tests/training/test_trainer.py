@@ -67,6 +67,12 @@ def test_a_trainer_and_a_fit_can_be_pickled():
     assert copy.value(2) == again.value == 1
 
 
+def test_a_fit_displays_itself():
+    fit = Loss("f(x) = (x + 1)^2; x < -2").compile().fit()
+    assert str(fit).splitlines()[1:] == ["loss = 1", "x = -2."]
+    assert "x &lt; −2" in fit._repr_html_()
+
+
 def test_progress_is_shown_only_on_a_terminal(monkeypatch, capsys):
     class Terminal(io.StringIO):
         def isatty(self):

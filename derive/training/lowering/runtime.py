@@ -28,7 +28,8 @@ def mills(z: Array) -> Any:
 
 def logsumexp(z: Array, axis: int | tuple[int, ...] | None = None) -> Any:
     """log of the sum of e^z, without overflow."""
-    top = np.nan_to_num(z.max(axis, keepdims=True))
+    top = z.max(axis, keepdims=True)
+    top = np.where(np.isfinite(top), top, 0)
     return np.log(np.exp(z - top).sum(axis)) + top.squeeze(axis)
 
 

@@ -11,9 +11,20 @@ from itertools import product as combinations
 
 import sympy as sp
 
-from derive.training.lowering.arrays import annotated, settled
+from derive.training.lowering.arrays import annotated, settled, store
 from derive.training.lowering.contraction import reduce, reduced, total
-from derive.training.lowering.terms import Label, Term, choose, entry, mask, operation, where, without
+from derive.training.lowering.terms import (
+    Label,
+    Term,
+    choose,
+    entry,
+    labels_of,
+    mask,
+    operation,
+    ordered,
+    where,
+    without,
+)
 
 expit = operation("expit")  # 1 / (1 + e^-z)
 expm1 = operation("expm1")
@@ -29,7 +40,7 @@ softplus = operation("softplus")
 xlogy = operation("xlogy")
 
 ONE, ZERO = sp.S.One, sp.S.Zero
-MOST_RATIOS = 6  # of sigmoids and Mills ratios that are looked for in one product
+MOST_RATIOS = 6  # of sigmoids and the like that are looked for in one product
 _LOGARITHMS = (loggamma, log_ndtr, logaddexp, logcosh, peak, softplus)
 _BOUNDED = (annotated, expit, mills, ndtr)
 
@@ -94,7 +105,7 @@ def multiply(factors: Iterable[Term]) -> Term:
     parts = sp.Mul.make_args(result)
     scaled, plain = sp.sift(parts, lambda part: bool(_exponentials(part)), binary=True)
     found = [exponential for part in scaled for exponential in _exponentials(part)]
-    if len(scaled) < 2 or all(map(_is_bounded, found)) or not any(map(_is_normalising, found)):
+    if len(scaled) < 2 or all(isinstance(part, _BOUNDED) for part in found) or not any(map(_is_normalising, found)):
         return _with_xlogy(parts)
     if terms := next((part for part in scaled if part.is_Add), None):
         return sp.Mul(*plain) * sp.Add(*(multiply([term, without(sp.Mul(*scaled), terms)]) for term in terms.args))
@@ -205,16 +216,8 @@ def _is_normalising(exponential: Term) -> bool:
     return isinstance(exponential, _BOUNDED) or (isinstance(exponential, sp.exp) and exponential.has(*_LOGARITHMS))
 
 
-def _is_bounded(exponential: Term) -> bool:
-    """Whether it is a sigmoid or the like, or an entry of a softmax."""
-    if not isinstance(exponential, sp.exp):
-        return isinstance(exponential, _BOUNDED)
-    scores, normaliser = exponential.args[0].as_independent(peak, as_Add=True)
-    return scores != 0 and isinstance(-normaliser, peak)
-
-
 def _exp(exponent: Term) -> Term:
-    """exp(exponent), as a product of sigmoids and Mills ratios if it is one."""
+    """exp(exponent), as a product of sigmoids, softmax entries and Mills ratios if it is one."""
     rest, choices = ZERO, []
     for term in sp.Add.make_args(exponent):
         weight, call = term.as_coeff_Mul()
@@ -224,22 +227,28 @@ def _exp(exponent: Term) -> Term:
             rest, call = rest + weight * call.args[0], softplus(-call.args[0])
         rest += weight * call
     for call, weight in rest.as_coefficients_dict().items():
-        if isinstance(call, softplus | log_ndtr) and weight.is_Integer and -MOST_RATIOS <= weight < 0:
+        if weight.is_Integer and -MOST_RATIOS <= weight < 0 and (ratios := _ratios(call, labels_of(exponent))):
             rest -= weight * call
-            choices += [_ratios(call)] * -weight
+            choices += [ratios] * -weight
     for chosen in combinations(*choices) if 0 < len(choices) <= MOST_RATIOS else ():
-        ratios, numerators = zip(*chosen, strict=True)
+        factors, numerators = zip(*chosen, strict=True)
         if (left := sp.expand(rest - sp.Add(*numerators))).is_number:
-            return sp.exp(left) * sp.Mul(*ratios)
+            return sp.exp(left) * sp.Mul(*factors)
     return sp.exp(exponent)
 
 
-def _ratios(denominator: Term) -> list[tuple[Term, Term]]:
-    """Each function of the form exp(numerator − denominator), with its numerator."""
+def _ratios(denominator: Term, labels: Iterable[Label]) -> list[tuple[Term, Term]]:
+    """Each bounded function of the form exp(numerator − denominator), with its numerator."""
+    if not isinstance(denominator, softplus | log_ndtr | peak):
+        return []
     (z,) = denominator.args
     if isinstance(denominator, softplus):
         return [(expit(-z), ZERO), (expit(z), z)]
-    return [(sp.sqrt(2 * sp.pi) * mills(z), -(z**2) / 2)]
+    if isinstance(denominator, log_ndtr):
+        return [(sp.sqrt(2 * sp.pi) * mills(z), -(z**2) / 2)]
+    body, summed = reduced(z, "logsumexp") or (ZERO, ())
+    scores = [body.xreplace({summed[0]: label}) for label in ordered(set(labels) - labels_of(z)) if len(summed) == 1]
+    return [(annotated(store(sp.exp(score - denominator)), score - denominator), score) for score in scores]
 
 
 def _with_xlogy(factors: Sequence[Term]) -> Term:

@@ -17,8 +17,8 @@ def newton(task: Task, theta: Vector, budget: Budget, limit: int = 1000) -> Verd
     if model is None:
         return Verdict(theta, Outcome.UNDEFINED)
     radius = np.inf
-    for _ in range(limit):
-        if budget.is_spent:
+    for steps in range(limit):
+        if budget.is_spent or budget.is_crawling(steps):
             break
         moved, radius = _advance(task, model, radius)
         if moved is None:

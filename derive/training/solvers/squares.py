@@ -20,8 +20,8 @@ from derive.training.problem import Array, Vector
 from derive.training.solvers.task import Budget, Task
 
 LARGEST_JACOBIAN = 10**7  # entries
-MOST_EVALUATIONS = 20_000
-WORK = 2 * 10**9  # in all, at rows × columns² for each evaluation; Newton's method takes over from there
+MOST_EVALUATIONS = 5000
+WORK = 5 * 10**8  # in all, at rows × columns² for each evaluation; Newton's method takes over from there
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def trust_region(squares: Squares, task: Task, theta: Vector, budget: Budget) ->
         if visited:
             budget.note(task.problem.value(point))
         visited.append(point.copy())
-        if budget.is_spent:
+        if budget.is_spent or budget.is_crawling(len(visited)):
             raise StopIteration
         return matrix
 

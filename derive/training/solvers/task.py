@@ -51,6 +51,11 @@ class Budget:
         self._run, self._counter = run, run.iterations(MOST_ITERATIONS)
         self.is_spent = next(self._counter, None) is None
 
+    def is_crawling(self, own: int) -> bool:
+        """Whether a solver that has made this many iterations gained next to nothing in its last hundred."""
+        history = self._run.history
+        return own > 100 and history[-100].value - history[-1].value < 1e-4 * abs(history[-1].value)
+
     def note(self, value: float) -> None:
         """Count an iteration that ended at this value."""
         self._run.record(value)

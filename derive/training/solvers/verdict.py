@@ -30,7 +30,7 @@ class Outcome(Enum):
     )
     SADDLE = "stopped at a saddle or an inflection, not at an optimum; try another start"
     SHORT = "stalled short of an optimum; rescale the data, add a penalty, or try another start"
-    UNFINISHED = "was still improving at the limit on iterations; fit again from these parameters, or raise `epochs`"
+    UNFINISHED = "was still improving at the limit on iterations; fit again from these parameters, or add a penalty"
     UNDEFINED = "stopped where the loss or its derivatives are not finite; state the domain, or try another start"
 
 
