@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import combinations_with_replacement, islice
 
 from derive.calculus.branches import is_smooth_at, is_smooth_inside, value_at
-from derive.calculus.derivation import Block, Chain, Derivation, Statement, Step, say
+from derive.calculus.convexity.terms import listed
+from derive.calculus.derivation import Block, Chain, Derivation, Remark, Statement, Step, say
 from derive.calculus.differentiate import work_out
 from derive.calculus.entries import component, nest, new_indices
 from derive.calculus.exact import (
@@ -57,13 +58,13 @@ def directional(
     blocks += line.introduction()
     if point and not is_smooth_at(objective, point):
         return _at_a_kink(line, order, point, blocks)
-    blocks += line.slope() if order == 1 else line.curvature()
-    assert isinstance(chain := blocks[-1], Chain)
+    lead, chain = line.slope() if order == 1 else line.curvature()
+    blocks += [lead, chain]
     result = chain.result
     if point or given:
         steps = at_point(result, point)
-        lead = "At the given point:" if point else "In the given direction:"
-        blocks += [say(lead), Chain(where(line.product(order), point), distinct(result, list(steps)) or steps[-1:])]
+        blocks.append(say("At the given point:" if point else "In the given direction:"))
+        blocks += [Chain(where(line.product(order), point), distinct(result, list(steps)) or steps[-1:])]
         result = steps[-1].formula
     if order == 1 and not given and len(line.parts) == 1:
         blocks += line.steepest_ascent()
@@ -109,9 +110,10 @@ class _Line:
             yield say("Divide the direction ", self.given, " by its length, which gives the unit vector")
             yield from map(Statement, self.parts)
             return
-        listed = [piece for part in self.parts for piece in (" and ", part)][1:]
         norms = [n.Norm(part, TWO) if part.shape else n.call("abs", part) for part in self.parts]
-        yield say("Let ", *listed, f" {'be a' if len(norms) == 1 else 'make up a'} direction of unit length:")
+        yield say(
+            "Let ", *listed(self.parts), f" {'be a' if len(norms) == 1 else 'make up a'} direction of unit length:"
+        )
         yield Statement(n.Compare("=", n.add(norm**2 for norm in norms) if len(norms) > 1 else norms[0], ONE))
 
     def along(self) -> Formula:
@@ -168,18 +170,18 @@ class _Line:
             steps += [Step("Multiply out", tidy(spelled_out(steps[-1].formula)))] if self.scalars else []
         return steps
 
-    def slope(self) -> list[Block]:
+    def slope(self) -> tuple[Remark, Chain]:
         start = n.Limit((self.along() - n.Apply(self.function, self.objective.parameters)) / self.step, self.step, ZERO)
         rate = n.At(Derivative(self.along(), self.step), (self.step,), (ZERO,))
         steps = [Step("Definition of the derivative", rate), self._by_chain_rule(rate), *self._worked_out(1)]
         lead = say("The slope in that direction is the limit of the rise over a step of length ", self.step, ":")
-        return [lead, Chain(start, distinct(start, steps))]
+        return lead, Chain(start, distinct(start, steps))
 
-    def curvature(self) -> list[Block]:
+    def curvature(self) -> tuple[Remark, Chain]:
         start = n.At(Derivative(Derivative(self.along(), self.step), self.step), (self.step,), (ZERO,))
         steps = [replace(self._by_chain_rule(start), rule="Chain rule, twice"), *self._worked_out(2)]
         lead = say("Differentiate twice by the length ", self.step, " of a step in that direction:")
-        return [lead, Chain(start, distinct(start, steps))]
+        return lead, Chain(start, distinct(start, steps))
 
     def steepest_ascent(self) -> Iterator[Block]:
         (unit,), product = self.parts, self.product(1)
@@ -199,8 +201,8 @@ class _Line:
         yield say("Then")
         yield Chain(product, steps)
         yield say(
-            "The bound is reached when the angle is zero. So the ascent is steepest along the gradient, with its length "
-            "as the slope, and the descent is steepest against it."
+            "The bound is reached when the angle is zero. So the ascent is steepest along the gradient, with its "
+            "length as the slope, and the descent is steepest against it."
         )
 
 
@@ -229,9 +231,7 @@ def _at_a_kink(line: _Line, order: int, point: Point, blocks: list[Block]) -> De
     """The gradient may not exist here, but the slope from the definition can."""
     objective = line.objective
     if order != 1 or not line.given or any(parameter.name not in point for parameter in objective.parameters):
-        raise DeriveError(
-            f"{objective.name} may not be smooth at this point: only its first derivative along a given direction is found"
-        )
+        raise DeriveError(f"{objective.name} may not be smooth at this point: ask for order 1 with a direction")
     moved = {
         p.name: shaped([a + line.step * b for a, b in zip(cells(point[p.name]), cells(move), strict=True)], p.shape)
         for p, move in zip(objective.parameters, line.moves, strict=True)

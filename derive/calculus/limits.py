@@ -135,10 +135,10 @@ def sided(
 
 def _common(values: dict[int, Expr | None]) -> Formula | None:
     """The limit, if the sides agree."""
-    first, *others = values.values()
-    if None in values.values() or any(other != first and neat(other - first) != 0 for other in others):
+    found = [value for value in values.values() if value is not None]
+    if len(found) < len(values) or any(other != found[0] and neat(other - found[0]) != 0 for other in found):
         return None
-    return as_formula(first)
+    return as_formula(found[0])
 
 
 def limit(body: Formula, variable: Symbol, point: object, facts: tuple[Formula, ...] = ()) -> Derivation:

@@ -15,7 +15,8 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from io import BufferedReader
+from typing import Any, TypeVar, cast
 
 from sympy import PoleError
 from sympy.polys.polyerrors import BasePolynomialError
@@ -83,9 +84,9 @@ def _start() -> "subprocess.Popen[bytes]":
 
 def serve() -> None:
     """The worker's life: answer requests until the pipe closes."""
-    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    requests, replies = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
     sys.stdout = sys.stderr
-    while requests.peek():  # type: ignore[attr-defined]
+    while requests.peek():
         seconds, call = pickle.load(requests)
         faulthandler.dump_traceback_later(seconds, exit=True)  # a watchdog outside the interpreter's lock
         function, arguments, options = pickle.loads(call)

@@ -68,7 +68,8 @@ def _of_monomial(monomial: Monomial) -> Signs:
 @remembered
 def _of_atom(atom: Atom) -> Signs:
     possible = work().signs.get(raw([(atom, 1)]), ANY)
-    match atom.kind, *atom.args:
+    parts: tuple[Any, ...] = (atom.kind, *atom.args)
+    match parts:
         case "exp", _:
             return POSITIVE
         case "log", argument if argument.number:
@@ -76,7 +77,7 @@ def _of_atom(atom: Atom) -> Signs:
         case "zero" | "member", *_:
             return possible & NONNEGATIVE
         case "root", radicand:
-            return possible & signs(radicand) & NONNEGATIVE | (signs(radicand) & NEGATIVE and NONNEGATIVE)
+            return possible & (POSITIVE if signs(radicand) == POSITIVE else NONNEGATIVE)
         case "over", divisor:
             return signs(divisor) - {0} or ANY
         case "power", base, _ if signs(base) <= NONNEGATIVE:

@@ -25,15 +25,18 @@ IMPLIED: list[Callable[[Atom], Pattern | None]] = []  # what the presence of an 
 def contracted(indices: Leaves, monomial: Monomial) -> tuple[Leaves, Poly] | None:
     """The indices left and the body, once a known sum in the monomial has been replaced by its value."""
     implied = [source(atom) for atom, _ in monomial for source in IMPLIED]
-    denominators = [
-        Pattern((), *released(atom), raw([(atom, 1)])) for atom, power in monomial if atom.kind == "sum" and power < 0
-    ]
+    denominators = [_of_sum(atom) for atom, power in monomial if atom.kind == "sum" and power < 0]
     for pattern in filter(None, [*work().patterns, *implied, *denominators]):
         entries = [atom for atom in pattern.body.atoms if atom.kind == "entry"]
         for values in _assignments(pattern, entries, {}, indices, monomial):
             if result := _replaced(pattern, values, indices, monomial):
                 return result
     return None
+
+
+def _of_sum(atom: Atom) -> Pattern:
+    summed, body = released(atom)
+    return Pattern((), summed, body, raw([(atom, 1)]))
 
 
 def _assignments(

@@ -1,7 +1,8 @@
 """Elementary functions of polynomials, in terms of a few kinds of atom.
 
-Every kink and condition is written with "sign" and "zero", which is 1 where its argument is 0. "log" stands for log |u|,
-which is log u wherever that is defined and splits over any product. Only "exp" and "root" take fractional exponents.
+Every kink and condition is written with "sign" and "zero", which is 1 where its argument is 0. "log" stands for
+log |u|, which is log u wherever that is defined and splits over any product. Only "exp" and "root" take fractional
+exponents.
 """
 
 from collections.abc import Callable
@@ -28,7 +29,7 @@ from derive.calculus.normal.polynomials import (
     rewrites,
     settle,
 )
-from derive.calculus.normal.quotients import factorise, whole_power
+from derive.calculus.normal.quotients import factorise, has_switch, whole_power
 
 PI = "π"
 _MAX_SHIFT = 3  # the largest c for which the sign of i + c is expressed by that of i
@@ -41,12 +42,10 @@ def sign(poly: Poly) -> Poly:
         return (1 - zero(poly)) * sum(sides)
     scale, factors = factorise(poly)
     if factors != ((poly, 1),):
-        return multiplied(sign(factor) ** (1 if times % 2 else 2) for factor, times in factors) * (
-            1 if scale > 0 else -1
-        )
+        return multiplied([sign(constant(scale)), *(sign(factor) ** (2 - times % 2) for factor, times in factors)])
     if poly.atom and poly.atom.kind == "sign":
         return poly
-    if is_integer(poly) and 0 < abs(poly.offset) <= _MAX_SHIFT:
+    if is_integer(poly) and 0 < abs(int(poly.offset)) <= _MAX_SHIFT:
         step = 1 if poly.offset > 0 else -1
         return sign(poly - step) + (zero(poly - step) + zero(poly)) * step
     return Atom("sign", poly).poly
@@ -59,12 +58,9 @@ def zero(poly: Poly) -> Poly:
     _, factors = factorise(poly)
     if factors != ((poly, 1),):
         return 1 - multiplied(1 - zero(factor) for factor, times in factors if times > 0)
-    match poly.atom and (poly.atom.kind, *poly.atom.args):
-        case "sign" | "root", argument:
-            return zero(argument)
-        case "zero" | "member", *_:
-            return 1 - poly
-    return Atom("zero", poly).poly
+    if (atom := poly.atom) and atom.kind in ("sign", "root"):
+        return zero(atom.args[0])
+    return 1 - poly if atom and atom.kind in ("zero", "member") else Atom("zero", poly).poly
 
 
 def positive(poly: Poly) -> Poly:
@@ -90,13 +86,15 @@ def idempotent(atom: Atom, exponent: int, rest: Monomial) -> Poly | None:
 
 def power(base: Poly, exponent: Poly | Rational) -> Poly:
     exponent = constant(exponent)
+    if exponent.number is None and has_switch(base):  # it may be 0 on a whole region, where 0ⁿ⁻¹ is not 0ⁿ/0
+        return Atom("power", base, exponent).poly
     number = exponent.offset
     fixed = whole_power(base, number) if isinstance(number, int) else _root(base, number)
     if not (varying := exponent - number):
         return fixed
     scale, factors = factorise(base)
     inside = multiplied(power(f, times) for f, times in factors if signs(f) != POSITIVE) * (1 if scale > 0 else -1)
-    outside = added([log(constant(abs(scale))), *(log(f) * times for f, times in factors if signs(f) == POSITIVE)])
+    outside = added([log(constant(scale)), *(log(f) * times for f, times in factors if signs(f) == POSITIVE)])
     unknown = (
         settle(((Atom("power", inside, raw(m).over(c.denominator)), c.numerator),)) for m, c in varying if inside != ONE
     )
@@ -159,16 +157,20 @@ def log(poly: Poly) -> Poly:
 
 
 def _log_of_factor(factor: Poly) -> Poly:
-    atom, exponent = factor[0][0][0] if len(factor) == 1 else (None, 1)
-    if atom and atom.kind in LOGARITHMS:
-        return LOGARITHMS[atom.kind](atom) * exponent
-    return Atom("log", factor).poly
+    if len(factor) > 1:
+        return Atom("log", factor).poly
+    return added(LOGARITHMS.get(atom.kind, _plain_log)(atom) * exponent for atom, exponent in factor[0][0])
+
+
+def _plain_log(atom: Atom) -> Poly:
+    return Atom("log", raw([(atom, 1)])).poly
 
 
 LOGARITHMS: dict[str, Callable[[Atom], Poly]] = {
     "exp": lambda atom: atom.args[0],
     "root": lambda atom: log(atom.args[0]),
     "power": lambda atom: log(atom.args[0]) * atom.args[1],
+    "over": lambda atom: -log(atom.args[0]),
     "sign": lambda _: ZERO,
 }
 

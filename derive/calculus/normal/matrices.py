@@ -47,7 +47,7 @@ def _expanded(cells: list[list[Poly]]) -> Poly:
 
 
 def _cofactor(cells: list[list[Poly]], i: int, j: int) -> Poly:
-    return _expanded([row[:j] + row[j + 1 :] for row in cells[:i] + cells[i + 1 :]]) * (-1) ** (i + j)
+    return _expanded([row[:j] + row[j + 1 :] for row in cells[:i] + cells[i + 1 :]]) * (-1 if (i + j) % 2 else 1)
 
 
 def _diagonal(indices: Leaves, body: Poly) -> Poly | None:

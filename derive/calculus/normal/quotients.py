@@ -53,8 +53,9 @@ def factorise(poly: Poly) -> tuple[Rational, Factors]:
     """A number, and monic factors with their exponents, which are whole but for exponentials and roots."""
     if not poly:
         raise ZeroDivisionError
-    if len(poly) > 1 and has_switch(poly) and _denominator(poly):
-        return poly.lead[1], ((poly.monic, 1),)  # a pole that a condition hides must not become a factor
+    hides_poles = (len(poly) > 1 and has_switch(poly)) or any(atom.kind == "power" for atom in poly.atoms)
+    if hides_poles and _denominator(poly):  # xⁿ/x, or 1/x under a condition, may have a value where x is 0
+        return poly.lead[1], ((poly.monic, 1),)
     numerator, denominators = _cleared(poly)
     if not numerator:
         raise ZeroDivisionError
@@ -65,8 +66,8 @@ def factorise(poly: Poly) -> tuple[Rational, Factors]:
     factors.subtract(denominators)
     for atom, exponent in content:
         # xⁿ need not be real where x²ⁿ is, so such a power stays whole
-        whole = abs(exponent) if atom.kind == "power" else 1
-        factors[raw([(atom, whole)])] += exponent if whole == 1 else exponent // whole
+        own, times = (exponent, 1) if atom.kind == "power" else (1, exponent)
+        factors[raw([(atom, own)])] += times
     return rest.lead[1], tuple(pair for pair in factors.items() if pair[1])
 
 
@@ -102,7 +103,7 @@ def _irreducible(poly: Poly) -> list[tuple[Poly, int]]:
 
 @rewrites("over")
 def divide_out(atom: Atom, exponent: int, rest: Monomial) -> Poly | None:
-    """With B = t + r, t/B = 1 - r/B: for the leading term t, or for the only term free of an atom in the denominator."""
+    """With B = t + r, t/B = 1 - r/B: for the leading term t, or for the only term free of an atom that divides."""
     (divisor,) = atom.args
     if exponent < 0:
         return (divisor**-exponent).times(rest)  # type: ignore[no-any-return]
@@ -146,7 +147,7 @@ def vanishes(poly: Poly) -> bool:
         pieces.setdefault(switches, []).append((merge(monomial, switches, -1), weight))
     for terms in pieces.values():
         numerator, _ = _cleared(gathered(terms))
-        for atom in set(_denominator(numerator)):
+        for atom in sorted(set(_denominator(numerator))):
             numerator = numerator.times(((atom, -min(dict(m).get(atom, 0) for m, _ in numerator or constant(1))),))
         if numerator:
             return False

@@ -192,7 +192,7 @@ def _shifted(indices: Leaves, monomial: Monomial) -> Poly | None:
     entries = [part for atom, _ in monomial for part in (atom, *atom.inside) if part.kind == "entry"]
     subscripts = {subscript for part in entries for subscript in part.args[2]}
     for index in indices:
-        offsets = [own.offset for own in subscripts if own.offset and own[1:] == index.poly or own == index.poly]
+        offsets = [own.offset for own in subscripts if (own.offset and own[1:] == index.poly) or own == index.poly]
         if offset := min(offsets, default=0):
             other = new_leaf("index", index.args[0] + offset, index.args[1] + offset)
             body = summation((other,), substitute(raw(monomial), {index: other.poly - offset}))

@@ -12,35 +12,12 @@ from derive.calculus.normal import bounds, elementary, matrices, sums
 from derive.calculus.normal.elementary import positive, power, zero
 from derive.calculus.normal.polynomials import ONE, ZERO, Atom, NoProof, Poly, added, constant, multiplied, spend, work
 from derive.calculus.normal.quotients import factorise, has_switch
+from derive.calculus.normal.rewriting import IN_OTHER_TERMS, determinant_by_parts, inverse_by_parts, is_square
 from derive.calculus.normal.substitution import Leaves, applied, binder, entry, new_leaf
 from derive.formula import nodes as n
-from derive.formula.functions import PI
-from derive.formula.nodes import Formula, call
+from derive.formula.nodes import Formula
 from derive.formula.tree import free, substitute, unfold, walk
 
-_IN_OTHER_TERMS: dict[str, Callable[..., Formula]] = {
-    "sqrt": lambda z: z ** n.Div(n.ONE, n.TWO),
-    "tan": lambda z: call("sin", z) / call("cos", z),
-    "cot": lambda z: call("cos", z) / call("sin", z),
-    "sec": lambda z: 1 / call("cos", z),
-    "csc": lambda z: 1 / call("sin", z),
-    "arccos": lambda z: PI / 2 - call("arcsin", z),
-    "sinh": lambda z: (call("exp", z) - call("exp", -z)) / 2,
-    "cosh": lambda z: (call("exp", z) + call("exp", -z)) / 2,
-    "tanh": lambda z: call("sinh", z) / call("cosh", z),
-    "sech": lambda z: 1 / call("cosh", z),
-    "arsinh": lambda z: call("log", z + call("sqrt", 1 + z**2)),
-    "artanh": lambda z: (call("log", 1 + z) - call("log", 1 - z)) / 2,
-    "sigmoid": lambda z: 1 / (1 + call("exp", -z)),
-    "softplus": lambda z: call("log", 1 + call("exp", z)),
-    "erfc": lambda z: 1 - call("erf", z),
-    "normcdf": lambda z: (1 + call("erf", z / call("sqrt", 2))) / 2,
-    "normpdf": lambda z: call("exp", -(z**2) / 2) / call("sqrt", 2 * PI),
-    "factorial": lambda z: call("gamma", z + 1),
-    "relu": lambda z: call("max", z, 0),
-    "max": lambda a, b: (a + b + call("abs", a - b)) / 2,
-    "min": lambda a, b: (a + b - call("abs", a - b)) / 2,
-}
 _OF_POLY: dict[str, Callable[[Poly], Poly]] = {
     "exp": elementary.exp,
     "log": elementary.log,
@@ -116,8 +93,8 @@ class Scope:
                 return self.poly(numerator) * self._power(denominator, -ONE)
             case n.Pow(base, exponent):
                 return self._power(base, self.poly(exponent))
-            case n.Call(name, arguments) if name in _IN_OTHER_TERMS:
-                return self.poly(_IN_OTHER_TERMS[name](*arguments))
+            case n.Call(name, arguments) if name in IN_OTHER_TERMS:
+                return self.poly(IN_OTHER_TERMS[name](*arguments))
             case n.Call(name, arguments):
                 return self._call(name, *map(self.poly, arguments))
         return self._logic(formula)
@@ -199,7 +176,8 @@ class Scope:
             case n.Binder():
                 return self._fold(formula)
             case n.Det(matrix):
-                return self._determinant(_opened(matrix))
+                simpler = determinant_by_parts(matrix)
+                return self.poly(simpler) if simpler else matrices.determinant(*self._square(matrix))
             case n.At(body, variables, values) if not any(
                 isinstance(p, n.Derivative | n.Expectation) for p in walk(body)
             ):
@@ -235,7 +213,7 @@ class Scope:
         return sums.linear(kind, tuple(leaves.values()), inner._conditional(body), *ends)
 
     def _fold(self, formula: n.Binder) -> Poly:
-        if (formula.index.name, "size") in work().qualities:  # it would be captured wherever it stands in a shape
+        if (formula.index.name, "size") in work().qualities:  # an index would capture the size in a shape
             raise NoProof
         scope, index = self.running(formula.range)
         listed = sums.written_out(*index.args[:2]) if isinstance(formula, n.Sum | n.Product) else None
@@ -266,7 +244,7 @@ class Scope:
             case n.Symbol(name):
                 return entry(name, self._arithmetic(base), place)
             case n.Inverse(matrix):
-                simpler = _inverted(_opened(matrix))
+                simpler = inverse_by_parts(matrix)
                 return (
                     self.poly(component(simpler, indices))
                     if simpler
@@ -295,41 +273,7 @@ class Scope:
         return binder("array", indices, body) if indices else body
 
     def _square(self, matrix: Formula) -> tuple[Leaves, Poly]:
-        if not _is_square(matrix):
+        if not is_square(matrix):
             raise NoProof
         scope, indices, symbols = self.spread(matrix.shape)
         return indices, scope.poly(component(matrix, symbols))
-
-    def _determinant(self, matrix: Formula) -> Poly:
-        match matrix:
-            case n.Transpose(operand):
-                return self.poly(n.Det(operand))
-            case n.Inverse(operand):
-                return self.poly(1 / n.Det(operand))
-            case n.MatMul(factors) if all(map(_is_square, factors)):
-                return multiplied(self.poly(n.Det(factor)) for factor in factors)
-        return matrices.determinant(*self._square(matrix))
-
-
-def _opened(formula: Formula) -> Formula:
-    return _opened(formula.body) if isinstance(formula, n.Named) else formula
-
-
-def _is_square(matrix: Formula) -> bool:
-    return len(matrix.shape) == 2 and matrix.shape[0] == matrix.shape[1]
-
-
-def _inverted(matrix: Formula) -> Formula | None:
-    """The inverse of a matrix, if it can be had from those of its parts."""
-    match matrix:
-        case n.Inverse(operand):
-            return operand
-        case n.Transpose(operand):
-            return n.Transpose(n.Inverse(operand))
-        case n.MatMul(factors) if all(map(_is_square, factors)):
-            return n.MatMul(tuple(map(n.Inverse, reversed(factors))))
-        case n.Mul((scalar, *rest)) if not scalar.shape:
-            return n.Inverse(n.multiply(rest)) / scalar
-        case n.Symbol(name) if (name, "orthogonal") in work().qualities:
-            return n.Transpose(matrix)
-    return None

@@ -7,6 +7,7 @@ from itertools import combinations, islice, product
 import sympy as sp
 
 from derive.calculus.branches import HOLDS, branch
+from derive.calculus.convexity import is_convex
 from derive.calculus.derivation import Block, Chain, Step, say
 from derive.calculus.exact import neat, where
 from derive.calculus.limits import Approach
@@ -153,9 +154,9 @@ class Examination:
             return None
         rise = exact.write(self.land.body) - level
         for form, (side, relation) in product([rise, sp.factor(rise)], ((1, ">="), (-1, "<="))):
-            if exact.holds(form, relation, *self.land.restrictions):  # type: ignore[arg-type]
+            if exact.holds(form, relation, *self.land.restrictions):
                 start = self.land.objective.named - exact.read(level) if level else self.land.objective.named
-                steps = Step("Simplify", exact.read(form)), Step("Signs", ZERO, relation)  # type: ignore[arg-type]
+                steps = Step("Simplify", exact.read(form)), Step("Signs", ZERO, relation)
                 self.blocks += [say("The value here is ", exact.read(level), ", and throughout the domain")]
                 self.blocks += [
                     Chain(where(start, self.land.constants), steps),
@@ -165,8 +166,6 @@ class Examination:
         return None
 
     def _by_convexity(self) -> Kind | None:
-        from derive.calculus.convexity import is_convex
-
         objective = self.land.objective
         for side, word in ((1, "convex"), (-1, "concave")):
             if is_convex(replace(objective, body=objective.body if side > 0 else -objective.body)):
@@ -178,7 +177,7 @@ class Examination:
 
     def _along_lines(self) -> Kind | None:
         """A saddle, if the function rises along one ray and falls along another. Lines never prove an extremum."""
-        land, rays = self.land, {}
+        land, rays = self.land, dict[int | None, tuple[Values, Expr]]()
         if len(land.unknowns) < 2:
             return None
         step = land.exact.letter("tsh")

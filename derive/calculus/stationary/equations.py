@@ -99,7 +99,10 @@ class Solver:
 
     def _given(self, unknown: Expr, value: Expr, equations: list[Expr], case: Solution) -> Iterator[Solution]:
         values = {other: self.exact.reduced(own.subs(unknown, value)) for other, own in case.values.items()}
-        return self.solve(equations, replace(case, values={**values, unknown: self.exact.reduced(value)}))
+        return self.solve(
+            equations,
+            replace(case, values={**values, unknown: sp.expand(value) if case.integers else self.exact.reduced(value)}),
+        )
 
     def _isolate(self, equation: Expr, unknown: Expr, equations: list[Expr], case: Solution) -> Iterator[Solution]:
         """a x + b = 0: either a = b = 0, or x = -b/a."""

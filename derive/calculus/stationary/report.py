@@ -1,10 +1,11 @@
 """One solution, described and classified."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
 from derive.calculus.branches import branches, is_smooth_inside, needs
+from derive.calculus.convexity.terms import listed
 from derive.calculus.derivation import Block, Derivation, Statement, say
 from derive.calculus.exact import is_real
 from derive.calculus.stationary.classification import Examination
@@ -84,7 +85,7 @@ def _at_a_kink(test: Examination) -> tuple[Kind, bool]:
 
 
 def _described(
-    land: Landscape, solution: Solution, conditions: list[Formula], nature: Nature, rough: bool
+    land: Landscape, solution: Solution, conditions: Sequence[Formula], nature: Nature, rough: bool
 ) -> Iterator[Block]:
     read = land.exact.read
     for symbol, root in land.exact.roots.items():
@@ -93,28 +94,22 @@ def _described(
             yield Statement(n.Compare("=", read(root.equation), ZERO))
     pairs = zip(land.coordinates, land.unknowns, strict=True)
     equations = [n.Compare("=", cell, read(solution.values[x])) for cell, x in pairs if x in solution.values]
-    listed = _listed([*equations, *conditions])
-    integers = [
-        " for any integer" + "s "[len(solution.integers) == 1 :],
-        *_listed(list(map(read, solution.integers))),
-    ] * bool(solution.integers)
+    place = listed([*equations, *conditions])
+    subject = "kinks" if rough else "stationary points"
     if nature == "unsolved":
-        where = [" where ", *listed] if listed else []
-        yield say(f"Could not solve for the {'kinks' if rough else 'points'}", *where, f": {solution.obstacle}.")
-    elif nature == "point":
-        yield say("At ", *listed, ":")
-    else:
-        shape = "periodic family" if solution.integers else "continuum"
         yield say(
-            f"There is a {shape} of {'kinks' if rough else 'stationary points'}: ",
-            *(["all points with ", *listed] if listed else ["all points"]),
-            *integers,
-            ".",
+            f"Could not solve for the {subject}", *([" where ", *place] if place else []), f": {solution.obstacle}."
         )
-
-
-def _listed(formulas: list[Formula]) -> list[str | Formula]:
-    return [part for formula in formulas for part in (", ", formula)][1:]
+    elif nature == "point":
+        yield say("Consider the point where ", *place, ".")
+    elif solution.integers:
+        numbers = listed(list(map(read, solution.integers)))
+        forms = [part for own in equations for part in (", ", own.left, " is of the form ", own.right)][1:]
+        limited = [" with ", *listed(conditions)] if conditions else []
+        yield say(f"There is a periodic family of {subject}: ", *forms, ", for any integer ", *numbers, *limited, ".")
+    else:
+        whole = "curve" if len(land.unknowns) == 2 and len(equations) + len(solution.equations) == 1 else "continuum"
+        yield say(f"There is a {whole} of {subject}: all points", *([" with ", *place] if place else []), ".")
 
 
 def _public(land: Landscape, parameter: n.Symbol, solution: Solution) -> Expr:

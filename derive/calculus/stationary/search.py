@@ -7,6 +7,7 @@ from itertools import combinations, combinations_with_replacement, islice, produ
 import sympy as sp
 
 from derive.calculus.branches import branches, is_smooth_inside, needs
+from derive.calculus.convexity.terms import listed
 from derive.calculus.derivation import Block, Chain, Derivation, Statement, Step, say
 from derive.calculus.exact import distinct, is_real, neat
 from derive.calculus.stationary.equations import SAMPLES, Solution, Solver
@@ -45,8 +46,8 @@ def search(land: Landscape) -> Search:
     kinks = list(filter(None, (examined(land, solution, rough=True) for solution in rough)))
     blocks += _summary(land, solver, points, kinks)
     blocks += [block for point in points + kinks for block in point.derivation.blocks]
-    listed = tuple(point for point in points + kinks if point.kind != "not stationary")
-    return Search(listed, Derivation("Stationary points", tuple(blocks)))
+    kept = tuple(point for point in points + kinks if point.kind != "not stationary")
+    return Search(kept, Derivation("Stationary points", tuple(blocks)))
 
 
 def _kinks(land: Landscape, solver: Solver, edges: list[Expr]) -> list[Solution]:
@@ -99,7 +100,7 @@ def _equations(land: Landscape, sides: dict[Formula, int], slopes: list[Formula]
     if region:
         yield say(
             "On the piece where ",
-            *[part for own in region for part in (" and ", own)][1:],
+            *listed(region),
             f", ask where {subject} zero:",
         )
     else:
@@ -176,11 +177,13 @@ def _different(land: Landscape, solutions: list[Solution]) -> list[Solution]:
 
 def _summary(land: Landscape, solver: Solver, points: list[Stationary], kinks: list[Stationary]) -> Iterator[Block]:
     if assumed := list(dict.fromkeys(solver.nonzero)):
-        listed = [part for own in assumed for part in (" and ", n.Compare("!=", land.exact.read(own), ZERO))][1:]
-        yield say("Suppose that ", *listed, ". Other values of the constants are not examined.")
+        conditions = listed([n.Compare("!=", land.exact.read(own), ZERO) for own in assumed])
+        yield say("Suppose that ", *conditions, ". Other values of the constants are not examined.")
     away = " away from its kinks and edges" if kinks else ""
     if any(point.nature == "unsolved" for point in points):
         yield say("These equations could not be solved completely, so the list that follows may be incomplete.")
+    elif not points and any(kink.nature != "kink" and kink.kind != "not stationary" for kink in kinks):
+        yield say("There is no solution inside a piece, which leaves the points where pieces meet.")
     elif not points:
         yield say(
             "There is no real solution in the domain, so ", land.objective.named, f" has no stationary point{away}."
@@ -190,6 +193,4 @@ def _summary(land: Landscape, solver: Solver, points: list[Stationary], kinks: l
             f"There {'is one solution' if len(points) == 1 else f'are {len(points)} solutions'} in the domain{away}."
         )
     if land.restrictions:
-        yield say(
-            "An extremum on the edge of the stated domain, or under a constraint, need not be stationary and is not sought."
-        )
+        yield say("An extremum on the edge of the stated domain need not be stationary, and is not sought.")

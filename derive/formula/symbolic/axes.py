@@ -59,7 +59,7 @@ def _span(index: Expr, ranges: Mapping[Expr, Span]) -> Span | None:
 
 
 def _axis(base: Expr, size: Expr | None, spans: list[Span]) -> Span:
-    """An axis starts at 0 if subscript 0 is used. Otherwise it starts at 1, unless its stated size leaves room for 0."""
+    """An axis starts at 0 if subscript 0 is used, or if it has a stated size that no subscript reaches; else at 1."""
     lows, highs = [low for low, _ in spans if low.is_Number], [high for _, high in spans]
     if any(low < 0 for low in lows):
         raise DeriveError(f"{base} is used with a negative subscript")

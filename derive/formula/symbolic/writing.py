@@ -1,7 +1,7 @@
 """A formula as a SymPy expression that a user can compare, substitute in and evaluate.
 
 Definitions are unfolded, and scalars are plain symbols. Arrays are `IndexedBase`s of real entries or, in a formula that
-uses matrix algebra, `MatrixSymbol`s. Either way their positions count from 0, as those of SymPy's and NumPy's arrays do.
+uses matrix algebra, `MatrixSymbol`s. Either way their positions count from 0, as in SymPy's and NumPy's arrays.
 """
 
 from collections.abc import Mapping
