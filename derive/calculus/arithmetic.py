@@ -5,10 +5,18 @@ from fractions import Fraction
 from math import prod
 
 from derive.calculus.entries import ENTRYWISE
-from derive.calculus.likeness import key
+from derive.calculus.likeness import key, remembered
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, Formula
 from derive.formula.tree import children, free, rebuild, unfold
+
+
+@remembered
+def extent(formula: Formula) -> int:
+    """A bound on the number of nodes once every definition is opened, which may be exponential in what is written."""
+    if isinstance(formula, n.Apply):
+        return extent(formula.function) * max(map(extent, formula.arguments), default=1)
+    return 1 + sum(map(extent, children(formula)))
 
 
 def scalar_parts(formula: Formula) -> Iterator[Formula]:

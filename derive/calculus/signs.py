@@ -15,7 +15,7 @@ from operator import add, mul, or_
 import sympy as sp
 
 from derive.calculus import semidefinite
-from derive.calculus.arithmetic import linear, replaced, scalar_parts, unfolded
+from derive.calculus.arithmetic import extent, linear, replaced, scalar_parts, unfolded
 from derive.calculus.factoring import factors, polynomial_sign
 from derive.calculus.intervals import NONNEGATIVE, POSITIVE, REALS, SIDES, Interval, around, point
 from derive.calculus.tidy import tidy
@@ -28,6 +28,7 @@ from derive.formula.symbolic import Algebra
 from derive.formula.tree import children, free, root, unfold
 
 _CONSTANTS = {"pi": around(pi), "e": around(e), "infinity": POSITIVE}
+MAX_EXTENT = 20_000  # nodes of a formula on which algebra is tried
 MAX_VALUES = 5  # of a label whose values are tried in turn
 
 _SOME = Interval.closed(1, inf)
@@ -71,6 +72,8 @@ class Signs:
             return True
         if relation == ">" and self.interval(formula).is_always(">=") and self._is_nonzero(formula):
             return True
+        if extent(formula) > MAX_EXTENT:
+            return False
         if self.factored(formula)[1].is_always(relation):
             return True
         label, values = self.label(formula := unfolded(formula))

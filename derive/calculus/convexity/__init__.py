@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 __all__ = ["Convexity", "convexity", "is_convex"]
 
 MAX_REMEDIES = 8  # assumptions that are tried
-REMEDY_ATTEMPTS = 8  # for the proof under each
+REMEDY_ATTEMPTS = 12  # for the proof under each
 
 Verdict = Literal["convex", "not convex", "unknown"]
 
@@ -95,8 +95,8 @@ def _findings(certificate: Certificate) -> object:
 
 
 def _undecided(objective: Objective, obstacle: Formula) -> Remark:
-    lead = "Whether ", objective.named, " is convex is unknown: no rule shows that "
-    return say(*lead, obstacle, " is convex on a convex domain, and no chord that was tried fails.")
+    lead = "Whether ", objective.named, " is convex is unknown: no rule gets past "
+    return say(*lead, obstacle, ", and no chord that was tried fails.")
 
 
 def _each_alone(verdicts: Mapping[Symbol, Verdict]) -> Iterator[Remark]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from derive.calculus.arithmetic import extent
 from derive.calculus.convexity import composition, forms, rewriting
 from derive.calculus.convexity.domain import convex_facts, domain
 from derive.calculus.convexity.pieces import piecewise_test
@@ -11,13 +12,15 @@ from derive.calculus.convexity.scores import atoms, is_smooth, score_choices, sk
 from derive.calculus.convexity.smooth import second_derivative_test
 from derive.calculus.convexity.terms import Proof, Term, split
 from derive.calculus.likeness import key
-from derive.calculus.signs import Signs
+from derive.calculus.signs import MAX_EXTENT, Signs
 from derive.calculus.tidy import tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import names
+
+MAX_DEPTH = 24  # of terms that wait for the proof of another
 
 _DIRECT = (second_derivative_test, forms.quadratic_form, forms.double_sum, forms.log_determinant, forms.inverse_form)
 _FROM_PARTS = (composition.known_function, composition.norm, composition.log_sum_exp, composition.monotone_function)
@@ -37,6 +40,8 @@ def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = M
 
     Terms in matrix style may be convex only together, so they get a second try with their entries written out.
     """
+    if extent(objective.body) > MAX_EXTENT:
+        return objective.body
     signs = Signs.about(objective)
     taken = names(objective.named, *objective.parameters, *objective.definitions, *objective.facts)
     scope = Scope.of(variables, convex_facts(signs, Scope.of(variables, Signs(), taken)), taken, attempts)
@@ -106,12 +111,13 @@ def _prove_cluster(terms: Sequence[Term], scope: Scope) -> Proof | None:
 
 def _prove_term(term: Term, scope: Scope) -> Proof | None:
     goal = (key(term.summand), term.sums, scope.signs.facts)
-    if goal in scope.unproved:
+    if goal in scope.unproved or scope.depth > MAX_DEPTH:
         return None
-    scope.spend()
     scope.unproved.add(goal)
     if proof := next(filter(None, _attempts(term, replace(scope, depth=scope.depth + 1))), None):
         scope.unproved.remove(goal)
+    else:
+        scope.spend()
     return proof
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from math import inf
 
 from derive.calculus.entries import written_out
@@ -13,8 +14,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import children, free, fresh, rebuild, unfold
 
-MAX_ATTEMPTS = 400  # at terms and pieces, in one proof
-MAX_DEPTH = 24  # of terms that wait for the proof of another
+MAX_ATTEMPTS = 200  # terms that fail, pieces and long derivatives, in one proof
 
 _LINEAR = (n.Add, n.Neg, n.Transpose, n.Trace, n.Diag, n.Grid, n.Filled)
 _PRODUCTS = (n.Mul, n.MatMul, n.Dot)
@@ -60,8 +60,8 @@ class Scope:
         """The scope in which only these scalars vary."""
         return replace(self, directions={variable.name: variable for variable in variables}, degrees={})
 
-    def spend(self) -> None:
-        if next(self.attempts, None) is None or self.depth > MAX_DEPTH:
+    def spend(self, count: int = 1) -> None:
+        if len(list(islice(self.attempts, count))) < count:
             raise LimitError("the search for a proof takes too many attempts")
 
     def varies(self, formula: Formula) -> bool:

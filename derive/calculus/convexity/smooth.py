@@ -18,6 +18,7 @@ from derive.calculus.tidy import is_zero, tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula, Symbol
 
+_SHORT = 12  # the size up to which a function is differentiated free of charge
 _LONG = 20  # the size from which a first derivative is factored before it is differentiated again
 
 Matrix = list[list[Formula]]
@@ -49,6 +50,7 @@ def second_derivative_test(term: Term, scope: Scope) -> Proof | None:
 
 def interior(shape: Curve) -> Curve | None:
     """The curve inside its domain, where it has derivatives. None if a root may meet 0 there, as in √(t²)."""
+    shape.scope.spend(len(shape.scores) * (size(shape.function) // _SHORT) ** 2)  # for the derivatives to come
     inside: list[Formula] = []
     for own in conditions(shape.function, shape.scope):
         if isinstance(own.fact, n.Compare) and own.fact.relation != "!=" and shape.scope.varies(own.fact):

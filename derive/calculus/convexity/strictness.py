@@ -10,7 +10,7 @@ from derive.calculus.convexity.domain import unindexed
 from derive.calculus.convexity.prover import Certificate
 from derive.calculus.convexity.scope import Scope
 from derive.calculus.convexity.scores import MAX_SCORES
-from derive.calculus.convexity.terms import Firm, Term, listed
+from derive.calculus.convexity.terms import Firm, Term, Words, listed
 from derive.calculus.derivation import Remark, say
 from derive.calculus.entries import component, entry, new_indices
 from derive.calculus.tidy import tidy
@@ -87,28 +87,25 @@ def strictness(certificate: Certificate, name: Formula) -> Iterator[Remark]:
             yield say("If ", constant, " is positive, the convexity is strict, and ", name, " has at most one minimum.")
             return
     moved = {name for own in firm for name in free(own.line)}
-    if all(direction.name in moved for direction in scope.directions.values()) and any(
-        own.sums or own.line.shape for own in firm
-    ):
-        exact = all(part.bend and part.firm for part in certificate.proof) and not any(
-            map(scope.varies, scope.signs.facts)
-        )
-        exact = exact and len(firm) == sum(len(part.firm) for part in certificate.proof)
-        yield _by_rank(firm, scope, "exactly when" if exact else "if")
+    if moved >= {direction.name for direction in scope.directions.values()}:
+        yield from [_by_rank(firm, certificate)] if any(own.sums or own.line.shape for own in firm) else ()
 
 
-def _by_rank(firm: Sequence[Firm], scope: Scope, when: str) -> Remark:
+def _by_rank(firm: Sequence[Firm], certificate: Certificate) -> Remark:
+    """The condition is necessary too if the lines make up the whole second derivative, and the domain has no edge."""
+    proof, scope = certificate.proof, certificate.scope
+    is_whole = all(part.bend and part.firm for part in proof) and len(firm) == sum(len(part.firm) for part in proof)
+    when = "exactly when" if is_whole and not any(map(scope.varies, scope.signs.facts)) else "if"
     lines = list(dict.fromkeys(own.line for own in firm))
     indices = list(dict.fromkeys(binder.index for own in firm for binder in _used(own)))
-    every = [" for every ", *listed(indices)] if indices else []
-    rank = _design(lines[0], firm[0], scope) if len(lines) == 1 else []
-    lead = f"The convexity is strict, and a minimum is unique, {when} no direction but 0 makes "
-    return say(
-        lead, *listed(lines), " vanish", *every, *([f": that is, {when.split()[-1]} ", *rank] if rank else []), "."
-    )
+    words: Words = [f"The convexity is strict, and a minimum is unique, {when} no direction but 0 makes "]
+    words += [*listed(lines), " vanish", *([" for every ", *listed(indices)] if indices else [])]
+    if len(lines) == 1 and (rank := _design(lines[0], firm[0], scope)):
+        words += [f": that is, {when.split()[-1]} ", *rank]
+    return say(*words, ".")
 
 
-def _design(line: Formula, firm: Firm, scope: Scope) -> list[str | Formula]:
+def _design(line: Formula, firm: Firm, scope: Scope) -> Words:
     """The condition on X, where the line is X a or its entry, with or without a bias."""
     rows = (*(binder.index for binder in _used(firm)), *new_indices(len(line.shape), line))
     whole = line.shape or tuple(binder.range for binder in _used(firm) if not binder.where)
@@ -117,9 +114,8 @@ def _design(line: Formula, firm: Firm, scope: Scope) -> list[str | Formula]:
     match [term for term in terms if term not in biases]:
         case [n.Sum(n.Mul((n.Entry() as left, n.Entry() as right)), index, axis, None)] if len(biases) < 2:
             data, direction = sorted((left, right), key=lambda part: len(part.indices), reverse=True)
-            fits = (
-                data.indices == (*rows, index) and direction.indices == (index,) and data.base.shape == (*whole, axis)
-            )
-            if fits and isinstance(data.base, Symbol) and direction.base in scope.directions.values():
+            is_product = data.indices == (*rows, index) and direction.indices == (index,)
+            is_whole = isinstance(data.base, Symbol) and data.base.shape == (*whole, axis)
+            if is_product and is_whole and direction.base in scope.directions.values():
                 return [data.base, ", beside a column of ones," * len(biases) + " has full column rank"]
     return []

@@ -87,3 +87,8 @@ convexity(read_loss("adaline")), convexity(read_loss("logistic"))
 print({"numpy", "scipy"} & set(sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_definitions_that_open_to_an_exponential_size_are_left_alone():
+    layers = "; ".join(rf"a_{{{k}}} = a_{{{k - 1}}}^2 + \sin(a_{{{k - 1}}})" for k in range(2, 26))
+    assert not is_convex(read_loss(f"f(x) = a_{{25}}; a_{{1}} = x^2; {layers}"))

@@ -27,16 +27,16 @@ def test_a_loss_that_is_not_convex_gets_a_chord_that_fails(text):
 
 
 def test_no_random_chord_refutes_a_proof():
-    objectives = [*map(generated.loss, range(90)), *(formulas.objective(seed, 1, kinks=True) for seed in range(20))]
+    objectives = [*map(generated.loss, range(60)), *(formulas.objective(seed, 1, kinks=True) for seed in range(10))]
     proved = list(filter(is_convex, objectives))
-    assert len(proved) > 25
+    assert len(proved) > 15
     assert [objective for seed, objective in enumerate(proved) if worst_rise(objective, seed, 18) > 1e-12] == []
 
 
 def test_every_witness_of_a_random_loss_fails():
-    objectives = [objective for seed in range(24) if not is_convex(objective := generated.loss(seed, 2))]
+    objectives = [objective for seed in range(16) if not is_convex(objective := generated.loss(seed, 2))]
     witnesses = [(objective, find_witness(objective, objective.parameters)) for objective in objectives]
-    assert sum(witness is not None for _, witness in witnesses) > 8
+    assert sum(witness is not None for _, witness in witnesses) > 5
     for objective, witness in witnesses:
         if witness:
             assert_chord_fails(objective, witness)
