@@ -9,7 +9,7 @@ from functools import reduce
 from itertools import combinations_with_replacement
 from numbers import Rational, Real
 
-from derive.calculus.branches import is_smooth_at as is_smooth_at
+from derive.calculus.branches import is_smooth_at
 from derive.calculus.derivation import Block, Chain, Derivation, say
 from derive.calculus.exact import at_point, fitted, sized, where
 from derive.errors import DeriveError

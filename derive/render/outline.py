@@ -4,7 +4,7 @@ An outline stands alone: it introduces every array, name and assumption that it 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from derive.calculus.derivation import Block, Chain, Derivation, Remark, Statement
@@ -96,15 +96,14 @@ def _opens_in_prose(array: n.Symbol, blocks: Iterable[Block]) -> bool:
     return isinstance(block, Remark) and formula == array
 
 
-def _enumerated(boxes: Sequence[Box]) -> list[str | Box]:
+def _enumerated(items: Sequence[Box | Formula]) -> list[str | Box | Formula]:
     """a, b and c"""
-    separators = [""] + [", "] * (len(boxes) - 2) + [" and "]
-    return [part for pair in zip(separators, boxes, strict=False) for part in pair]
+    separators = [""] + [", "] * (len(items) - 2) + [" and "]
+    return [part for pair in zip(separators, items, strict=False) for part in pair]
 
 
-def _entrywise(fact: Formula, body: Formula) -> Formula:
-    """A condition on each entry, with the indices that the body uses: yⱼ > 0 for y > 0."""
-    indices = {part.range: part.index for part in reversed(list(walk(body))) if isinstance(part, n.Binder)}
+def _entrywise(fact: Formula, indices: Mapping[n.Range, n.Symbol]) -> Formula:
+    """A condition on each entry, with the usual index of each axis: yⱼ > 0 for y > 0."""
 
     def entry(array: Formula) -> Formula:
         chosen = tuple(dict.fromkeys(indices[axis] for axis in array.shape if axis in indices))
@@ -113,7 +112,7 @@ def _entrywise(fact: Formula, body: Formula) -> Formula:
     match fact:
         case n.Member(subject, values):
             return n.Member(entry(subject), values)
-        case n.Compare(relation, left, right) if not (left.shape and right.shape):
+        case n.Compare(relation, left, right) if relation not in ("=", "!=") and not (left.shape and right.shape):
             return n.Compare(relation, entry(left), entry(right))
     return fact
 
@@ -125,6 +124,7 @@ class _Author:
         self.letters = letters
         self._introduced: list[Formula] = []
         self._subject = ""  # the objective's name, which may come back as a function
+        self._indices: dict[n.Range, n.Symbol] = {}
 
     def opening(self, objective: Objective) -> Iterator[Item]:
         yield Heading("The loss" if objective.data else "The function")
@@ -133,6 +133,8 @@ class _Author:
         symbols = [*objective.parameters, *objective.data.values(), *(s for s in used if s.name not in objective.sizes)]
         self._introduced.append(objective.named)
         self._subject = objective.name
+        binders = [part for part in walk(objective.body) if isinstance(part, n.Binder)]
+        self._indices = {binder.range: binder.index for binder in reversed(binders)}
         shapes = self._shapes(self._new(symbols))
         if is_unknown(objective):
             yield from self.paragraph("For ", *shapes, ", let ", head(objective), " be a smooth function.")
@@ -142,8 +144,8 @@ class _Author:
         if definitions:
             yield from self.paragraph("where")
             yield from (self.equation(*sides(definition)) for definition in definitions)
-        if facts := [typeset(_entrywise(fact, objective.body), self.letters) for fact in objective.facts]:
-            yield from self.paragraph("Assume ", *_enumerated(facts), ".")
+        if objective.facts:
+            yield from self.paragraph("Assume ", *_enumerated(objective.facts), ".")
         for symbol, value in objective.defaults:
             yield from self.paragraph("The default value of ", symbol, " is ", value, ".")
 
@@ -176,7 +178,7 @@ class _Author:
         """Prose, interrupted by a display wherever a formula is too wide to stand in a line of it."""
         pending: list[str | Box] = []
         for part in parts:
-            part = typeset(part, self.letters) if isinstance(part, Formula) else part
+            part = typeset(_entrywise(part, self._indices), self.letters) if isinstance(part, Formula) else part
             if isinstance(part, Box) and part.width > _WIDEST_INLINE:
                 yield from [Paragraph(tuple(pending))] * bool(pending)
                 yield Display(part)
@@ -193,7 +195,7 @@ class _Author:
         self._introduced.extend(new)
         return new
 
-    def _shapes(self, symbols: Iterable[Formula]) -> list[str | Box]:
+    def _shapes(self, symbols: Iterable[Formula]) -> list[str | Box | Formula]:
         return _enumerated([member(symbol, REALS, self.letters) for symbol in symbols])
 
     def _display(self, block: Chain | Statement) -> Display:
