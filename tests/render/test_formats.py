@@ -80,9 +80,11 @@ def test_markdown_avoids_what_github_mangles_or_refuses():
     assert not re.search(r"_|\\[{},|\\]", outside_code)
 
 
-@pytest.mark.parametrize("name", ["adaline", "logistic"])
-def test_the_checker_confirms_a_lone_derivation(name):
-    verdicts = {claim.verdict for claim in check_text(Loss(name).hessian().markdown()).claims}
+@pytest.mark.parametrize(
+    ("name", "section"), [("adaline", "convexity"), ("poisson", "hessian"), ("logistic", "gradient")]
+)
+def test_the_checker_confirms_a_lone_derivation(name, section):
+    verdicts = {claim.verdict for claim in check_text(Loss(name).show(section).markdown()).claims}
     assert "proved" in verdicts
     assert verdicts <= {"proved", "tested", "given"}
 
