@@ -2,7 +2,7 @@
 
     python benchmarks/nist.py FOLDER
 
-FOLDER holds the .dat files of the Statistical Reference Datasets, https://www.itl.nist.gov/div898/strd/nls/.
+FOLDER holds the .dat files of the Statistical Reference Datasets for nonlinear regression.
 """
 
 import argparse

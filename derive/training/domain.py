@@ -16,6 +16,7 @@ from derive.training.assumptions import QUALITIES, require
 from derive.training.binding import Binding
 from derive.training.calculator import computed
 from derive.training.problem import Array, Bounds, Problem, Vector
+from derive.training.solvers.task import Mapped
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 _DEFINITE = ("positive definite", "positive semidefinite")
@@ -61,6 +62,12 @@ class Domain:
     def guarded(self, problem: Problem) -> Problem:
         """The problem, with an infinite value wherever a matrix is not definite as stated."""
         return _Guarded(problem, self) if self.definite else problem
+
+    def symmetrised(self, problem: Problem) -> Problem:
+        """The problem of the symmetric part of each matrix that is stated to be symmetric."""
+        if self.independent.size == self.layout.size:
+            return problem
+        return Mapped(problem, (self.basis / self.basis.sum(axis=0)) @ self.basis.T)
 
     def require(self, theta: Vector) -> None:
         values = {**self._binding.values, **self.layout.split(theta)}

@@ -96,7 +96,7 @@ class Compiled:
     def _descend(self, domain: Domain, start: Vector, run: Run) -> Fit:
         is_batch = run.options.solver == "gd"
         problem = self._fast.for_many_epochs() if self._fast and is_batch else self.problem
-        task = Task(domain.guarded(problem), domain.bounds, start, texture(self.objective))
+        task = Task(domain.symmetrised(domain.guarded(problem)), domain.bounds, start, texture(self.objective))
         rows = None if is_batch else self._fast or RowProblem(self._general, start)
         fit = Descent(task, run, domain.project, rows).fit()
         reached = Verdict(self.binding.layout.flatten(fit.params.values()), Outcome.OPTIMUM)

@@ -51,8 +51,10 @@ def test_a_gaussian_in_mean_and_precision():
     np.testing.assert_allclose(fit.params["P"], np.linalg.inv(np.cov(X.T, bias=True)))
 
 
-def test_the_nearest_symmetric_matrix():
-    fit = Loss(r"f(A) = \|A - B\|_F^2; A = A^\top").compile(B=X[:3]).fit()
+@pytest.mark.parametrize("solver", ["auto", "gd"])
+def test_the_nearest_symmetric_matrix(solver):
+    fit = Loss(r"f(A) = \|A - B\|_F^2; A = A^\top").compile(B=X[:3]).fit(solver)
+    assert fit.converged
     np.testing.assert_allclose(fit.params["A"], (X[:3] + X[:3].T) / 2)
 
 
