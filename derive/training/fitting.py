@@ -109,7 +109,7 @@ class Compiled:
         minimiser = Minimiser(self.objective, self.problem, domain, lambda: self._general.values, options.solver)
         verdict, method = minimiser.minimise(start, Budget(run))
         objection = _objection(verdict, domain)
-        message = objection or f"{verdict.outcome.value} after {len(run.history) - 1} iterations"
+        message = objection or f"{verdict.outcome.value} at iteration {len(run.history) - 1}"
         value = self.problem.value(verdict.theta)
         return run.finish(verdict.theta, value, solver=method, converged=objection is None, message=message)
 

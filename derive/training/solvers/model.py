@@ -6,6 +6,7 @@ Variables that a bound holds in place are left out. For many variables the model
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import norm
@@ -37,7 +38,7 @@ class Model:
     @cached_property
     def tolerance(self) -> float:
         """A change in the loss that is too small to count: rounding in the loss itself, or in its terms."""
-        return 1e-11 * abs(self.value) + (3e-8 * self.size) * (3e-8 * self.size)
+        return 1e-11 * abs(self.value) + float(np.square(3e-8 * self.size))
 
     @cached_property
     def _stiffness(self) -> Vector:
@@ -93,24 +94,41 @@ def model_at(task: Task, theta: Vector) -> Model | None:
     free = ~((theta <= lower) & (gradient > 0) | (theta >= upper) & (gradient < 0) | (lower == upper))
     if not (np.isfinite(value) and np.isfinite(gradient[free]).all()):
         return None
-    is_dense, point = theta.size <= LARGEST_DENSE, np.abs(theta[free])
-    basis, matrix = (
-        (None, task.problem.hessian(theta)[free][:, free]) if is_dense else krylov(task.problem, theta, gradient, free)
-    )
-    if not np.isfinite(matrix).all():
-        return None
-    if basis is None:
-        scale = _equilibrated(matrix)
-        curvatures, vectors = np.linalg.eigh(matrix / scale / scale[:, None])
-        vectors, stiffness, spread = vectors / scale[:, None], np.abs(matrix.diagonal()), np.abs(matrix) @ point
+    if theta.size <= LARGEST_DENSE:
+        spectrum = _scaled_spectrum(task.problem.hessian(theta)[free][:, free], np.abs(theta[free]))
     else:
-        curvatures, vectors = np.linalg.eigh(matrix)
-        vectors, stiffness = basis @ vectors, np.abs(curvatures).mean()
-        spread = stiffness * point
-    directions = np.zeros((theta.size, len(matrix)))
+        spectrum = _sketched_spectrum(*krylov(task.problem, theta, gradient, free), np.abs(theta[free]))
+    if spectrum is None:
+        return None
+    curvatures, vectors, size, spread = spectrum
+    directions = np.zeros((theta.size, len(curvatures)))
     directions[free] = vectors
-    size = float(norm(np.sqrt(stiffness) * point, check_finite=False))
     return Model(theta, value, directions, curvatures, gradient[free] @ vectors, size, spread @ np.abs(vectors))
+
+
+class _Spectrum(NamedTuple):
+    curvatures: Vector
+    vectors: Array
+    size: float
+    spread: Vector  # |H| |θ|
+
+
+def _scaled_spectrum(hessian: Array, magnitudes: Vector) -> _Spectrum | None:
+    if not np.isfinite(hessian).all():
+        return None
+    scale = _equilibrated(hessian)
+    curvatures, vectors = np.linalg.eigh(hessian / scale / scale[:, None])
+    size = norm(np.sqrt(np.abs(hessian.diagonal())) * magnitudes, check_finite=False)
+    return _Spectrum(curvatures, vectors / scale[:, None], size, np.abs(hessian) @ magnitudes)
+
+
+def _sketched_spectrum(basis: Array, hessian: Array, magnitudes: Vector) -> _Spectrum | None:
+    """From the Hessian in a subspace, whose mean curvature stands in for the diagonal."""
+    if not np.isfinite(hessian).all():
+        return None
+    curvatures, vectors = np.linalg.eigh(hessian)
+    mean = np.abs(curvatures).sum() / max(1, len(curvatures))
+    return _Spectrum(curvatures, basis @ vectors, np.sqrt(mean) * norm(magnitudes), mean * magnitudes)
 
 
 def _equilibrated(matrix: Array) -> Vector:
@@ -126,7 +144,8 @@ def krylov(
 ) -> tuple[Array, Array]:
     """An orthonormal basis grown from the gradient and a random vector, and the Hessian in that basis.
 
-    Products with the Hessian are differences of gradients.
+    The two sequences take turns, so each new vector comes from the last but one. Products with the Hessian are
+    differences of gradients.
     """
     random = np.random.default_rng(0)
     spacing, direction = 1e-7 * (np.abs(theta).max() or 1), np.zeros(theta.size)
