@@ -11,7 +11,7 @@ from derive.checking.hypotheses import rescue
 from derive.checking.report import Verdict
 from derive.checking.scope import Scope
 from derive.checking.suggest import mend
-from derive.checking.trial import Trial, indices_in
+from derive.checking.trial import Trial, indices_in, unknown
 from derive.errors import DeriveError, ShapeError
 from derive.formula import nodes as n
 from derive.formula.compare import weigh
@@ -53,22 +53,23 @@ def clash(trial: Trial, scope: Scope, setting: Setting) -> Finding:
     """Shapes that cannot fit are an error if the author stated them all."""
     run, error = trial.reading.run, trial.reading.error
     assert isinstance(error, ShapeError)
-    operands = run.faults[0].operands
-    arrays = {name for operand in operands for name, symbol in free(operand).items() if symbol.shape}
-    is_stated = arrays <= run.declared and bool(arrays or all(operand.shape for operand in operands))
-    is_stated &= all(map(scope.is_recent, run.used)) and not run.doubts and "denied" not in setting.cues
-    if not is_stated and not (setting.insisted and arrays <= run.declared):
+    is_here = not run.faults[0].is_inherited and all(map(scope.is_recent, run.used)) and "denied" not in setting.cues
+    if not trial.reading.is_misfit or not (setting.insisted or (is_here and not _doubts(trial, scope, implied=False))):
         return Finding("unchecked", f"{error.reason}; declaring the shapes would help")
-    return Finding("wrong", error.reason, {"shapes": error.shapes}, _transposed(trial), tuple(run.used))
+    return Finding("wrong", error.reason, {"shapes": error.shapes}, used=tuple(run.used))
 
 
-def _transposed(trial: Trial) -> str | None:
-    return None
+def _doubts(trial: Trial, scope: Scope, implied: bool = True) -> list[str]:
+    """The guesses in the reading, any of which forbids an alarm."""
+    run = trial.reading.run
+    unread = [f"the definition of {name} could not be read" for name in sorted(trial.search.survey.labels & scope.unread)]
+    strained = ["the shapes of its symbols had to be guessed"] * (not run.faults and run.penalty > _MOST_PENALTY)
+    return [*run.doubts, *unread, *strained, *[f"nothing defines {min(run.implied, default='')}"] * (implied and len(run.implied) > 1)]
 
 
 def failure(trial: Trial, scope: Scope, setting: Setting) -> Finding:
     """The verdict on a link that fails on every reading."""
-    claim, run = trial.claim, trial.reading.run
+    claim = trial.claim
     if "approximate" in setting.cues and _symbols(claim):
         return Finding("given", "the text presents it as an approximation")
     if "denied" in setting.cues and not setting.insisted:
@@ -79,13 +80,15 @@ def failure(trial: Trial, scope: Scope, setting: Setting) -> Finding:
     is_supposed = "assumed" in setting.cues and not setting.insisted and not (grounds and _symbols(claim))
     if is_supposed:
         return EQUATION
-    edit = _edit(trial, setting)
+    doubts = _doubts(trial, scope)
+    is_near = len(_symbols(claim.left) ^ _symbols(claim.right)) <= 2 or any(map(_is_worked, (claim.left, claim.right)))
+    edit = _edit(trial, setting) if not doubts and (is_near or not _symbols(claim.right)) else None
     if not grounds and not edit:
         return EQUATION
-    doubts = [*run.doubts, *["the shapes of its symbols had to be guessed"] * (run.penalty > _MOST_PENALTY)]
     if obstacle := next(iter(doubts), "") or ("" if edit else _obstacle(trial, scope)):
         return Finding("unchecked", f"it fails as read, but {obstacle}")
-    if hypotheses := rescue(claim, trial.reading.facts):
+    hypotheses = rescue(claim, trial.reading.facts)
+    if hypotheses and not any(isinstance(each, Compare) and {each.left, each.right} == {claim.left, claim.right} for each in hypotheses):
         needed = " and ".join(map(text, hypotheses))
         if not _is_ruled_out(hypotheses, trial, scope, setting):
             return Finding("unchecked", f"it holds if {needed}; say so, or add a `derive: given` hint")
@@ -100,7 +103,7 @@ def slip(trial: Trial, scope: Scope) -> Finding | None:
     """
     claim, run = trial.claim, trial.reading.run
     old = claim.left.body if isinstance(claim.left, n.Named) else unfold(claim.left)
-    if _symbols(claim.left) != _symbols(claim.right) or min(size(old), size(claim.right)) < _LEAST_SIZE_OF_A_SLIP:
+    if len(_symbols(claim)) < 2 or _symbols(claim.left) != _symbols(claim.right) or min(size(old), size(claim.right)) < _LEAST_SIZE_OF_A_SLIP:
         return None
     edit = mend(claim, trial.reading.facts, side="right") if all(map(scope.is_recent, run.used)) else None
     if not edit or run.doubts or _unscaled(edit.formula) in (_unscaled(old), _unscaled(claim.right)):
@@ -142,7 +145,7 @@ def _grounds(trial: Trial, setting: Setting) -> str:
     """Why the structure of the link shows that it was asserted; empty if it does not."""
     claim = trial.claim
     sides = claim.left, claim.right
-    if not _symbols(claim) and not _unknown(claim):
+    if not _symbols(claim) and not unknown(claim):
         return "the two sides have different values"
     if claim.relation != "=":
         return "the inequality does not always hold" if setting.insisted and _symbols(sides[0]) else ""
@@ -150,7 +153,7 @@ def _grounds(trial: Trial, setting: Setting) -> str:
     for name in sorted(indices_in(claim.left).keys() ^ indices_in(claim.right).keys()):
         if name in binders and setting.rewrites and not all(name in free(side) for side in sides):
             return f"the index {name} is loose: no sum runs over it, and the other side does not depend on it"
-    if any(not _symbols(side) and not _unknown(side) and not _is_worked(side) for side in sides):
+    if any(not _symbols(side) and not unknown(side) and not _is_worked(side) for side in sides):
         return "the two sides differ" if setting.insisted and any(map(_is_worked, sides)) else ""
     if any(map(_is_worked, sides)):
         return "this is not the value of the derivative, limit or integral"
@@ -163,13 +166,15 @@ def _obstacle(trial: Trial, scope: Scope) -> str:
     """What might make the link true after all, when no small edit shows what was meant."""
     claim, run = trial.claim, trial.reading.run
     left, right = _symbols(claim.left), _symbols(claim.right)
-    if _unknown(claim) and not _states_a_rule(claim):
-        return f"{min(_unknown(claim))} has no definition"
+    if unknown(claim) and not _states_a_rule(claim):
+        return f"{min(unknown(claim))} has no definition"
     if stale := [definition for definition in run.used if not scope.is_recent(definition)]:
         return f"the definition of {stale[0].head.text} is far back, and may no longer apply"
     if vague := ((left | right) - sizes(claim).keys()) & scope.vague:
         return f"the text says more about {min(vague)} than could be read"
     extra = (right - left if _is_worked(claim.left) else left - right if _is_worked(claim.right) else left ^ right)
+    if claim.relation != "=":
+        return ""
     if extra := extra - indices_in(claim).keys() - sizes(claim).keys():
         return f"{min(extra)} stands on one side only and has no definition"
     if trial.evidence.sometimes:
@@ -184,6 +189,9 @@ def _edit(trial: Trial, setting: Setting) -> tuple[str, str] | None:
         edit = mend(claim, facts)
         if edit is None:
             return None
+        new = replace(claim, **{edit.side: edit.formula})
+        if _symbols(new) < _symbols(claim) and size(new) < size(claim) and not (setting.rewrites or _is_worked(claim)):
+            return None  # the symbol that it drops may be what makes the equation true
         return edit.sentence, latex(edit.formula if edit.side == "right" else replace(claim, left=edit.formula))
     if claim.relation in _REVERSED and setting.display and _symbols(claim.left) == _symbols(claim.right):
         turned = replace(claim, relation=_REVERSED[claim.relation])
@@ -213,10 +221,6 @@ def _symbols(formula: Formula) -> set[str]:
     return {name.partition("__")[0] for name in free(formula)}
 
 
-def _unknown(formula: Formula) -> set[str]:
-    return {part.name for part in walk(formula) if isinstance(part, n.Function) and part.body is None}
-
-
 def _is_worked(side: Formula) -> bool:
     """It holds a derivative, limit or integral as written, not inside a definition."""
     if isinstance(side, n.Limit | n.Integral) or (_is_derivative(side) and not _is_opaque(side)):
@@ -233,7 +237,7 @@ def _is_opaque(part: Formula) -> bool:
     match part:
         case n.Derivative(inner) | n.Named(_, inner) | n.Entry(inner):
             return _is_opaque(inner)
-    return isinstance(part, n.Apply) and not part.function.body and not any(map(_unknown, part.arguments))
+    return isinstance(part, n.Apply) and not part.function.body and not any(map(unknown, part.arguments))
 
 
 def _states_a_rule(claim: Compare) -> bool:
@@ -241,8 +245,8 @@ def _states_a_rule(claim: Compare) -> bool:
 
     def differentiated(side: Formula) -> set[str]:
         parts = [part for part in walk(side) if _is_derivative(part)]
-        return {name for part in parts for name in _unknown(part)}
+        return {name for part in parts for name in unknown(part)}
 
     is_compound = isinstance(claim.left, n.Derivative) and sum(isinstance(p, n.Apply) for p in walk(claim.left)) > 1
-    is_implied = any(isinstance(part, n.Named) and _unknown(part) for part in walk(claim.right))
-    return is_compound and not is_implied and differentiated(claim.left) == differentiated(claim.right) == _unknown(claim)
+    is_implied = any(isinstance(part, n.Named) and unknown(part) for part in walk(claim.right))
+    return is_compound and not is_implied and differentiated(claim.left) == differentiated(claim.right) == unknown(claim)

@@ -9,7 +9,7 @@ from derive.checking.suggest import mend
 from derive.checking.trial import Trial, put_to_test
 from derive.documents import Position
 from derive.errors import ShapeError
-from derive.latex.context import Context, Definition
+from derive.latex.context import Context, Definition, hint
 from derive.latex.printer import latex
 from derive.latex.search import Search
 from derive.latex.statements import Statement
@@ -102,7 +102,7 @@ class Chain:
         if right.kind == "error":
             for scope in self._scopes():
                 scope.forget(name)
-                scope.vague.add(name)
+                scope.unread.add(name)
             return Finding("unchecked", f"the definition of {name} cannot be read: {right.text}")
         finding = Finding("given", f"it defines {name}")
         if relation == "=" and (old or left.text in self.local.particular.definitions):
@@ -122,10 +122,15 @@ class Chain:
         if search.best.failure or finding.verdict == "wrong":
             for scope in self._scopes():
                 scope.forget(name) if old else None
-                scope.vague.add(name)
+                scope.unread.add(name)
         else:
             self._define(definition)
-            self.scope.confirm((), search.best.run.declared if search.best.works else ())
+            if search.best.works:
+                head, rank = definition.head, len(search.best.raw[0].shape)
+                own = [hint(name, len(head.parts), head.bold, rank)] * (definition.parameters is None)
+                for scope in self._scopes():
+                    scope.confirm((), search.best.run.declared)
+                    scope.remember([*search.best.shapes, *own])
         return finding
 
     def _define(self, definition: Definition, is_particular: bool = False) -> None:
@@ -152,6 +157,8 @@ class Chain:
     def _judged(self, stated: Syntax, setting: Setting) -> Finding:
         scope = self.local
         is_condition = "assumed" in setting.cues and not setting.display and len(self.statement.relations) == 1
+        if self._may_stand_alone(stated) and (alone := put_to_test(stated, scope.bare, thorough=False)).outcome == "holds":
+            return self._confirmed(alone)
         trial = put_to_test(stated, scope.context, thorough=not is_condition)
         if trial.outcome == "holds":
             return self._confirmed(trial)
@@ -162,12 +169,16 @@ class Chain:
             is_general = all(each not in scope.bindings.values() for each in particular.reading.run.used)
             is_general &= particular.search.context.assumptions == scope.context.assumptions
             return self._confirmed(particular, "" if is_general else "with the values and equations stated before, ")
+        if trial.outcome == "apart" and not (particular and particular.outcome == "fails"):
+            unknown = Finding("unchecked", f"it cannot hold for every function: {trial.reason}")
+            return self._rearranged(stated, setting) or (unknown if setting.rewrites else EQUATION)
+        trial = particular if particular and trial.outcome == "apart" else trial
         if trial.outcome != "fails":
             is_clash = trial.outcome == "clashes" and stated.text != "!="
             finding = clash(trial, scope, setting) if is_clash else Finding("unchecked", trial.reason)
-            for context in [scope.softened(2)] + [Context()] * (finding.verdict != "wrong"):
-                if context != scope.context and (afresh := put_to_test(stated, context)).outcome == "holds":
-                    return self._confirmed(afresh)
+            if (context := scope.softened(2)) != scope.context and (afresh := put_to_test(stated, context)).outcome == "holds":
+                self.scope.context = replace(self.scope.context, declarations=context.declarations)
+                return self._confirmed(afresh)
             return finding
         finding = failure(trial, scope, setting)
         if finding is EQUATION and (rearranged := self._rearranged(stated, setting)):
@@ -181,6 +192,17 @@ class Chain:
                 found = failure(particular, scope, setting)
                 return found if found.verdict == "wrong" else finding
         return finding
+
+    def _may_stand_alone(self, stated: Syntax) -> bool:
+        """Whether to try the link without its definitions first: that is quicker, and safe if nothing looks inside them."""
+        context, labels = self.local.context, Survey([stated], Context()).labels
+        looks_inside = any(
+            each.kind in ("derivative", "nabla", "prime", "index") or each.text in ("lim", "int", "E_bb", "E", "Var", "Cov", "d")
+            for each in stated.nodes
+        )
+        is_shared = all(name in side.names for side in stated.parts for name in stated.names & context.definitions.keys())
+        has_context = bool(labels & context.definitions.keys()) or any(labels & each.names for each in context.assumptions)
+        return has_context and is_shared and not looks_inside
 
     def _bound(self, stated: Syntax) -> bool:
         return not (self.local.bindings | self.local.shelved).keys().isdisjoint(Survey([stated], self.local.context).labels)
@@ -199,12 +221,12 @@ class Chain:
 
     def _in_particular(self, stated: Syntax) -> Trial | None:
         """The link under the values and the equations stated before: all of them, or the latest."""
-        premises = [premise.relation for premise in self._premises(stated)[:4]]
-        attempts = [()] * self._bound(stated) + [premises[:1]] * bool(premises) + [premises] * (len(premises) > 1)
+        premises = [premise.relation for premise in self._premises(stated)[:3]]
+        attempts = [()] * self._bound(stated) + [premises] * bool(premises) + [premises[:1]] * (len(premises) > 1)
         trial = None
         for chosen in attempts:
             trial = put_to_test(stated, self.local.context if chosen and not self._bound(stated) else self.local.particular, chosen)
-            if trial.outcome == "holds":
+            if trial.outcome == "holds" or (chosen and trial.outcome == "fails"):
                 break
         return trial
 
@@ -235,6 +257,7 @@ class Chain:
         used = tuple(trial.reading.run.used)
         for scope in (self.scope, self.local):
             scope.confirm(used, trial.reading.run.declared)
+            scope.remember(trial.reading.shapes)
         if trial.is_proved:
             return Finding("proved", condition + "both sides have the same normal form", used=used)
         return Finding("tested", condition + trial.reason, used=used)

@@ -40,12 +40,13 @@ class Scope:
     confirmed: dict[Definition, int] = field(default_factory=dict)
     declared: dict[str, int] = field(default_factory=dict)  # when each shape was last stated or borne out
     vague: set[str] = field(default_factory=set)  # names of which the text says more than could be read
+    unread: set[str] = field(default_factory=set)  # names with a definition that could not be read
     variables: set[str] = field(default_factory=set)
     pinned: set[str] = field(default_factory=set)  # names in the author's hints, which never lapse
 
     def copy(self) -> "Scope":
         """For what holds in one formula only."""
-        return replace(self, bindings=dict(self.bindings), shelved=dict(self.shelved), premises=list(self.premises), vague=set(self.vague))
+        return replace(self, bindings=dict(self.bindings), shelved=dict(self.shelved), premises=list(self.premises), vague=set(self.vague), unread=set(self.unread))
 
     def advance(self, displays: int) -> None:
         self.time += displays
@@ -54,6 +55,7 @@ class Scope:
         for name in lapsed:
             del self.mentioned[name]
             self.vague.discard(name)
+            self.unread.discard(name)
             assumptions = tuple(each for each in self.context.assumptions if name not in _subjects(each))
             self.context = replace(self.context, assumptions=assumptions)
         old = {name: each for name, each in self.context.definitions.items() if not self.is_recent(each)}
@@ -80,6 +82,19 @@ class Scope:
         for definition in [each for each in self.shelved.values() if self.is_recent(each)]:
             self.context = self.context.define(self.shelved.pop(definition.head.text))
 
+    def remember(self, shapes: Iterable[Declaration]) -> None:
+        """Keep the shapes that a reading found, as hints for the next."""
+        for shape in shapes:
+            stated = self.context.declarations.get(shape.head.text, ())
+            if not any(each.firm for each in stated) and (stated or len(shape.axes) > len(shape.head.parts)):
+                self.context = self.context.declare(shape)
+                self.declared[shape.head.text] = self.time
+
+    @property
+    def bare(self) -> Context:
+        """Shapes alone: each defined name is a symbol of its own, and nothing is assumed."""
+        return Context({}, self.context.declarations, self.context.functions, (), self.time)
+
     def mention(self, sides: Iterable[Syntax]) -> None:
         survey = Survey(sides, self.particular)
         self.mentioned |= dict.fromkeys(survey.labels, self.time)
@@ -104,8 +119,10 @@ class Scope:
         name = definition.head.text
         has_symbols = any(each not in self.bindings for each in definition.body.names - {"pi", "e"})
         is_value = not has_symbols or name in self.variables or name in INDEX_LETTERS
-        if name in self.particular.definitions:
+        if name in self.particular.definitions or name in self.unread:
             self.forget(name)
+        if self.time - self.declared.get(name, self.time) > 2:
+            self.context = replace(self.context, declarations={**self.context.declarations, name: ()})
         shared = tuple(each for each in self.context.assumptions if name not in each.names or len(_subjects(each)) < 2)
         self.context = replace(self.context, assumptions=shared)
         if definition.parameters is None and (is_particular or is_value):
@@ -119,6 +136,7 @@ class Scope:
         self.context = self.context.forget(name)
         self.bindings.pop(name, None)
         self.shelved.pop(name, None)
+        self.unread -= {name}
         self.premises = [premise for premise in self.premises if name not in premise.relation.names]
 
     def suppose(self, left: Syntax, relation: str, right: Syntax, origin: Position) -> None:

@@ -1,5 +1,6 @@
 """Put one relation to the test, on every reasonable reading. This says whether it holds, not whether it should."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,13 +20,14 @@ from derive.latex.printer import latex, text
 from derive.latex.search import Reading, Search
 from derive.latex.syntax import Syntax
 
+WORK = 600_000  # arithmetic operations for one reading
 MOST_READINGS = 8
 MOST_NODES_TO_PROVE = 600
 
 
 @dataclass(frozen=True)
 class Trial:
-    outcome: Literal["holds", "fails", "clashes", "undecided"]
+    outcome: Literal["holds", "fails", "clashes", "apart", "undecided"]
     reason: str
     reading: Reading
     search: Search
@@ -60,6 +62,9 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
     best = search.best
     if best.error:
         return Trial("clashes" if isinstance(best.error, ShapeError) else "undecided", best.error.reason, best, search)
+    assert isinstance(best.formula, Compare)
+    if not premises and not _may_cancel(best.formula):
+        return Trial("apart", "an unknown function stands on one side only", best, search)
     first = _weighed(_with_opaque_values(best) if premises else best, search)
     if first.outcome == "holds" or premises or not thorough:
         return first
@@ -68,14 +73,30 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
         if reading.formula not in seen:
             seen.add(reading.formula)
             other = Trial("holds", "it holds at high precision at random points", reading, search)
-            if not _is_vacuous(other, first) and holds(other.claim, reading.facts):
+            if not _is_vacuous(other, first) and holds(other.claim, reading.facts, WORK / 2):
                 return other
     return first
 
 
+def unknown(formula: Formula) -> set[str]:
+    """The functions in it that have no definition."""
+    return {part.name for part in walk(formula) if isinstance(part, n.Function) and part.body is None}
+
+
+def _may_cancel(claim: Compare) -> bool:
+    """Whether each function that stands on one side only stands there twice, or under a derivative."""
+    lonely = unknown(claim.left) ^ unknown(claim.right)
+    counts: Counter[str] = Counter()
+    for part in walk(claim):
+        counts.update(name for child in children(part) if isinstance(child, n.Apply) for name in unknown(child.function))
+        if isinstance(part, n.Derivative | n.Limit):
+            lonely -= unknown(part) if isinstance(part, n.Limit) or unknown(part.body) != lonely else set()
+    return all(counts[name] > 1 for name in lonely)
+
+
 def _weighed(reading: Reading, search: Search) -> Trial:
     assert isinstance(reading.formula, Compare)
-    evidence = weigh(reading.formula, reading.facts, shrink=False)
+    evidence = weigh(reading.formula, reading.facts, shrink=False, work=WORK)
     return Trial(evidence.outcome, evidence.reason, reading, search)
 
 

@@ -220,6 +220,8 @@ def _reaches(r: Reader, syntax: Syntax, base: Formula, axis: n.Range, position: 
         elif not r.equate([over], [axis]):
             r.fault("the index runs over axes of different lengths; one is in {}", syntax, base)
     elif free(position):
+        if isinstance(position, n.Symbol) and position.name not in r.survey.sizes:
+            r.equate([r.axis(f"along {position.name}", 0)], [axis])
         is_size = free(position).keys() <= r.survey.sizes and not running
         sizes.cover(axis, None, position if is_size else None)
     else:

@@ -13,7 +13,7 @@ from derive.latex import algebra, names
 from derive.latex.context import Definition
 from derive.latex.ellipsis import has_dots
 from derive.latex.reader import Reader
-from derive.latex.syntax import Syntax, labelled, spelled
+from derive.latex.syntax import Syntax, labelled, name, spelled
 
 SPELLINGS = {spelling: function.name for function in FUNCTIONS.values() for spelling in function.spellings}
 _FUNCTION_LETTERS = {"f", "g", "h", "F", "G", "H", "J", "L", "p", "q", "P", "sigma", "phi", "psi", "ell", "Phi"}
@@ -27,7 +27,7 @@ def is_function(r: Reader, head: Syntax, bracket: Syntax, decorated: bool) -> bo
         return bracket.text == "(" or (definition is not None and text not in r.survey.whole)
     if bracket.text != "(" or text in r.bound:
         return False
-    if len(bracket.parts) > 1:
+    if len(bracket.parts) > 1 or "(" in text:
         return True
     is_value = r.knows(text) or text in r.survey.whole or text in r.survey.sizes or decorated
     is_value |= r.run.strict and any(text in assumption.names for assumption in r.run.context.assumptions)
@@ -50,6 +50,8 @@ def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
     head, arguments = names.resolved(r, head), arguments_of(r, bracket)
     definition = r.definition(head.text)
     if definition and definition.parameters is not None:
+        if len(definition.parameters) > 1 and len(arguments) == 1 and isinstance(arguments[0], n.Grid):
+            arguments = [cell for row in arguments[0].rows for cell in row]
         if (len(definition.parameters) == len(arguments) and len(definition.head.parts) <= len(head.parts)) or r.run.strict:
             return _defined(r, head, bracket, definition, arguments, primes)
     elif known := _conventional(r, head, arguments, primes):
@@ -105,12 +107,18 @@ def _defined(
         r.fault("the parameter of the function is also the name of an array", head)
     if not (r.run.strict or primes):
         if list(symbols.values()) == arguments:
-            return algebra.index(r, head, n.Named(head.text, body, look), indices[len(definition.head.parts) :])
+            return algebra.index(r, head, n.Named(head.text, body, _with_arguments(look, bracket)), indices[len(definition.head.parts) :])
         if any(isinstance(part, n.Expectation) for part in walk(body)):
             return replace(inside, bound=bound | dict(zip(symbols, arguments, strict=True))).value(definition.body)
     function = n.Function(head.text, tuple(symbols.values()), body, (), look)
     r.run.meanings.setdefault(definition, function)
     return algebra.index(r, head, _applied(r, bracket, function, arguments, primes), indices[len(definition.head.parts) :])
+
+
+def _with_arguments(look: n.Look, bracket: Syntax) -> n.Look:
+    """f(x) prints as it was written. A bare f has been given its arguments under its own span."""
+    is_bare = bracket.parts[0].span[0] < bracket.span[0] or bracket.parts[0].span[1] > bracket.span[1]
+    return look if is_bare else n.Look(spelled(name(look)) + spelled(bracket))
 
 
 def _parameter(r: Reader, head: Syntax, parameter: Syntax, argument: Formula) -> Symbol:
@@ -141,17 +149,17 @@ def _applied(r: Reader, bracket: Syntax, function: n.Function, arguments: list[F
 def _unknown(r: Reader, head: Syntax, bracket: Syntax, arguments: list[Formula], primes: int) -> Formula:
     text = head.text
     if any(isinstance(argument, n.Compare | n.Logic | n.Member) for argument in arguments):
-        raise bracket.error("probabilities of events are not checked")
+        raise bracket.error("a condition stands as the argument of a function")
     each = any(argument.shape for argument in arguments) and len(arguments) == 1 and not head.parts
     each = each and r.choose((text, "entrywise"), {True: 0 if text == "sigma" or primes else 0.6, False: 0.1}, text)
-    parameters = tuple(Symbol(f"x_{k}", () if each else argument.shape) for k, argument in enumerate(arguments, 1))
-    for k, parameter in enumerate(parameters):
-        r.equate(parameter.shape, names.shape(r, f"{text} {k} of {len(parameters)}", len(parameter.shape)))
+    letters = "xyz" if len(arguments) <= 3 else [f"x_{k}" for k in range(1, len(arguments) + 1)]
+    parameters = tuple(Symbol(x, () if each else argument.shape) for x, argument in zip(letters, arguments, strict=False))
     rank = 0 if each else len(head.parts) + names.item_rank(r, head)
-    ranks = [len(parameter.shape) for parameter in parameters]
-    if r.run.meanings.setdefault((text, len(ranks)), ranks) != ranks:
-        r.fault("{} is not of the shape that this function takes elsewhere", bracket, arguments[0])
-        r.run.blamed |= r.survey.applied.get(text, bracket).names
+    if len(arguments) == 1:
+        usual = r.run.meanings.setdefault((text, "takes"), parameters[0].shape)
+        if not r.equate(usual, parameters[0].shape):
+            r.penalise(3, bracket, arguments[0])
+            r.run.blamed |= r.survey.applied.get(text, bracket).names
     marks = "".join(f" given {k}" for k, item in enumerate(bracket.parts) if item.is_sign("|"))
     marks += f"__{rank}" * (r.run.meanings.setdefault((text, "rank"), rank) != rank)
     function = n.Function(text + marks, parameters, None, names.shape(r, text, rank), head.look)

@@ -6,9 +6,10 @@ All of it is kept as syntax and read again with each formula that uses it, since
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from derive.formula.nodes import Look
 from derive.latex.ellipsis import has_dots, series
 from derive.latex.statements import Statement
-from derive.latex.syntax import Syntax, bare, factors, labelled, node, primed, subscripts, unbound
+from derive.latex.syntax import EMPTY, Syntax, bare, factors, labelled, node, primed, subscripts, unbound
 
 ONE, ZERO = Syntax("number", "1"), Syntax("number", "0")
 LOOKAHEAD = 6
@@ -126,6 +127,10 @@ class Context:
                 return self.learn(Statement(statement.sides[:2], ("=",)))._membership(subject, space)
             case (("=",), (Syntax("name") as index, Syntax("bracket", ",") as values)) if has_dots(values.parts):
                 return self._membership(index, replace(values, text=r"\{"))
+            case (("=",), (Syntax("product", parts=(whole, _)) as applied, entries)) if (found := signature(applied)) and (
+                axes := _own_entries(whole, _without(entries, applied.parts[1]))
+            ):
+                return self.forget(whole.text).declare(Declaration(whole, axes)).declare_function(whole.text, found[1])
             case (("=" | ":=",), (Syntax("name") as whole, entries)) if axes := _own_entries(whole, entries):
                 head = as_head(whole, INDEX_LETTERS) or whole
                 return self.forget(head.text).declare(Declaration(head, (None,) * len(head.parts) + axes, None not in axes))
@@ -145,6 +150,12 @@ class Context:
             if not arguments:
                 context = context.assume(*_conditions(subject, found[1] if found else space))
         return context
+
+
+def hint(name: str, indices: int, bold: bool, rank: int) -> Declaration:
+    """That a name, written with so many indices, is likely of this rank."""
+    head = Syntax("name", name, (EMPTY,) * indices, look=Look(name, font="mathbf" * bold))
+    return Declaration(head, (None,) * (indices + rank), firm=False)
 
 
 def listed(side: Syntax) -> tuple[Syntax, ...]:
@@ -228,6 +239,13 @@ def _conditions(subject: Syntax, space: Syntax) -> Iterator[Syntax]:
                 yield node("relation", subject, end, text=relation + "=" * closed)
     else:
         yield node("relation", subject, space, text=r"\in")
+
+
+def _without(syntax: Syntax, arguments: Syntax) -> Syntax:
+    """(φ_0(x), ..., φ_n(x)) without each (x)."""
+    if syntax.kind == "product" and syntax.parts[1:] == (arguments,):
+        return syntax.parts[0]
+    return syntax.holding(*(_without(part, arguments) for part in syntax.parts))
 
 
 def _own_entries(whole: Syntax, entries: Syntax) -> tuple[Axis, ...]:

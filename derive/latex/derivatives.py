@@ -72,6 +72,10 @@ def nabla(r: Reader, syntax: Syntax, operand: Syntax, body: Formula) -> Formula:
         if not applied.function.parameters[0].shape:
             r.penalise(1.1, operand, applied)
         return _laid_out(r, replace(applied, partials=applied.partials + (0,) * order), order)
+    if isinstance(body, n.Apply) and len(body.arguments) > 1 and not any(each.shape for each in body.arguments):
+        slots = range(len(body.arguments))
+        columns = [[(k, m) for m in slots] if order == 2 else [(k,)] for k in slots]
+        return algebra.grid(r, syntax, [[replace(body, partials=(*body.partials, *by)) for by in row] for row in columns])
     variables = _gradient_variables(r, operand, body)
     if len(variables) == 1:
         r.penalise(1.1 * (not variables[0].shape), operand, variables[0])

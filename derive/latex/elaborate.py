@@ -123,8 +123,8 @@ def _power(r: Reader, syntax: Syntax, base: Syntax, exponent: Syntax) -> Formula
             return n.call("max", 0, value)
         r.penalise(3 * (len(value.shape) != 2), syntax, value)
         return n.Opaque("pseudoinverse", (value,), squeezed(*reversed(as_matrix(value.shape))))
-    if factors(exponent)[0].is_sign(r"\odot"):
-        return n.Pow(r.value(base), r.scalar(one("product", factors(exponent)[1:])))
+    if exponent.kind == "product" and exponent.parts[0].is_sign(r"\odot"):
+        return n.Pow(*algebra.entrywise(r, syntax, [r.value(base), r.value(one("product", factors(exponent)[1:]))]))
     if base.is_letter and base.text == "e" and not base.bold and _is_eulers(r, exponent):
         return n.call("exp", r.value(exponent))
     return algebra.power(r, syntax, r.value(base), replace(r, reach=()).value(exponent))
@@ -310,6 +310,9 @@ def _cases(r: Reader, syntax: Syntax) -> Formula:
 def _relation(r: Reader, syntax: Syntax, *sides: Syntax) -> Formula:
     if syntax.text in ("and", "or"):
         return n.Logic("and" if syntax.text == "and" else "or", tuple(map(r.value, sides)))
+    indefinite = [each for each in syntax.nodes if each.text == "int" and each.parts[:2] == (EMPTY, EMPTY)]
+    if indefinite and syntax.text == "=":
+        sides = tuple(_differentiated(side, indefinite[0].parts[3]) for side in sides)
     if syntax.text in get_args(n.Relation):
         return algebra.compare(r, syntax, cast(n.Relation, syntax.text), *map(r.value, sides))
     subject, space = sides
@@ -322,6 +325,15 @@ def _relation(r: Reader, syntax: Syntax, *sides: Syntax) -> Formula:
     values = [r.scalar(item) if sign > 0 else -r.scalar(item) for item, signs in signed for sign in signs]
     folded = [n.Number(-v.operand.value) if isinstance(v, n.Neg) and isinstance(v.operand, n.Number) else v for v in values]
     return n.Member(r.value(subject), tuple(folded))
+
+
+def _differentiated(side: Syntax, variable: Syntax) -> Syntax:
+    """Antiderivatives are equal if their derivatives are."""
+    terms = side.parts if side.kind == "sum" else (side,)
+    integrals = [term for term in terms if (last := _last_factor(term)).text == "int" and last.parts[:2] == (EMPTY, EMPTY)]
+    integrands = [_with_last_factor(term, node("bracket", _last_factor(term).parts[2], text="(")) for term in integrals]
+    others = [term for term in terms if term not in integrals]
+    return one("sum", integrands + [node("derivative", one("sum", others), variable) for _ in others[:1]])
 
 
 def _quality(r: Reader, syntax: Syntax, subject: Formula) -> Formula:

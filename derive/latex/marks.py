@@ -9,6 +9,7 @@ from derive.latex.syntax import BOLD, EMPTY, Syntax, bare, core, factors, name, 
 from derive.latex.tokens import Token
 
 MAX_ORDER = 8
+_PROBABILITIES = ("p", "q", "P", "Pr", "Prob", "P_bb")
 
 
 def worded(words: str, token: Token) -> Syntax:
@@ -158,8 +159,29 @@ def product(items: list[Syntax]) -> Syntax:
                 end += 2
             derivative = fraction(one("product", items[starts[-1] : slash]), one("product", items[slash + 1 : end]))
             return product([*items[: starts[-1]], derivative, *items[end:]])
+    for k in range(len(items) - 1):
+        items[k : k + 2] = _probability(items[k], items[k + 1])
     subscripted = [item.is_sign(r"\partial") and item.parts for item in items]
     return one("product", [node("derivative", EMPTY, *s) if s else item for item, s in zip(items, subscripted, strict=True)])
+
+
+def _probability(head: Syntax, after: Syntax) -> tuple[Syntax, Syntax]:
+    """p(y | x) and P(Y = 1) are different functions from p(x | y) and P(Y = 0): the arguments are part of the name."""
+    bracket = core(after)
+    if head.kind != "name" or head.text not in _PROBABILITIES or not bracket.is_bracket("(", "[", r"\{"):
+        return head, after
+    if not any(item.is_sign("|") or item.kind == "relation" for item in bracket.parts) and not bracket.parts[1:]:
+        return head, after
+    events = [item.parts if item.kind == "relation" else (item,) for item in bracket.parts]
+    marks = [spelled(event[0].holding() if event[0].kind == "name" else event[0]) for event in events]
+    marks = [mark + (item.text + spelled(event[-1])) * (event[-1].kind != "name" and len(event) > 1) for mark, item, event in zip(marks, bracket.parts, events, strict=True)]
+    arguments = [event[-1] for event in events if event[-1].names]
+    applied = replace(bracket, text="(", parts=tuple(arguments or [event[0] for event in events]))
+    return replace(head, text=f"{head.text}({' '.join(marks)})"), _with_core(after, applied)
+
+
+def _with_core(syntax: Syntax, inner: Syntax) -> Syntax:
+    return inner if syntax is core(syntax) else syntax.holding(_with_core(syntax.parts[0], inner), *syntax.parts[1:])
 
 
 def dots_apart(term: Syntax) -> list[Syntax]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
-from derive.formula.tree import free
+from derive.formula.tree import free, unfold
 from derive.latex import algebra
 from derive.latex.context import Declaration, Definition
 from derive.latex.ellipsis import digits_apart
@@ -34,7 +34,7 @@ def read_name(r: Reader, syntax: Syntax) -> Formula:
         return algebra.index(r, syntax, r.bound[text], indices_of(r, syntax.parts))
     if definition := r.definition(text):
         if definition.parameters is not None:
-            return r.value(_called(syntax, definition.parameters))
+            return _at_own_parameters(r, syntax, definition)
         return _defined(r, syntax, definition, indices_of(r, syntax.parts))
     if arguments := _implied_arguments(r, syntax):
         whole = r.value(_called(syntax, arguments))
@@ -96,6 +96,15 @@ def _position(r: Reader, script: Syntax) -> Formula:
     return r.scalar(script)
 
 
+def _at_own_parameters(r: Reader, syntax: Syntax, definition: Definition) -> Formula:
+    """E, where E(w) is defined, stands for E(w)."""
+    parameters = definition.parameters or ()
+    value = r.value(_called(syntax, parameters))
+    if isinstance(value, n.Apply) and not r.run.strict:
+        return n.Named(syntax.text, unfold(value), syntax.look)
+    return value
+
+
 def _called(function: Syntax, arguments: Sequence[Syntax]) -> Syntax:
     return Syntax("call", "", (function, Syntax("bracket", "(", tuple(arguments), function.span)), function.span)
 
@@ -109,10 +118,11 @@ def _entry_of_named(syntax: Syntax, entry: Formula) -> Formula:
 def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
     """What an undefined name depends on, if it is a function written without its arguments, as y is in dy/dx."""
     text, survey = syntax.text, r.survey
-    if r.run.strict or text in r.opened:
+    if r.run.strict or text in r.opened or text in survey.sizes:
         return ()
     variables = survey.dependents.get(text, [])
-    is_function = text in r.run.context.functions or (text in survey.applied and text in survey.dependents)
+    is_function = text in survey.dependents and (text in r.run.context.functions or text in survey.applied)
+    is_function |= bool(r.run.context.functions.get(text)) and text not in survey.applied and text in survey.variables
     if is_function and text in survey.signatures:
         return survey.signatures[text]
     if not variables and not is_function:
@@ -127,6 +137,7 @@ def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
             return ()  # it is a datum beside those variables
     indirect = {inner for outer in wholes for inner in _depends_on(r, outer)}
     direct = [whole for key, whole in sorted(wholes.items()) if key not in indirect]
+    r.run.implied.add(text)
     return direct or ([name(n.Look("x"))] if is_function and text not in survey.whole else [])
 
 
@@ -144,7 +155,7 @@ def _depends_on(r: Reader, text: str) -> set[str]:
 def _constant(r: Reader, syntax: Syntax) -> Formula | None:
     """π, e, the identity and Kronecker's δ, unless the author uses the letter otherwise."""
     text = syntax.text
-    if text == "delta" and len(syntax.parts) == 2 and not r.knows(text):
+    if text == "delta" and len(syntax.parts) == 2 and not r.definition(text) and text not in r.run.declared:
         if r.choose("Kronecker", {True: 0, False: 0 if r.run.strict else 1}, text):
             return n.Delta(*(_position(r, script) for script in syntax.parts))
     elif text in ("pi", "e") and not (r.knows(text) or syntax.bold or text in r.survey.indexed):
@@ -244,8 +255,8 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
         costs[0] += 1.3
     known = {len(each.axes) for each in declarations if each.firm} | r.run.arrays.get(text, {}).keys()
     for hint in declarations if not known else ():
-        if hint.head.bold == syntax.bold and 0 <= len(hint.axes) - count < 3:
-            costs[len(hint.axes) - count] -= 0.55
+        if hint.head.bold == syntax.bold and 0 <= len(hint.axes) - count < 3 and r.choose("hints", {True: 0, False: 0.04}):
+            costs[len(hint.axes) - count] = min(costs) - 0.05 if len(hint.head.parts) == count else costs[len(hint.axes) - count] - 0.55
     expected = survey.indexed.get(text, 2 if text[0].isupper() and survey.indexed.get(text.lower()) == 2 else None)
     expected = expected if expected and expected > count else None
     for rank in range(3):
@@ -266,7 +277,7 @@ def _twin(r: Reader, syntax: Syntax, rank: int, indices: Indices) -> Formula | N
     """a_{ij} is an entry of the matrix A, x_j a row or a column of X, and P the whole of p_{jk} = ..."""
     text, look = syntax.text, syntax.look
     other = text[0].swapcase() + text[1:]
-    if other in r.opened or {text, other} & r.survey.sizes or other in r.survey.applied or r.reach:
+    if other in r.opened or {text, other} & r.survey.sizes or other in r.run.context.functions or r.reach:
         return None
     if text[0].isupper():
         definition = r.definition(other) if rank == 2 or not indices else None
@@ -276,6 +287,8 @@ def _twin(r: Reader, syntax: Syntax, rank: int, indices: Indices) -> Formula | N
         return None
     options = {"rows": 0.0, "columns": 0.4, "unrelated": 0.8} if len(indices) == 1 else {"rows": 0.0, "unrelated": 0.8}
     if (meant := r.choose((text, "of", other, len(indices)), options, text)) == "unrelated":
+        return None
+    if (definition := r.definition(other)) and definition.parameters is not None:
         return None
     capital = replace(look, letter=look.letter.title(), raised=False, font="")
     matrix = replace(r, opened=(*r.opened, text)).value(name(capital, syntax.span))

@@ -298,13 +298,18 @@ class Parser:
         return items
 
     def bars(self, opener: Token) -> Syntax:
-        doubled = opener.text == "|" and self.next.text == "|" and self.next.side == opener.side and self.accept("|")
+        doubled = opener.text == "|" and self.next.text == "|" and self.closes_doubled() and self.accept("|")
         outer, self.bar = self.bar, "‖" if doubled else opener.text
         inner, kind = self.sum(), self.bar
         self.bar = outer
         if not (self.accept(opener.text) and (not doubled or self.accept("|"))):
             raise NotationError(f"this {kind} is never closed", (opener.start, opener.end))
         return node("bracket", inner, text=kind)
+
+    def closes_doubled(self) -> bool:
+        """Tell ||x|| from ||x| - 1|."""
+        texts = [token.text for token in self.tokens[self.position + 1 :]]
+        return "|" in texts and texts[texts.index("|") + 1] == "|"
 
     def environment(self, begin: Token, environment: str) -> Syntax:
         is_cases = environment in ("cases", "dcases")

@@ -43,6 +43,7 @@ class Fault:
     reason: str
     span: Span
     operands: tuple[Formula, ...]
+    is_inherited: bool  # it lies in a definition that the formula uses
 
 
 @dataclass
@@ -66,6 +67,7 @@ class Run:
     used: dict[Definition, None] = field(default_factory=dict)
     parameters: set[str] = field(default_factory=set)
     letters: set[str] = field(default_factory=set)  # of the bound symbols
+    implied: set[str] = field(default_factory=set)  # names taken for functions, as y is in dy/dx
     steps: int = 0
 
     @property
@@ -115,7 +117,7 @@ class Reader:
 
     def fault(self, reason: str, syntax: Syntax, *operands: Formula) -> None:
         self.penalise(FAULT / 4 if self.run.faults else FAULT, syntax, *operands)
-        self.run.faults.append(Fault(reason, syntax.span, operands))
+        self.run.faults.append(Fault(reason, syntax.span, operands, bool(self.opened)))
 
     def equate(self, left: Iterable[Range], right: Iterable[Range]) -> bool:
         """Make two shapes one, if they can be."""

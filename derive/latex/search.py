@@ -10,8 +10,8 @@ from derive.errors import NotationError, ShapeError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import length
-from derive.formula.tree import free, resize
-from derive.latex.context import Context
+from derive.formula.tree import free, resize, walk
+from derive.latex.context import Context, Declaration, hint
 from derive.latex.elaborate import elaborate, quantified
 from derive.latex.printer import text
 from derive.latex.reader import FAULT, Rank, Reader, Run
@@ -40,6 +40,18 @@ class Reading:
         return not self.failure and not self.run.faults
 
     @property
+    def is_misfit(self) -> bool:
+        """Its first fault is between shapes that the author stated."""
+        run = self.run
+        if self.failure or not run.faults:
+            return False
+        parts = list(walk(*run.faults[0].operands))
+        arrays = {name for operand in run.faults[0].operands for name, each in free(operand).items() if each.shape}
+        functions = {part.name for part in parts if isinstance(part, n.Function) and not part.body}
+        is_stated = all(any(each.firm for each in run.context.declarations.get(name, ())) for name in functions)
+        return is_stated and arrays <= run.declared and bool(arrays or all(each.shape for each in run.faults[0].operands))
+
+    @property
     def formula(self) -> Formula:
         return self.formulas[0]
 
@@ -50,6 +62,13 @@ class Reading:
     @cached_property
     def facts(self) -> tuple[Formula, ...]:
         return tuple(dict.fromkeys(map(self.sized, self.run.facts)))
+
+    @property
+    def shapes(self) -> list[Declaration]:
+        """The rank that it settled on for each name that had none stated."""
+        chosen = [(key, choice.taken) for key, choice in self.run.choices.items() if isinstance(key, Rank)]
+        is_natural = self.run.penalty <= TOLERABLE and all(rank < 2 or key.name[0].isupper() for key, rank in chosen)
+        return [hint(key.name, key.indices, key.bold, rank) for key, rank in chosen if is_natural]
 
     def sized(self, formula: Formula) -> Formula:
         return resize(formula, self.run.sizes.known)
@@ -90,7 +109,9 @@ class Search:
 
     @cached_property
     def best(self) -> Reading:
-        return self._improved(self.attempt({}), PATIENCE * (6 if self.strict else 1))
+        first = self.attempt({})
+        best = self._improved(first, PATIENCE * (6 if self.strict else 1))
+        return first if not best.works and first.is_misfit else best
 
     def others(self) -> Iterator[Reading]:
         """The other reasonable readings, likeliest first: each departs from the best in one choice.

@@ -48,10 +48,20 @@ class Sizes:
                 return True
         known = self.known(left), self.known(right)
         if known[0] != known[1] and _extent(known[0]) != _extent(known[1]):
-            return False
+            return any(self._solve(*map(_extent, pair)) for pair in (known, known[::-1]))
         if _is_unknown(left) and _is_unknown(right):
             self.solved[left] = right
         return True
+
+    def _solve(self, total: Formula, wanted: Formula) -> bool:
+        """The length of one block, from that of all together."""
+        names = [name for name in free(total) if name[0] == "?"]
+        if len(names) != 1 or names[0] in free(wanted) or not isinstance(total, n.Add):
+            return False
+        rest = collected(wanted - substitute(total, {names[0]: n.ZERO}))
+        if collected(substitute(total, {names[0]: rest})) != wanted or not (free(rest) or _offset(rest) > 1):
+            return False
+        return self.equate(self.unknowns[int(names[0][1:])], n.upto(rest))
 
     def cover(self, axis: Range, first: Formula | None, last: Formula | None) -> None:
         """Note that an index reaches from first to last. None is an end that is not known."""

@@ -107,7 +107,7 @@ def _depths(tokens: list[Token]) -> list[tuple[Token, bool]]:
     marked: list[tuple[Token, bool]] = []
     opened: list[Token] = []
     for position, token in enumerate(tokens):
-        if token.side == "none" and not (opened and opened[-1].text == r"\{"):
+        if token.side == "none" and not (opened and opened[-1].text == r"\{" and marked[-1][0].kind == "end"):
             continue
         if token.text == r"\hline" and not opened:
             continue

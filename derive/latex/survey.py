@@ -76,7 +76,8 @@ class Survey:
             is_applied = head.kind == "name" and core(after).is_bracket("(")
             is_operand = operator.kind == "nabla" or (operator.kind == "derivative" and operator.parts[0] is EMPTY)
             if head.kind == "name" and "name" in (operator.kind, core(after).kind):
-                self.multiplied.add(head.text)
+                self.multiplied |= {head.text, labelled(head).text if head.parts else head.text}
+                self.has_arrays |= head.look.letter == "W"
             if is_applied:
                 self.applied.setdefault(head.text, core(after))
                 if found := signature(node("product", head, core(after))):

@@ -65,7 +65,8 @@ class Syntax:
         return self.kind == "bracket" and self.text in texts
 
     def holding(self, *parts: "Syntax") -> "Syntax":
-        return replace(self, parts=parts)
+        look = replace(self.look, raised=False) if self.look.raised and not parts else self.look
+        return Syntax(self.kind, self.text, parts, self.span, look, self.value)
 
     def error(self, reason: str) -> NotationError:
         return NotationError(reason, self.span)

@@ -35,7 +35,7 @@ _UNSEEN = _commands(
     """, ; : ! > displaystyle textstyle scriptstyle limits nolimits nonumber notag mathop mathrel mathbin mathord rm it
     sf thinspace enspace allowbreak strut boxed small large hfill qedhere space smash cancel bcancel middle"""
 ) | {"\\ ", "\\\n", "~"}
-_UNSEEN_WITH_ARGUMENT = _commands("label tag tag* color textcolor phantom vphantom hphantom vspace")
+_UNSEEN_WITH_ARGUMENT = _commands("label tag tag* color textcolor hphantom phantom vphantom vspace")
 _SIZING = re.compile(r"\\(?:left|right|[bB]igg?[lrm]?)$")
 _UPRIGHT = _commands("mathrm operatorname operatorname* mathit mathsf mathtt")
 _TEXT = _commands("text textrm textit textsf texttt textnormal textup textbf textsc mbox hbox intertext")
@@ -122,12 +122,14 @@ def _scan(source: str, words: Collection[str]) -> Iterator[Token]:
             yield from (*signs[:2], *inner, signs[2])
         elif text == r"\top" and written == "ᵀ":
             yield from (Token("sign", sign, start, position) for sign in ("^", text))
-        elif text[1:] in OPERATORS and text != r"\vec":
+        elif text[1:] in OPERATORS and text not in (r"\vec", r"\sqrt"):
             yield Token("word", text[1:], start, position)
         elif text == "." and side:
             yield from [Token("sign", r"\}", start, position, "none")] if side == "right" else []
         else:
             text = "\\\\" if match["row"] else "..." if match["dots"] else text
+            if written[1:] in ("lvert", "rvert") and r"\rvert" in source:
+                side = "left" if written[1] == "l" else "right"
             yield Token("letter" if text in LETTERS else "sign", text, start, position, side)
         side = ""
 
