@@ -6,17 +6,7 @@ from collections.abc import Sequence
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from derive.training.lowering.terms import (
-    Buffer,
-    Label,
-    Term,
-    choose,
-    entry,
-    labels_of,
-    mask,
-    operation,
-    ordered,
-)
+from derive.training.lowering.terms import Buffer, Label, Term, choose, entry, labels_of, mask, operation, ordered
 
 ALL, NEW_AXIS = sp.core.symbol.Str(":"), sp.core.symbol.Str("None")
 
