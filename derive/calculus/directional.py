@@ -164,9 +164,8 @@ class _Line:
         steps = [Step(f"Definition of the {name}", self.product(order))]
         if self.function.body:
             results = (gradient if order == 1 else hessian)(self.objective).results
-            steps.append(
-                Step(f"The {name}", self.product(order, dict(zip(self._derivatives(order), results, strict=True))))
-            )
+            blocks = dict(zip(self._derivatives(order), results, strict=True))
+            steps.append(Step(f"The {name}", self.alphabet.relabel(self.product(order, blocks))))
             steps += [Step("Multiply out", tidy(spelled_out(steps[-1].formula)))] if self.scalars else []
         return steps
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import reduce
 from itertools import product
-from math import prod
+from math import comb, prod
 from typing import NamedTuple
 
 import sympy as sp
@@ -30,6 +30,7 @@ Point = Mapping[str, Formula]
 
 MAX_ENTRIES = 400  # of an array or a sum that is written out
 _MAX_EXPANDED = 60  # operations in an expression that is expanded or factored
+MAX_DEGREE, _MAX_TERMS = 60, 5000  # of a polynomial that is expanded or factored
 _DIGITS = 60
 
 
@@ -164,10 +165,33 @@ def is_real(value: Expr) -> bool:
     return not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) and value.is_extended_real is not False
 
 
+def is_huge(value: Expr) -> bool:
+    """Whether expanding or factoring it could take long."""
+    degree = _degree(value)
+    return degree > MAX_DEGREE or comb(degree + len(value.free_symbols), degree) > _MAX_TERMS
+
+
+def _degree(value: Expr) -> int:
+    if value.is_Pow and value.exp.is_Rational:
+        return _degree(value.base) * int(abs(value.exp.p))
+    inner = list(map(_degree, value.args))
+    return sum(inner) if value.is_Mul else max(inner, default=int(not value.is_Number))
+
+
+def inserted(value: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """The values put in. With an integer k among them tan becomes sin/cos, since SymPy has tan(πk + 3π/4) = 1."""
+    if any(symbol.is_integer for own in values.values() for symbol in own.free_symbols):
+        value = value.replace(sp.tan, lambda z: sp.sin(z) / sp.cos(z)).replace(sp.cot, lambda z: sp.cos(z) / sp.sin(z))
+    return value.subs(values, simultaneous=True)
+
+
+def factored(value: Expr) -> Expr:
+    return value if is_huge(value) else sp.factor(value)
+
+
 def neat(value: Expr) -> Expr:
     """The shortest of a few cheap rewritings."""
-    powers = [abs(power.exp) for power in value.atoms(sp.Pow) if power.exp.is_Number and power.base.is_Add]
-    if value.is_Atom or value.count_ops() > _MAX_EXPANDED or prod(powers) > _MAX_EXPANDED:
+    if value.is_Atom or value.count_ops() > _MAX_EXPANDED or is_huge(value):
         return value
     forms = [sp.factor(value)] if value.free_symbols else []
     return min([sp.expand(value), *forms, value], key=sp.count_ops)
@@ -203,22 +227,23 @@ class Exact(Algebra):
 
     def reduced(self, value: Expr) -> Expr:
         """A neat form, in which a polynomial in a root has a lower degree than the root's equation."""
-        for symbol in sorted(value.free_symbols & self.roots.keys(), key=str):
-            value = sp.rem(value, self.roots[symbol].equation, symbol) if value.is_polynomial(symbol) else value
-        return neat(value)
+        symbols = sorted(value.free_symbols & self.roots.keys(), key=str)
+        if not symbols or not value.is_polynomial(*symbols):
+            return neat(value)
+        return sp.reduced(value, [self.roots[symbol].equation for symbol in symbols], *symbols)[1]
 
     def digits(self, value: Expr, count: int = _DIGITS) -> Expr:
         return value.xreplace({symbol: root.digits.evalf(count) for symbol, root in self.roots.items()}).evalf(count)
 
     def sign(self, value: Expr, *conditions: Formula) -> int | None:
         """1, -1 or 0, if the value has that sign for all that the facts and the conditions allow."""
+        if value.free_symbols <= self.roots.keys():
+            rough, fine = self.digits(value, _DIGITS // 2), self.digits(value)
+            if all(own.is_Float for own in (rough, fine)) and abs(rough - fine) < abs(fine) / 1000:
+                return int(sp.sign(fine))
         value = self.reduced(value)
         if value == 0 or not is_real(value):
             return 0 if value == 0 else None
-        if value.free_symbols <= self.roots.keys():
-            rough, fine = self.digits(value, _DIGITS // 2), self.digits(value)
-            if rough.is_comparable and fine.is_comparable and abs(rough - fine) < abs(fine) / 1000:
-                return int(sp.sign(fine))
         for sign, relation in ((1, ">"), (-1, "<")):
             if self.holds(value, relation, *conditions):  # type: ignore[arg-type]
                 return sign

@@ -9,7 +9,7 @@ import sympy as sp
 
 from derive.calculus.branches import HOLDS, branch, needs, value_at
 from derive.calculus.derivation import Block, Chain, Derivation, Step, say
-from derive.calculus.exact import Exact, as_formula, distinct, is_real, neat, spelled_out
+from derive.calculus.exact import Exact, as_formula, distinct, factored, inserted, is_huge, is_real, neat, spelled_out
 from derive.errors import DeriveError
 from derive.formula import gateway
 from derive.formula import nodes as n
@@ -35,12 +35,12 @@ class Approach(NamedTuple):
         """The formula in terms of a small positive ε."""
         point = self.exact.write(self.point)
         place = -self.side / _SMALL if point.is_infinite else point + self.side * _SMALL
-        return self.exact.write(formula).subs(self.exact.write(self.variable), place)
+        return inserted(self.exact.write(formula), {self.exact.write(self.variable): place})
 
     def sign(self, formula: Formula) -> int | None:
         """The sign that a smooth formula keeps close to the point."""
         expr = self.near(formula)
-        if expr.is_rational_function(_SMALL):
+        if expr.is_rational_function(_SMALL) and not is_huge(expr):
             parts = sp.fraction(sp.cancel(expr))
             return self.exact.sign(sp.Mul(*(sp.Poly(part, _SMALL).EC() for part in parts)))
         return self.exact.sign(at_point := expr.subs(_SMALL, 0)) or (
@@ -75,7 +75,8 @@ class Approach(NamedTuple):
         if expr.has(sp.Piecewise):
             raise gateway.Unsolved("it could not be decided which case holds near the point")
         steps = [Step("Definitions", under_limit(spelled_out(body))), Step("Near the point", under_limit(smooth))]
-        if not self._is_continuous(smooth) and expr.is_rational_function() and self.exact.write(self.point).is_finite:
+        cancels = expr.is_rational_function() and not is_huge(expr)
+        if not self._is_continuous(smooth) and cancels and self.exact.write(self.point).is_finite:
             steps.append(Step("Factor", under_limit(self._factored(smooth))))
             steps.append(Step("Cancel", under_limit(smooth := self.exact.read(neat(sp.cancel(expr))))))
         if self._is_continuous(smooth):
@@ -89,7 +90,7 @@ class Approach(NamedTuple):
     def _factored(self, quotient: Formula) -> Formula:
         """Numerator and denominator, each factored on its own."""
         parts = (quotient.numerator, quotient.denominator) if isinstance(quotient, n.Div) else ()
-        return n.Div(*(self.exact.read(sp.factor(self.exact.write(part))) for part in parts)) if parts else quotient
+        return n.Div(*(self.exact.read(factored(self.exact.write(part))) for part in parts)) if parts else quotient
 
     def _is_continuous(self, smooth: Formula) -> bool:
         """Whether the point lies strictly inside the domain of a formula that has no jumps."""

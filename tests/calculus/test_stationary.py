@@ -84,6 +84,7 @@ def test_periodic_families():
     found = search(r"f(x) = \sin x")
     assert [(sp.sin(point.at["x"].expand()), point.kind) for point in found] == [(1, "maximum"), (-1, "minimum")]
     assert "periodic family" in prose(found)
+    assert [point.kind for point in search(r"f(x) = \tan x - 2x")] == ["minimum", "maximum"]
     assert summary(search(r"f(x) = \cos x; 0 < x \leq 2 \pi")) == [(sp.pi, "minimum"), (2 * sp.pi, "maximum")]
 
 
@@ -102,7 +103,9 @@ def test_a_flat_piece_and_a_point_that_may_not_exist_carry_their_conditions():
     assert found[0].conditions == (a > 0,) and "not examined" in prose(found)
 
 
-@pytest.mark.parametrize("text", [r"f(x) = x^2 + \sin x", r"f(x) = \lfloor x \rfloor", "logistic", "f(x, y)"])
+@pytest.mark.parametrize(
+    "text", [r"f(x) = x^2 + \sin x", r"f(x) = \lfloor x \rfloor", "f(x) = x^{1000} - x", "logistic", "f(x, y)"]
+)
 def test_what_is_not_solved_does_not_look_complete(text):
     found = search(text)
     assert not found.complete and found[-1].kind == "undecided" and "not be solved" in prose(found)

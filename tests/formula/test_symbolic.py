@@ -113,6 +113,13 @@ def test_anything_else_is_an_error(expr, params, message):
         objective_from_sympy(expr, params)
 
 
+def test_the_partials_of_an_unknown_function_of_a_vector_do_not_vanish():
+    objective = read_loss(r"f(\mathbf{x})")
+    (vector,) = objective.parameters
+    second = to_sympy(n.Derivative(n.Derivative(objective.body, vector), vector))
+    assert str(second[0, 1].doit()) == "f_x_x(x, 0, 1)"
+
+
 def test_a_huge_power_is_refused():
     with pytest.raises(LimitError):
         to_sympy(read("9^{9^{9^9}}").formula)

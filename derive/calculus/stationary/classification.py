@@ -9,7 +9,7 @@ import sympy as sp
 from derive.calculus.branches import HOLDS, branch
 from derive.calculus.convexity import is_convex
 from derive.calculus.derivation import Block, Chain, Step, say
-from derive.calculus.exact import neat, where
+from derive.calculus.exact import factored, neat, where
 from derive.calculus.limits import Approach
 from derive.calculus.stationary.landscape import Landscape, Values
 from derive.calculus.stationary.results import Kind
@@ -153,7 +153,7 @@ class Examination:
         if level.has(*self.land.unknowns):
             return None
         rise = exact.write(self.land.body) - level
-        for form, (side, relation) in product([rise, sp.factor(rise)], ((1, ">="), (-1, "<="))):
+        for form, (side, relation) in product([rise, factored(rise)], ((1, ">="), (-1, "<="))):
             if exact.holds(form, relation, *self.land.restrictions):
                 start = self.land.objective.named - exact.read(level) if level else self.land.objective.named
                 steps = Step("Simplify", exact.read(form)), Step("Signs", ZERO, relation)
@@ -195,8 +195,8 @@ class Examination:
         self.blocks.append(
             say("Step away from the point by a small ", n.Compare(">", step, ZERO), " in two directions:")
         )
-        for moved, rise in (rays[1], rays[-1]):
-            start = land.marked(land.objective.named, moved) - land.marked(land.objective.named, self.values)
+        for there, rise in (rays[1], rays[-1]):
+            start = land.marked(land.objective.named, there) - land.marked(land.objective.named, self.values)
             self.blocks.append(Chain(start, (Step("Substitute", land.exact.read(rise)),)))
         self.blocks.append(say("The first change is positive and the second negative. This is a saddle point."))
         return "saddle"

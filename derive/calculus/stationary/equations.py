@@ -11,13 +11,12 @@ from math import prod
 
 import sympy as sp
 
-from derive.calculus.exact import Exact
+from derive.calculus.exact import Exact, inserted, is_huge
 from derive.formula import gateway
 from derive.formula import nodes as n
 from derive.formula.symbolic.scalars import Expr
 
 MAX_CASES = 400
-MAX_DEGREE = 100
 _QUICK_BEZOUT, _QUICK_UNKNOWNS = 16, 3  # of a system whose Gröbner basis needs no worker
 _SECONDS = 5.0
 SAMPLES = [sp.Rational(k) for k in ("0", "1", "-1", "1/2", "-1/2", "2", "-2", "5", "-5", "1000", "-1000")]
@@ -43,10 +42,10 @@ class Solver:
 
     def solve(self, equations: Sequence[Expr], case: Solution | None = None) -> Iterator[Solution]:
         case, self._cases = case or Solution(), self._cases + 1
-        equations = [own for equation in equations if (own := self.exact.reduced(equation.subs(case.values))) != 0]
+        equations = [own for equation in equations if (own := self.exact.reduced(inserted(equation, case.values))) != 0]
         if any(equation.has(sp.nan, sp.zoo) for equation in equations):
             return
-        if self._cases > MAX_CASES or any(map(_is_huge, equations)):
+        if self._cases > MAX_CASES or any(map(is_huge, equations)):
             yield replace(case, equations=tuple(equations), obstacle="they are too large")
             return
         factored = sorted(map(self._factors, equations), key=lambda own: (bool(own), sum(map(sp.count_ops, own))))
@@ -98,7 +97,7 @@ class Solver:
             yield replace(case, equations=tuple(equations), obstacle=str(error))
 
     def _given(self, unknown: Expr, value: Expr, equations: list[Expr], case: Solution) -> Iterator[Solution]:
-        values = {other: self.exact.reduced(own.subs(unknown, value)) for other, own in case.values.items()}
+        values = {other: self.exact.reduced(inserted(own, {unknown: value})) for other, own in case.values.items()}
         return self.solve(
             equations,
             replace(case, values={**values, unknown: sp.expand(value) if case.integers else self.exact.reduced(value)}),
@@ -199,7 +198,3 @@ def _degree(equation: Expr, unknown: Expr) -> int | None:
 
 def _slope(equation: Expr, unknown: Expr) -> Expr:
     return sp.Poly(equation, unknown).LC()
-
-
-def _is_huge(equation: Expr) -> bool:
-    return any(power.exp.is_Number and abs(power.exp) > MAX_DEGREE for power in equation.atoms(sp.Pow))

@@ -6,7 +6,7 @@ from functools import cache
 from derive.calculus.branches import HOLDS, needs
 from derive.calculus.derivation import Chain, Step
 from derive.calculus.differentiate import derivative
-from derive.calculus.exact import Exact, Point, cells, distinct, is_real, places, put_in, shaped, where
+from derive.calculus.exact import Exact, Point, cells, distinct, inserted, is_real, places, put_in, shaped, where
 from derive.calculus.signs import conjuncts
 from derive.formula import nodes as n
 from derive.formula.context import Objective
@@ -58,7 +58,7 @@ class Landscape:
         return result
 
     def value(self, formula: Formula, values: Values) -> Expr:
-        return self.exact.reduced(self.exact.write(formula).subs(values, simultaneous=True))
+        return self.exact.reduced(inserted(self.exact.write(formula), values))
 
     def point(self, values: Values) -> dict[str, Formula]:
         """The values by parameter."""

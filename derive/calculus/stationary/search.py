@@ -9,7 +9,7 @@ import sympy as sp
 from derive.calculus.branches import branches, is_smooth_inside, needs
 from derive.calculus.convexity.terms import listed
 from derive.calculus.derivation import Block, Chain, Derivation, Statement, Step, say
-from derive.calculus.exact import distinct, is_real, neat
+from derive.calculus.exact import distinct, factored, inserted, is_real, neat
 from derive.calculus.stationary.equations import SAMPLES, Solution, Solver
 from derive.calculus.stationary.landscape import Landscape
 from derive.calculus.stationary.report import examined
@@ -106,23 +106,21 @@ def _equations(land: Landscape, sides: dict[Formula, int], slopes: list[Formula]
     else:
         yield say(f"At a stationary point {subject} zero. Here")
     for k, slope in enumerate(slopes):
-        factored = land.exact.read(
-            neat(expr) if (expr := land.exact.write(slope)).count_ops() > 60 else sp.factor(expr)
-        )
+        product_form = land.exact.read(factored(land.exact.write(slope)))
         if region:
             yield (
-                Statement(n.Compare("=", factored, ZERO))
-                if land.varies(factored)
-                else say("There ", land.symbol(k), " is ", factored, ".")
+                Statement(n.Compare("=", product_form, ZERO))
+                if land.varies(product_form)
+                else say("There ", land.symbol(k), " is ", product_form, ".")
             )
         else:
-            steps = [Step("Differentiate", slope), Step("Factor", factored)]
+            steps = [Step("Differentiate", slope), Step("Factor", product_form)]
             yield Chain(land.symbol(k), distinct(land.symbol(k), steps))
 
 
 def _inside(land: Landscape, smooth: Formula, region: list[Expr], solution: Solution) -> Solution | None:
     """The solution with the conditions that put it in the branch; None if it lies outside."""
-    gaps = [neat(gap.subs(solution.values)) for gap in (*solution.positive, *region)]
+    gaps = [neat(inserted(gap, solution.values)) for gap in (*solution.positive, *region)]
     gaps += [
         land.value(own.left, solution.values) for own in needs(smooth) if own.relation == ">=" and land.varies(own)
     ]
@@ -157,8 +155,8 @@ def _different(land: Landscape, solutions: list[Solution]) -> list[Solution]:
 
     def covers(family: Solution, other: Solution) -> bool:
         gaps = [*(unknown - value for unknown, value in family.values.items()), *family.equations]
-        on = (gap.subs(other.values) for gap in gaps)
-        inside = all(p in other.positive or land.exact.sign(p.subs(other.values)) == 1 for p in family.positive)
+        on = (inserted(gap, other.values) for gap in gaps)
+        inside = all(p in other.positive or land.exact.sign(inserted(p, other.values)) == 1 for p in family.positive)
         return not family.obstacle and inside and all(gap in other.equations or land.exact.sign(gap) == 0 for gap in on)
 
     def place(solution: Solution) -> list[float]:

@@ -16,7 +16,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, length
 from derive.formula.symbolic.scalars import Expr, write_scalar
-from derive.formula.tree import free, fresh, unfold, walk
+from derive.formula.tree import free, fresh, root, unfold, walk
 
 _MATRIX_ALGEBRA = (n.MatMul, n.Transpose, n.Inverse, n.Trace, n.Det, n.Opaque)
 
@@ -138,10 +138,12 @@ class _Writer:
                 value = sp.Derivative(value, *(slots[k] for k in partials)) if partials else value
                 return value.subs(zip(slots, (self.entry(argument, *place) for argument in arguments), strict=True))
             case n.Apply(function, arguments, ()) if not function.shape:
-                return sp.Function(function.name)(*map(self.whole, arguments))
-            case n.Derivative(body, n.Symbol() | n.Entry(n.Symbol()) as variable):
+                return sp.Function(function.name, commutative=True)(*map(self.whole, arguments))
+            case n.Derivative(body, n.Symbol() | n.Entry(n.Symbol()) as variable) if self._sees(body, variable):
                 rank = len(body.shape)
                 return sp.Derivative(self.entry(body, *place[:rank]), self.entry(variable, *place[rank:]))
+            case n.Derivative() if (partial := self._partial(formula, place)) is not None:
+                return partial
             case n.At(body, variables, values):
                 return sp.Subs(self.entry(body, *place), [*map(self.whole, variables)], [*map(self.whole, values)])
             case n.Limit(body, variable, point, side):
@@ -153,7 +155,25 @@ class _Writer:
                 symbol = sp.Dummy(variable.name, real=True)
                 integrand = self._where(variable, symbol).entry(body, *place)
                 return sp.Integral(integrand, (symbol, self.entry(lower), self.entry(upper)))
-        raise DeriveError(f"SymPy has no expression for this {type(formula).__name__.lower()}")
+        raise DeriveError(f"SymPy has no reliable expression for this {type(formula).__name__.lower()}")
+
+    def _sees(self, body: Formula, variable: Formula) -> bool:
+        """Whether SymPy will notice the variable in the body: it misses an entry in a whole array."""
+        unknown = any(isinstance(part, n.Function) and part.body is None for part in walk(body))
+        return not root(variable).shape or not (self.matrices or unknown)
+
+    def _partial(self, formula: Formula, place: tuple[Expr, ...]) -> Expr | None:
+        """∂f(x)/∂xᵢ as the function f_x(x, i). SymPy would work out a `Derivative` by an entry as 0."""
+        match formula:
+            case n.Apply(n.Function(body=None), _, ()) if not place:
+                return self.entry(formula)
+            case n.Derivative(body, n.Symbol(name)):
+                inner = self._partial(body, place[: len(body.shape)])
+                own = place[len(body.shape) :]
+                return (
+                    None if inner is None else sp.Function(f"{inner.name}_{name}", commutative=True)(*inner.args, *own)
+                )
+        return None
 
     def _fold(self, binder: n.Binder, place: tuple[Expr, ...]) -> Expr:
         first, size = self.entry(binder.range.first), self._size(binder.range)
