@@ -42,10 +42,10 @@ def timed(work):
 
 
 def best(work, seconds=0.5):
-    """The best time of at least three runs, after the threads of whatever ran before have gone to sleep."""
+    """The best time of at least two runs, after the threads of whatever ran before have gone to sleep."""
     time.sleep(0.15)
     times = []
-    while len(times) < 3 or sum(times) < seconds:
+    while len(times) < 2 or sum(times) < seconds:
         times.append(timed(work)[0])
     return min(times)
 
@@ -60,7 +60,7 @@ def features(rows, columns, kind="plain"):
     """Correlated columns, of which the first is constant, and scores of moderate size."""
     random = np.random.default_rng(0)
     x = random.standard_t(3, (rows, columns)) if kind == "heavy tails" else random.normal(size=(rows, columns))
-    x += random.normal(size=(rows, 1))
+    x += random.normal(size=(rows, 1)) * (1 if rows > columns else 0.2)
     x[:, 0] = 1
     if kind == "rare indicators":
         x[:, -10:] = random.random((rows, 10)) < np.logspace(-4, -2, 10)
@@ -177,7 +177,7 @@ def optimum(wanted):
             y = target(name, z)
             order = np.argsort(y, kind="stable") if kind == "sorted rows" else slice(None)
             glum = partial(GeneralizedLinearRegressor, alpha=0, family=families[name], fit_intercept=False)
-            peers = peers_for(name, most=30) | {"glum": lambda tol, glum=glum: glum(gradient_tol=tol * len(y))}
+            peers = peers_for(name, most=30) | {"glum": lambda tol, glum=glum: glum(gradient_tol=tol)}
             yield race(f"{name}, {kind}", name, x[order], y[order], peers)
 
 
@@ -191,7 +191,7 @@ def others(wanted):
         y = target(name, z)
         if name == "lasso":
             weight = abs(y @ x).max() / (5 if columns > rows else 20)
-            lasso = partial(sk.Lasso, weight / rows, fit_intercept=False, max_iter=10**5)
+            lasso = partial(sk.Lasso, weight / rows, fit_intercept=False, max_iter=3000)
             peers = {
                 f"Lasso, precompute={gram}": lambda tol, gram=gram, lasso=lasso: lasso(tol=tol, precompute=gram)
                 for gram in ([True, False] if rows > columns else [False])

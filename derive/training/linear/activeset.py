@@ -15,21 +15,23 @@ def sparse_step(hessian: Array, gradient: Vector, theta: Vector, l1: Vector) -> 
     does, those at zero whose slope exceeds λ are freed. Every move lowers the objective.
     """
     scale = np.sqrt(np.where(hessian.diagonal() > 0, hessian.diagonal(), 1))
-    hessian = hessian / scale / scale[:, None] + _RIDGE * np.eye(len(scale))
+    hessian = hessian / scale / scale[:, None]
+    hessian.flat[:: len(scale) + 1] += _RIDGE
     gradient, start, l1 = gradient / scale, theta * scale, l1 / scale
 
     def objective(step: Vector) -> float:
         return float(step @ (gradient + hessian @ step / 2) + l1 @ (abs(start + step) - abs(start)))
 
-    step, settled = np.zeros_like(start), not (start.any() or (l1 == 0).any())
+    step, unpenalised, limit = np.zeros(len(start)), l1 == 0, SLACK * l1
+    settled = not (start.any() or unpenalised.any())
     for _ in range(100 + 10 * len(start)):
         slopes, point = gradient + hessian @ step, start + step
-        free = (point != 0) | (l1 == 0)
-        entering = steepest(np.where(free, 0, abs(slopes) - SLACK * l1), max(32, free.sum() // 2) if settled else 0)
+        free = (point != 0) | unpenalised
+        entering = steepest(np.where(free, 0, abs(slopes) - limit), max(32, np.count_nonzero(free) // 2) * settled)
         move = _move(hessian, slopes, l1, point, free, entering) if len(entering) or not settled else None
         if move is None:
             break
-        crossing = (l1 > 0) & (point * (point + move) < 0)
+        crossing = ~unpenalised & (point * (point + move) < 0)
         settled = not crossing.any()
         if settled:
             step = step + move
@@ -42,7 +44,7 @@ def sparse_step(hessian: Array, gradient: Vector, theta: Vector, l1: Vector) -> 
 
 def steepest(excess: Vector, count: int) -> Array:
     """The positions of the largest positive entries, at most `count` of them."""
-    positive = np.flatnonzero(excess > 0)
+    positive = (excess > 0).nonzero()[0]
     return positive if len(positive) <= count else positive[np.argsort(-excess[positive])[:count]]
 
 
@@ -50,9 +52,9 @@ def _move(hessian: Array, slopes: Vector, l1: Vector, point: Vector, free: Array
     """The way to the minimum over the free parameters, and those entering ones that then leave zero downhill."""
     pull = slopes + l1 * np.where(free, np.sign(point), -np.sign(slopes))
     while True:
-        moving = np.concatenate([np.flatnonzero(free), entering])
-        move = np.zeros_like(point)
-        move[moving] = np.linalg.solve(hessian[moving][:, moving], -pull[moving])
+        moving = np.concatenate([free.nonzero()[0], entering])
+        move = np.zeros(len(point))
+        move[moving] = np.linalg.solve(hessian.take(moving, 0).take(moving, 1), -pull[moving])
         downhill = move[entering] * slopes[entering] < 0
         if downhill.all():
             return move

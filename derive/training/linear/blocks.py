@@ -49,11 +49,11 @@ class Block:
         return (self[start : start + height] for start in range(0, len(self), height))
 
     def tiles(self, width: int) -> Iterator["Block"]:
-        """Pieces small enough to copy, for work that takes `width` numbers a row."""
+        """Pieces in float64 that are small enough to copy, for work that takes `width` numbers a row."""
         if self.layout == "dense":
-            return self.cut(max(TILE // width, 256))
+            return map(_native, self.cut(max(TILE // width, 256)))
         # Each slice of a CSC matrix takes a scan of all of it.
-        return self.cut(max(len(self) // 16, 16 * TILE * len(self) // (self.features.size + 1), 256))
+        return map(_native, self.cut(max(len(self) // 16, 16 * TILE * len(self) // (self.features.size + 1), 256)))
 
 
 class Rows:
@@ -109,6 +109,14 @@ def stacked(blocks: list[Block]) -> Block:
 
 def single_threaded_blas() -> AbstractContextManager[object]:
     return _blas().limit(limits=1)  # type: ignore[no-any-return]
+
+
+def _native(block: Block) -> Block:
+    """As BLAS takes it. An array that came over a network may not even be aligned."""
+    features = block.features
+    if features.dtype == np.float64 and (block.layout != "dense" or features.flags.aligned):
+        return block
+    return replace(block, features=features.astype(np.float64))
 
 
 def _csr_view(matrix: Any, rows: slice) -> Any:

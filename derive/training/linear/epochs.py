@@ -47,7 +47,7 @@ class Online:
     rate: float
 
     def through(self, block: Block, theta: Vector, order: Array | None = None) -> Vector:
-        is_plain = self.penalty.rest is None and len(self.embedding.slots) == len(theta)
+        is_plain = self.penalty.rest is None and self.embedding.signs.all()
         is_native = block.layout == "dense" and block.features.dtype in (np.float64, np.float32)
         order = np.arange(len(block)) if order is None else order
         if not (self.loss.is_large and is_plain and self.loss.kernel()):

@@ -55,7 +55,7 @@ def sweep(row: Row, constants: tuple[float, ...], coefficients: Vector, block: B
         arrays = map(_frozen, (features.data, features.indices, features.indptr))
         _by_sparse_rows(row)(*arrays, data, coefficients, np.empty(256), result)
         return result, count
-    if block.layout != "dense" or not features.flags.aligned or min(features.strides) != features.itemsize:
+    if block.layout != "dense" or min(features.strides) != features.itemsize:
         return result, 0
     stride = max(features.strides) // features.itemsize
     extent = np.dot(np.subtract(features.shape, 1), features.strides) // features.itemsize + 1

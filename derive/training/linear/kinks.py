@@ -18,14 +18,14 @@ from derive.training.calculator import Calculator, calculator
 from derive.training.fit import Run
 from derive.training.linear import passes, pieces
 from derive.training.linear.blocks import Block, Columns
-from derive.training.linear.ladder import Ladder
+from derive.training.linear.ladder import Ladder, Rung
 from derive.training.linear.newton import Ending, Newton
 from derive.training.linear.rowloss import DerivedLoss, RowFormula
 from derive.training.linear.rowsum import RowSum
 from derive.training.problem import Array, Vector
 
 _STAGES, _ITERATIONS = 200, 2000
-_GAP = 1e-11  # relative to the loss
+_GAP = 1e-10  # relative to the loss
 _ROUNDING = 1e-13
 
 
@@ -80,12 +80,18 @@ def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> tup
         if ending is Ending.NO_MINIMUM:
             return theta, ending
         gap, distance, jumps, magnitude = table.total(partial(_gaps, width, coefficients(theta)))
-        if gap <= _GAP * abs(value) + 1e-15 * magnitude and tolerance <= _GAP and ending is Ending.OPTIMUM:
-            return theta, ending
+        noise = 1e-14 * magnitude
+        is_closed = gap <= _GAP * abs(value) + noise
+        if is_closed and tolerance <= _GAP and (ending is Ending.OPTIMUM or newton.decrement <= noise):
+            return theta, Ending.OPTIMUM
         table = table.with_columns(partial(_with_new_multipliers, width, coefficients(theta)))
-        if ladder.passes - before < 30 or gap > last_gap / 2:
-            width = max(min(width / 4, distance / jumps), 1e-6 * distance / jumps, 1e-10 * magnitude / jumps) or width
-        tolerance, last_gap = min(max(0.01 * gap / (abs(value) or 1), _GAP / 100), tolerance), gap
+        # A narrower rounding speeds the stages up, but slows down a descent that has no Hessian.
+        if ending is not Ending.OPTIMUM:
+            width *= 4
+        elif (newton.rung is Rung.EXACT and ladder.passes - before < 30) or gap > 0.8 * last_gap:
+            narrowest = (1e-6 * distance + 1e-10 * magnitude) / jumps
+            width = max(min(width / 4, distance / jumps), width / 32, narrowest)
+        tolerance, last_gap = _GAP / 10 if is_closed else min(0.1 * gap / (abs(value) or gap), tolerance), gap
     return theta, Ending.LIMIT
 
 
@@ -107,8 +113,7 @@ class _Rounded(passes.RowLoss):
             slope += knot.jump * share
             if order != "slope":
                 bend = bend + knot.jump / self.width * ((share > 0) & (share < 1))
-        bends = {"slope": (), "diagonal": (bend[:, None],), "hessian": (bend[:, None, None],)}[order]
-        return value, slope[:, None], *bends
+        return passes.one_score([value, slope, bend], order)
 
 
 def _multiplier(knot: _Knot, z: Array, width: float) -> Array:
@@ -124,12 +129,14 @@ def _scores(coefficients: Array, block: Block) -> Array:
 
 
 def _gaps(width: float, coefficients: Array, block: Block) -> Array:
-    """The duality gap; and, weighted by the jumps, the distance from the knots, the count, and the size of scores."""
+    """Weighted by the jumps: the duality gap, the distance from the knots, 1, and the terms that scores add up."""
     z, sums = _scores(coefficients, block), np.zeros(4)
+    tiles = block.tiles(coefficients.size)
+    sizes = np.concatenate([passes.scores_of(Block(abs(tile.features), ()), abs(coefficients))[:, 0] for tile in tiles])
     for knot in _knots_in(block.columns):
         past = z - knot.at
         gap = np.maximum(past, 0) - _multiplier(knot, z, width) * past
-        sums += [(knot.jump * part).sum() for part in (gap, abs(past), 1, abs(z))]
+        sums += [(knot.jump * part).sum() for part in (gap, abs(past), 1, sizes)]
     return sums
 
 

@@ -16,7 +16,7 @@ from derive.training.linear.rowsum import RowSum
 from derive.training.linear.search import Point
 from derive.training.problem import Array
 
-LEAST_DAMPING = 1e-10
+_DAMPING = 1e-10  # of a typical curvature, given to every row so that flat pieces leave no direction out
 _LARGEST = 4000  # parameters in a dense Hessian
 _DIRECT = 1500  # parameters up to which a dense quadratic is solved directly, whatever that costs
 _WHOLE = 128  # parameters up to which the working set under an L1 penalty holds them all
@@ -34,10 +34,10 @@ class Ladder:
 
     def __init__(self, sample: RowSum | None = None, is_convex: bool = True) -> None:
         self.sample, self.is_convex = sample, is_convex
-        self.passes, self.damping = 0, LEAST_DAMPING
+        self.passes = 0
 
     def affordable(self, problem: RowSum, point: Point) -> Rung:
-        size = len(_working_set(problem, point))
+        size = len(point.theta)
         is_direct = problem.is_quadratic and problem.is_dense and problem.penalty.l1 is None and size <= _DIRECT
         exact = self.cost(problem, point, Rung.EXACT)
         if is_direct or (max(exact, 12) <= self.passes if self.sample else exact <= self.passes + _ALLOWANCE):
@@ -48,31 +48,27 @@ class Ladder:
     def cost(self, problem: RowSum, point: Point, rung: Rung) -> float:
         """In passes. The constants are rough times in nanoseconds; only their ratios matter."""
         if rung is Rung.DIAGONAL:
-            return _ALLOWANCE
+            return 2 * _ALLOWANCE  # it changes slowly
         size, (count, width) = len(_working_set(problem, point)), problem.embedding.shape
         rows = self.sample.rows if self.sample and rung is Rung.SAMPLE else problem.rows
         stored = size * problem.data.entries / (problem.rows * width)  # in a row of the design
         per_entry, per_product = (0.5, 0.05) if problem.is_dense else (2.0, 4.0)
         one_pass = 5e4 + problem.data.entries * per_entry * (1 + count / 3) + 10 * problem.rows * count
-        hessian = count**2 * (2e4 + 5 * rows) + rows * stored**2 * per_product + 0.15 * size**3
+        hessian = 1e5 + 10 * rows * count**2 + rows * stored**2 * per_product + 0.08 * size**3
         return (rows / problem.rows + hessian / one_pass) if size <= _LARGEST else inf
 
     def metric(self, problem: RowSum, point: Point, rung: Rung, previous: Metric | None) -> Metric:
-        penalty, damping = problem.penalty, 0.0 if problem.is_quadratic else self.damping
+        penalty, damping = problem.penalty, 0.0 if problem.is_quadratic else _DAMPING
         if rung is Rung.DIAGONAL:
             return Diagonal(problem.diagonal(point.theta, damping), penalty.l1, penalty.l2, previous)
         source = self.sample if self.sample and rung is Rung.SAMPLE else problem
         if penalty.l1 is not None:
             among = _working_set(problem, point)
-            hessian = source.hessian_among(among, point.theta, damping)
+            hessian = source.hessian(point.theta, damping, among)
             return Proximal(hessian if self.is_convex else _absolute(hessian), among, penalty.l1)
         can_resolve = rung is Rung.EXACT and problem.is_dense and problem.embedding.shape[0] == 1
         in_basis = partial(problem.hessian_in_basis, theta=point.theta, damping=damping) if can_resolve else None
         return QuasiNewton(source.hessian(point.theta, damping), in_basis)
-
-    def adapt(self, length: float) -> None:
-        """Damp more after a step that had to be cut short, and less after one that did not."""
-        self.damping = min(self.damping / length, 1) if length < 0.1 else max(self.damping / 10, LEAST_DAMPING)
 
 
 def _working_set(problem: RowSum, point: Point) -> Array:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from math import inf
 from typing import Protocol
 
@@ -41,6 +42,16 @@ def steepest_slope(point: Point, l1: Vector | None) -> Vector:
     return np.where(point.theta == 0, at_zero, point.gradient + l1 * np.sign(point.theta))
 
 
+def _inverse_root(matrix: Array) -> tuple[Array, bool]:
+    """R with RRᵀ = A⁻¹, for A with a unit diagonal, and whether A's smallest eigenvalue is more than rounding error."""
+    with suppress(np.linalg.LinAlgError):
+        root = np.linalg.inv(np.linalg.cholesky(matrix)).T
+        if np.vdot(root, root) < 1 / _DOUBTFUL:
+            return root, True
+    values, vectors = np.linalg.eigh(np.nan_to_num(matrix, posinf=0, neginf=0))
+    return vectors / np.sqrt(np.maximum(values, _FLOOR)), bool(values[0] > _DOUBTFUL)
+
+
 class QuasiNewton:
     """Limited-memory BFGS on top of a factored Hessian."""
 
@@ -49,9 +60,8 @@ class QuasiNewton:
         self.diagonal = abs(hessian.diagonal())
         self._pairs: deque[tuple[Vector, Vector, float]] = deque(maxlen=_MEMORY)
         scale = np.sqrt(np.where(self.diagonal > 0, self.diagonal, inf))
-        values, vectors = np.linalg.eigh(hessian / scale / scale[:, None])
-        self._root = vectors / scale[:, None] / np.sqrt(np.maximum(values, _FLOOR))
-        self._is_resolved = values[0] > _DOUBTFUL
+        root, self._is_resolved = _inverse_root(hessian / scale / scale[:, None])
+        self._root = root / scale[:, None]
         if in_basis and not self._is_resolved:
             values, vectors = np.linalg.eigh(in_basis(self._root))
             kept = values > _DOUBTFUL  # the rest are combinations of columns that vanish
@@ -72,7 +82,7 @@ class QuasiNewton:
         return True
 
     def is_sure(self, point: Point, tolerance: float) -> bool:
-        return bool(self._is_resolved)
+        return self._is_resolved
 
     def _corrected(self, vector: Vector, inverse: Callable[[Vector], Vector]) -> Vector:
         """The two-loop recursion (Nocedal and Wright, Numerical Optimization, algorithm 7.4)."""
@@ -117,7 +127,7 @@ class Diagonal(QuasiNewton):
     def is_sure(self, point: Point, tolerance: float) -> bool:
         """A squared penalty bounds the gain. A few parameters without one, such as biases, cannot hide much."""
         slope, ridged = steepest_slope(point, self._l1), self._l2 > 0
-        return bool(ridged.mean() >= 0.9 and slope[ridged] @ (slope[ridged] / self._l2[ridged]) <= 1e3 * tolerance)
+        return bool(ridged.mean() >= 0.9 and slope[ridged] @ (slope[ridged] / self._l2[ridged]) <= tolerance)
 
 
 class Proximal:
@@ -130,7 +140,8 @@ class Proximal:
 
     def step(self, point: Point) -> Vector:
         among, step = self._among, np.zeros_like(point.theta)
-        step[among] = sparse_step(self._hessian, point.gradient[among], point.theta[among], self._l1[among])
+        if (abs(steepest_slope(point, self._l1)) > (SLACK - 1) * self._l1).any():
+            step[among] = sparse_step(self._hessian, point.gradient[among], point.theta[among], self._l1[among])
         return step
 
     def moved(self, theta: Vector, step: Vector) -> Vector:

@@ -10,13 +10,15 @@ from math import inf
 
 import numpy as np
 
-from derive.training.linear.ladder import LEAST_DAMPING, Ladder, Rung
+from derive.training.linear.ladder import Ladder, Rung
 from derive.training.linear.metrics import Metric, steepest_slope
 from derive.training.linear.rowsum import RowSum
 from derive.training.linear.search import Point, line_search
 from derive.training.problem import Vector
 
 TOLERANCE = 1e-12  # of the decrement, relative to the loss
+_BOUND = 1e-9  # the same for a proved bound on what is left to gain, and where rounding bars further progress
+_PATIENCE = 5  # iterations
 _FAR = 1000  # steps, at which a loss that has levelled off is taken to have no minimum
 
 
@@ -35,9 +37,10 @@ class Newton:
 
     def __init__(self, problem: RowSum, start: Point, ladder: Ladder, tolerance: float = TOLERANCE) -> None:
         self.problem, self.point, self._ladder, self._first = problem, start, ladder, start.value
-        self._tolerance = tolerance / 1000 if problem.is_quadratic else tolerance
-        self._decrement = inf
-        self._build(ladder.affordable(problem, start), None)
+        self._tolerance = tolerance / 1000 if problem.is_quadratic and problem.penalty.l1 is None else tolerance
+        self.decrement = self._stride = inf
+        self._patience = _PATIENCE if tolerance <= _BOUND and not problem.is_quadratic else 0
+        self._build(ladder.affordable(problem, start))
 
     def run(self, iterations: Iterable[int], record: Callable[[float], None] = lambda _: None) -> Ending:
         for _ in iterations:
@@ -49,31 +52,36 @@ class Newton:
 
     def _iterate(self) -> Ending | None:
         step, decrement = self._proposal()
-        is_slow = decrement > 0.1 * self._decrement
+        is_slow = decrement > 0.1 * self.decrement
         if self._refreshes(is_slow):
             step, decrement = self._proposal()
-        self._decrement = decrement
+        is_steady = not is_slow and self.decrement < 1e-6 * abs(self.point.value)
+        self.decrement = decrement
         if not np.isfinite(decrement):
             return Ending.STALLED
         if is_slow and self._has_no_minimum(step, decrement):
             return Ending.NO_MINIMUM
-        size = abs(self.point.value)
+        size, noise = abs(self.point.value), self._noise()
         # A constant term makes the loss large, but not its fall; so go on while that is cheap.
-        tolerance = self._tolerance * (size if is_slow else min(size, 1e3 * abs(self._first - self.point.value)))
-        if decrement <= tolerance + self._noise():
-            if self._metric.is_sure(self.point, self._tolerance * size + self._noise()) and self._damping < 1e-4:
-                return self._finish(step)
-            if self._climbs():
-                return None
-            if decrement <= 1e-5 * tolerance + self._noise():
-                return self._finish(step)
+        enough = self._tolerance * (size if is_slow else min(size, 1e3 * abs(self._first - self.point.value)))
+        bound = max(self._tolerance, _BOUND) * size
+        if decrement <= enough + noise and (is_steady or decrement <= 1e-6 * enough + noise or self._has_waited()):
+            if self._metric.is_sure(self.point, bound + noise):
+                return self._finish(step, is_trusted=is_steady and not self.problem.loss.is_piecewise)
+            if self.rung > Rung.DIAGONAL or decrement <= 1e-5 * enough + noise:
+                return None if self._climbs() else self._finish(step)
         if self._advances(step, decrement) or self._climbs():
             return None if abs(self.point.theta).max(initial=0) < 1e200 else Ending.NO_MINIMUM
-        return self._finish(step) if decrement <= 1e3 * self._tolerance * size + 1e4 * self._noise() else Ending.STALLED
+        return self._finish(step) if decrement <= bound + 1e4 * noise else Ending.STALLED
 
-    def _build(self, rung: Rung, previous: Metric | None) -> None:
+    def _has_waited(self) -> bool:
+        """Unless progress is steady, a small decrement may be a pause at a sharp bend. A few more steps will tell."""
+        self._patience -= 1
+        return self._patience < 0 or self.rung < Rung.EXACT
+
+    def _build(self, rung: Rung, previous: Metric | None = None) -> None:
         self._metric = self._ladder.metric(self.problem, self.point, rung, previous)
-        self._rung, self._age, self._damping = rung, 0, self._ladder.damping  # the age counts steps
+        self.rung, self._age = rung, 0  # the age counts steps
         self._cost = self._ladder.cost(self.problem, self.point, rung)
 
     def _proposal(self) -> tuple[Vector, float]:
@@ -97,26 +105,28 @@ class Newton:
         """Replace the metric if a better or a newer one is worth its cost."""
         if not self._age:
             return False
-        is_partial = self._rung > Rung.DIAGONAL and not self._metric.covers(self.point)
-        if not (is_slow or is_partial or (self._cost <= 3 and not self.problem.is_quadratic)):
+        is_partial = self.rung > Rung.DIAGONAL and not self._metric.covers(self.point)
+        learns = self.problem.penalty.l1 is None or self.problem.is_quadratic
+        if not (is_slow or is_partial or (self._cost <= 5 and not learns)):
             return False
         rung = self._ladder.affordable(self.problem, self.point)
-        rung = rung if is_partial else max(rung, self._rung)
-        is_stale = not self.problem.is_quadratic and (rung is Rung.EXACT or self._age >= self._cost)
-        if refreshes := rung != self._rung or is_stale or is_partial:
+        rung = rung if is_partial else max(rung, self.rung)
+        is_near = self.decrement < 1e-6 * abs(self.point.value)
+        is_urgent = rung is Rung.EXACT and (is_near or not learns or self.problem.loss.is_piecewise)
+        is_stale = not self.problem.is_quadratic and (is_urgent or self._age >= self._cost / 2)
+        if refreshes := rung != self.rung or is_stale or is_partial:
             self._build(rung, self._metric)
         return refreshes
 
     def _climbs(self) -> bool:
-        """Take the exact, undamped Hessian at this point, unless it is in use already or too large."""
+        """Take the exact Hessian at this point, unless it is in use already or too large."""
         is_fresh = not self._age or self.problem.is_quadratic
-        if self._rung is Rung.EXACT and is_fresh and self._damping < 1e-4 and self._metric.covers(self.point):
+        if self.rung is Rung.EXACT and is_fresh and self._metric.covers(self.point):
             return False
-        is_possible = self._ladder.cost(self.problem, self.point, Rung.EXACT) < inf
-        if not is_possible and self._damping < 1e-4:
+        if self._ladder.cost(self.problem, self.point, Rung.EXACT) == inf:
             return False
-        self._ladder.damping, self._decrement = LEAST_DAMPING, inf
-        self._build(Rung.EXACT if is_possible else Rung.DIAGONAL, self._metric)
+        self.decrement = inf
+        self._build(Rung.EXACT)
         return True
 
     def _advances(self, step: Vector, decrement: float) -> bool:
@@ -126,25 +136,26 @@ class Newton:
             point = self._at(self._metric.moved(old.theta, length * step))
             return point, self._slope(point, step)
 
-        is_far = self._rung > Rung.DIAGONAL and decrement > 1e-4 * abs(old.value)
-        flatness = (
-            inf if self.problem.penalty.l1 is not None else 0.3 if is_far or self.problem.loss.is_piecewise else 0.9
-        )
-        new, length = line_search(along, old.value, -decrement, flatness)
+        is_far = decrement > 1e-4 * abs(old.value) or self.problem.loss.is_piecewise
+        flatness = 0.3 if is_far and self.rung > Rung.DIAGONAL else 0.9
+        share = self._stride / (abs(step).max() or 1)  # a step that dwarfs the last one runs along a flat piece
+        length = share if 0 < share < 1e-3 else 1
+        new = line_search(along, old.value, -decrement, flatness if self.problem.penalty.l1 is None else None, length)
         if new is not None:
-            self.point, self._age = new, self._age + 1
+            self.point, self._age, self._stride = new, self._age + 1, float(abs(new.theta - old.theta).max())
             self._metric.learn(old, new)
-            self._ladder.adapt(length)
         return new is not None
 
-    def _finish(self, step: Vector) -> Ending:
+    def _finish(self, step: Vector, is_trusted: bool = False) -> Ending:
         """Take the last small step. A slope along which nothing curves, and which no step follows, never ends."""
         point, diagonal = self.point, self._metric.diagonal
         slope = abs(steepest_slope(point, self.problem.penalty.l1))
-        if (slope > np.sqrt(diagonal) * np.sqrt(1e-3 * abs(point.value) + 1e12 * self._noise())).any():
+        allowed = 1e-3 * abs(point.value) + 1e12 * self._noise()
+        if (slope > np.sqrt(diagonal) * np.sqrt(allowed))[(diagonal == 0) | self.problem.is_quadratic].any():
             return Ending.NO_MINIMUM
         theta = self._metric.moved(point.theta, step)
-        last = point._replace(theta=theta) if self.problem.is_quadratic or not step.any() else self._at(theta)
+        is_trusted = (is_trusted and self.decrement <= TOLERANCE * abs(point.value)) or self.problem.is_quadratic
+        last = point._replace(theta=theta) if is_trusted or not step.any() else self._at(theta)
         if last.value <= point.value + TOLERANCE * abs(point.value):
             self.point = last
         return Ending.OPTIMUM
@@ -156,7 +167,7 @@ class Newton:
             return False
         if size < 1e-4 * abs(self._first) and self._levels_off(self.point.theta):
             return True
-        is_settled = self._rung is Rung.EXACT and not self._age and 1e-14 * size < decrement < 1e-7 * size
+        is_settled = self.rung is Rung.EXACT and not self._age and 1e-14 * size < decrement < 1e-7 * size
         return is_settled and self._levels_off(step)
 
     def _levels_off(self, direction: Vector) -> bool:

@@ -5,11 +5,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
-from derive.training.linear.blocks import Block, Columns, stacked
+from derive.training.linear.blocks import Block, Columns
 from derive.training.problem import Array
 
 Order = Literal["slope", "diagonal", "hessian"]
@@ -44,6 +45,14 @@ class RowLoss(ABC):
         return result
 
 
+def one_score(derivatives: Sequence[Array], order: Order) -> Sequence[Array]:
+    """The derivatives by a single score, each a vector, in the shapes that they have for several."""
+    values, slopes = derivatives[0], derivatives[1][:, None]
+    if order == "slope":
+        return values, slopes
+    return values, slopes, derivatives[2][:, None, None] if order == "hessian" else derivatives[2][:, None]
+
+
 def scores_of(block: Block, coefficients: Array) -> Array:
     """m × K. If dense, it is stored score by score, so that a sum over the scores adds long vectors."""
     if block.layout != "dense":
@@ -54,7 +63,7 @@ def scores_of(block: Block, coefficients: Array) -> Array:
 
 
 def pieces(block: Block, coefficients: Array) -> Iterable[Block]:
-    """Cut for products with X, which copy a dense block of another type but never a sparse one."""
+    """Cut for products with X. A sparse block stays whole, since slicing it would cost more than the product."""
     return block.tiles(sum(coefficients.shape) // 2 + 1) if block.layout == "dense" else [block]
 
 
@@ -64,7 +73,8 @@ def diagonal(loss: RowLoss, coefficients: Array, damping: float, block: Block) -
     result = np.zeros(coefficients.shape)
     for tile in block.tiles(coefficients.shape[1] + len(coefficients)):
         values, slopes, bends = _derivatives(loss, coefficients, tile, "diagonal")
-        bends = abs(bends) + damping * _typical_curvature(values, slopes, bends)
+        bends = np.where(np.isfinite(bends), abs(bends), 0.0)
+        bends += damping * _typical_curvature(values, slopes, bends)
         result[:, :-1] += bends.T @ _squared(tile)
         result[:, -1] += bends.sum(axis=0)
     return result.ravel()
@@ -78,17 +88,25 @@ def hessian(loss: RowLoss, coefficients: Array, damping: float, view: Array | No
     """
     count = len(coefficients)
     width = coefficients.shape[1] if view is None else view.shape[-1] + 1
-    result = np.zeros((count, width, count, width))
-    for tile in block.tiles(width + count**2):
+    first, second = _pairs(count)
+    grams = np.zeros((len(first), width, width))
+    for tile in block.tiles((width + count**2) // 3 + 1):
         values, slopes, bends = _derivatives(loss, coefficients, tile, "hessian")
+        weights = bends.transpose(1, 2, 0)[first, second].astype(np.float64, copy=False)
         if damping:
-            bends = bends + np.eye(count) * (damping * _typical_curvature(values, slopes, bends.diagonal(0, 1, 2)))
+            weights[~np.isfinite(weights)] = 0  # as at the tip of |r|^1.5
+            weights[first == second] += damping * _typical_curvature(values, slopes, weights[first == second])
         features = _viewed(tile.features, view)
-        for first in range(count):
-            for second in range(first, count):
-                _add_gram(result[first, :, second], features, bends[:, first, second])
-                result[second, :, first] = result[first, :, second]
-    return result.reshape(count * width, -1)
+        if tile.layout == "dense" and len(weights) > max(2, width // 3):
+            _add_grams(grams, features, weights)
+        else:
+            for gram, own in zip(grams, weights, strict=True):
+                _add_gram(gram, features, own)
+    if count == 1:
+        return grams[0]
+    result = np.empty((count, count, width, width))
+    result[first, second] = result[second, first] = grams
+    return result.transpose(0, 2, 1, 3).reshape(count * width, -1)
 
 
 @np.errstate(all="ignore")
@@ -97,18 +115,20 @@ def sample(rate: float, block: Block) -> Block:
 
     A row is likelier the more it holds of some column's sum of squares, which keeps outliers and rare indicators in.
     """
-    random = np.random.default_rng(len(block))
     width = block.features.shape[1]
     column_squares, seen, parts = np.zeros(width), 0, []
-    for tile in block.tiles(width):
+    for tile in block.tiles(width // 2 + 1):
         squares = _squared(tile)
         column_squares += np.ones(len(tile)) @ squares
         seen += len(tile)
-        prominence = squares @ np.where(column_squares > 0, seen / width / column_squares, 0)
-        chance = np.minimum(rate * (1 + prominence) / 2, 1)
-        kept = np.flatnonzero(random.random(len(tile)) < chance)
-        parts.append(Block(tile.features[kept], tuple(column[kept] for column in tile.columns), 1 / chance[kept]))
-    return stacked(parts)
+        parts.append(squares @ np.where(column_squares > 0, seen / width / column_squares, 0))
+    prominence = np.concatenate(parts)  # 1 for a typical row
+    chance = np.fmin(rate * (0.5 + prominence * (0.4 + 0.1 * prominence)), 1)
+    kept = np.flatnonzero(np.random.default_rng(len(block)).random(len(block)) < chance)
+    return Block(block.features[kept], tuple(column[kept] for column in block.columns), 1 / chance[kept])
+
+
+_pairs = lru_cache(maxsize=16)(np.triu_indices)
 
 
 def _derivatives(loss: RowLoss, coefficients: Array, tile: Block, order: Order) -> Sequence[Array]:
@@ -119,18 +139,18 @@ def _derivatives(loss: RowLoss, coefficients: Array, tile: Block, order: Order) 
 
 def _typical_curvature(values: Array, slopes: Array, bends: Array) -> float:
     """The mean curvature, plus that of a parabola with these values and slopes, which is there even if all is flat."""
-    steepness, height = abs(slopes).mean(), abs(values).mean()
-    return float(abs(bends).mean() + (steepness * (steepness / height) if height else steepness))
+    steepness, height = abs(slopes).sum(), abs(values).sum()
+    return float(abs(bends).sum() + (steepness * (steepness / height) if height else steepness)) / slopes.size
 
 
 def _squared(tile: Block) -> Any:
-    return np.square(tile.features, dtype=np.float64) if tile.layout == "dense" else tile.features.power(2, np.float64)
+    return np.square(tile.features) if tile.layout == "dense" else tile.features.power(2)
 
 
 def _viewed(features: Any, view: Array | None) -> Any:
-    if view is not None:
-        features = features[:, view] if view.ndim == 1 else features @ view[:-1] + view[-1]
-    return features.astype(np.float64, copy=False)
+    if view is None:
+        return features
+    return features[:, view] if view.ndim == 1 else features @ view[:-1] + view[-1]
 
 
 def _add_gram(result: Array, features: Any, weights: Array) -> None:
@@ -145,6 +165,14 @@ def _add_gram(result: Array, features: Any, weights: Array) -> None:
         result[:-1, :-1] += np.sign(low + high) * (scaled.T @ scaled)
     else:
         result[:-1, :-1] += features.T @ (features * weights[:, None])
-    result[-1, :-1] += np.ascontiguousarray(weights) @ features
+    result[-1, :-1] += weights @ features
     result[:-1, -1] = result[-1, :-1]
     result[-1, -1] += weights.sum()
+
+
+def _add_grams(results: Array, features: Array, weights: Array) -> None:
+    """The same for many rows of weights, which then share each product of two columns."""
+    columns = np.vstack([features.T, np.ones(len(features))]).copy(order="C")
+    for k, column in enumerate(columns):
+        results[:, k, k:] += weights @ (columns[k:] * column).T
+        results[:, k:, k] = results[:, k, k:]

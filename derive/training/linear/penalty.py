@@ -53,9 +53,12 @@ class Penalty:
         """The gradient with that of the L1 term, which is 0 at its kink."""
         return gradient if self.l1 is None else gradient + self.l1 * np.sign(theta)
 
-    def hessian(self, theta: Vector, among: Array) -> Array:
-        ridge = np.diag(self.l2[among])
-        return ridge if self.rest is None else ridge + self.rest.hessian(theta)[among][:, among]
+    def added_to(self, hessian: Array, theta: Vector, among: Array) -> Array:
+        """Add the penalty's Hessian among some parameters, in place."""
+        hessian.flat[:: len(among) + 1] += self.l2[among]
+        if self.rest is not None:
+            hessian += self.rest.hessian(theta)[among][:, among]
+        return hessian
 
 
 @lru_cache(maxsize=256)

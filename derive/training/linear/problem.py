@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from derive.errors import DeriveError, LimitError
+from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import Formula
@@ -15,7 +15,7 @@ from derive.training.binding import Binding
 from derive.training.calculator import calculator, inputs
 from derive.training.data import as_dense, is_lazy
 from derive.training.fit import Fit, Run
-from derive.training.general import LARGEST_HESSIAN
+from derive.training.general import check_hessian_size
 from derive.training.linear import solvers
 from derive.training.linear.blocks import Block, Rows, rows_of
 from derive.training.linear.epochs import Online, Quadratic
@@ -24,8 +24,11 @@ from derive.training.linear.rowloss import DerivedLoss, localised
 from derive.training.linear.rowsum import Embedding, RowSum
 from derive.training.linear.search import Point
 from derive.training.linear.structure import Structure, find_structure
-from derive.training.problem import Array, Problem, Vector
+from derive.training.problem import Array, Layout, Problem, Vector
 from derive.training.signature import signature
+
+T = TypeVar("T")
+Pairs = tuple[tuple[str, T], ...]
 
 LARGE = 2**21  # entries of X from which Numba is used
 _LONG = 100_000  # rows of online descent after which Numba repays its start
@@ -50,17 +53,15 @@ class LinearProblem:
         return value, self.total.penalty.with_l1(theta, gradient.copy())
 
     def hessian(self, theta: Vector) -> Vector:
-        if theta.size > LARGEST_HESSIAN:
-            raise LimitError(f"the Hessian would have {theta.size:,} rows, and the limit is {LARGEST_HESSIAN:,}")
+        check_hessian_size(theta.size)
         return self.total.hessian(theta)
 
     def for_many_epochs(self) -> Problem:
         """The same function, in the form that is quickest to evaluate many times."""
         size, total = self.total.embedding.size, self.total
-        is_cheaper = total.is_dense and size <= min(self.rows, 1000)
-        return (
-            Quadratic(total, self._origin) if is_cheaper and total.is_quadratic and total.penalty.l1 is None else self
-        )
+        if total.is_quadratic and total.penalty.l1 is None and total.is_dense and size <= min(self.rows, 1000):
+            return Quadratic(total, self._origin)
+        return self
 
     def sweep(self, theta: Vector, rate: float, order: Array | None) -> Vector:
         """One epoch of online descent, over the rows in this order or in their own."""
@@ -93,8 +94,8 @@ def recognise(objective: Objective, binding: Binding) -> LinearProblem | None:
     if not structure or not found:
         return None
     (formula, derived), layout, values = found, binding.layout, dict(binding.values)
-    embedding = _embedding(structure, values, binding)
-    if len(np.unique(embedding.slots)) < len(embedding.slots):
+    sizes = tuple((name, values[name]) for name in binding.signature.sizes if name in values)
+    if (embedding := _embedding(structure, sizes, tuple(layout.shapes.items()))) is None:
         return None
     for name, part in derived.items():
         values[name] = calculator((part,), conventions)(_in_memory(part, values))[0]
@@ -102,9 +103,8 @@ def recognise(objective: Objective, binding: Binding) -> LinearProblem | None:
     data, whole = _rows(features.T if structure.is_transposed else features, [values[c.name] for c in formula.columns])
     constants = tuple(_in_memory(symbol, values)[symbol.name] for symbol in formula.constants)
     loss = DerivedLoss(formula, constants, data.entries >= LARGE)
-    penalty = Penalty(
-        objective, structure.penalty, _in_memory(structure.penalty, values, *objective.parameters), layout
-    )
+    own = _in_memory(structure.penalty, values, *objective.parameters)
+    penalty = Penalty(objective, structure.penalty, own, layout)
     return LinearProblem(binding, RowSum(loss, data, embedding, penalty, not hasattr(features, "nnz")), loss, whole)
 
 
@@ -120,22 +120,23 @@ def _rows(features: Any, columns: list[Any]) -> tuple[Rows, Block | None]:
     return rows_of(whole), whole
 
 
-def _embedding(structure: Structure, values: Mapping[str, Any], binding: Binding) -> Embedding:
-    numbered = {**values, **binding.layout.split(np.arange(1.0, binding.layout.size + 1))}
+@lru_cache(maxsize=8)
+def _embedding(structure: Structure, sizes: Pairs[int], shapes: Pairs[tuple[int, ...]]) -> Embedding | None:
+    """None if a parameter stands in two places."""
+    layout = Layout(dict(shapes))
+    numbered = dict(sizes) | layout.split(np.arange(1.0, layout.size + 1))
     blocks = []
     for part in structure.parts:
         weights, bias = calculator((part.weights, part.bias))(numbered)
         blocks.append(np.empty((len(np.atleast_2d(weights)), weights.shape[-1] + 1)))
         blocks[-1][:, :-1], blocks[-1][:, -1] = weights, bias
-    return Embedding(np.concatenate(blocks), binding.layout.size)
-
-
-_inputs = lru_cache(maxsize=1024)(inputs)
+    embedding = Embedding(np.concatenate(blocks), layout.size)
+    return embedding if embedding.is_one_to_one else None
 
 
 def _in_memory(formula: Formula, values: Mapping[str, Any], *others: Formula) -> dict[str, Any]:
-    needed = {name: values[name] for name in _inputs(formula, *others) if name in values}
-    return {name: as_dense(name, value) if np.ndim(value) else value for name, value in needed.items()}
+    needed = {name: values[name] for name in inputs(formula, *others) if name in values}
+    return {name: as_dense(name, value) if getattr(value, "ndim", 0) else value for name, value in needed.items()}
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from threading import Lock
 from typing import Any
 
@@ -15,7 +15,7 @@ from derive.formula.tree import bound, free, fresh, names, rebuild, sizes, subst
 from derive.training.calculator import Calculator, Conventions, calculator, inputs
 from derive.training.linear import pieces
 from derive.training.linear.blocks import Block, Columns
-from derive.training.linear.passes import Order, RowLoss
+from derive.training.linear.passes import Order, RowLoss, one_score
 from derive.training.linear.structure import Structure
 from derive.training.problem import Array
 
@@ -31,8 +31,14 @@ class RowFormula:
     columns: tuple[Symbol, ...]
     constants: tuple[Symbol, ...]
     conventions: Conventions
-    is_piecewise: bool
-    is_quadratic: bool
+
+    @cached_property
+    def is_piecewise(self) -> bool:
+        return pieces.degree(self.body, {self.score.name}) <= 2
+
+    @cached_property
+    def has_switches(self) -> bool:
+        return bool(pieces.switches(self.body, {self.score.name}))
 
     @property
     def is_scalar(self) -> bool:
@@ -73,9 +79,7 @@ def localised(structure: Structure, conventions: Conventions) -> tuple[RowFormul
     if any(own.get(part.name, part) != part for part in walk(body) if isinstance(part, Symbol)):
         return None  # an array is read both in this row and in others
     constants = tuple(symbol for name, symbol in inputs(body, score).items() if name not in {*own, score.name})
-    is_piecewise = pieces.degree(body, {score.name}) <= 2
-    is_quadratic = is_piecewise and not pieces.switches(body, {score.name})
-    return RowFormula(body, score, tuple(own.values()), constants, conventions, is_piecewise, is_quadratic), derived
+    return RowFormula(body, score, tuple(own.values()), constants, conventions), derived
 
 
 def _is_costly(formula: Formula) -> bool:
@@ -102,7 +106,7 @@ class DerivedLoss(RowLoss):
 
     @property
     def is_quadratic(self) -> bool:
-        return self.formula.is_quadratic
+        return self.formula.is_piecewise and not self.formula.has_switches
 
     def values(self, columns: Sequence[Any]) -> dict[str, Any]:
         symbols = (*self.formula.columns, *self.formula.constants)
@@ -115,9 +119,7 @@ class DerivedLoss(RowLoss):
         results = compute(self.values(columns) | {score.name: scores if score.axes else scores[:, 0], height: count})
         if score.axes:
             return results
-        values, slopes, *bends = (part if np.ndim(part) else np.full(count, float(part)) for part in results)
-        shape = (count, 1, 1) if order == "hessian" else (count, 1)
-        return values, slopes[:, None], *(part.reshape(shape) for part in bends)
+        return one_score([part if getattr(part, "ndim", 0) else np.full(count, float(part)) for part in results], order)
 
     def sweep(self, coefficients: Array, block: Block) -> Array:
         row = self.kernel() if self.is_large and block.multiplicity is None else None
@@ -155,9 +157,8 @@ def _row_function(formula: RowFormula) -> Any:
     from derive.training.linear import kernels
 
     arguments = (formula.score, *formula.columns, *formula.constants)
-    return kernels.row_function(
-        formula.conventions.lower(_derivatives(formula, "slope"), arguments), len(formula.columns)
-    )
+    program = formula.conventions.lower(_derivatives(formula, "slope"), arguments)
+    return kernels.row_function(program, len(formula.columns))
 
 
 @lru_cache(maxsize=256)

@@ -22,19 +22,17 @@ class Embedding:
     def __init__(self, numbers: Array, size: int) -> None:
         """`numbers` holds the coefficients at θ = (1, 2, 3, ...)."""
         self.shape, self.size = numbers.shape, size
-        self.places = np.flatnonzero(numbers)
-        self.slots = abs(numbers.ravel()[self.places]).astype(np.intp) - 1
-        self.signs = np.sign(numbers.ravel()[self.places])
+        used = np.flatnonzero(numbers)
+        slots = abs(numbers.ravel()[used]).astype(np.intp) - 1
+        self.is_one_to_one = np.bincount(slots).max() == 1
+        self.places, self.signs = np.zeros(size, np.intp), np.zeros(size)  # the sign is 0 if it stands nowhere
+        self.places[slots], self.signs[slots] = used, np.sign(numbers.ravel()[used])
 
     def coefficients(self, theta: Vector) -> Array:
-        result = np.zeros(self.shape)
-        result.ravel()[self.places] = self.signs * theta[self.slots]
-        return result
+        return np.bincount(self.places, self.signs * theta, self.shape[0] * self.shape[1]).reshape(self.shape)
 
     def by_parameter(self, by_coefficient: Array) -> Vector:
-        result = np.zeros(self.size)
-        result[self.slots] = self.signs * by_coefficient.ravel()[self.places]
-        return result
+        return self.signs * by_coefficient.take(self.places)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -60,30 +58,22 @@ class RowSum:
         value, gradient = self.penalty.value_and_gradient(theta)
         return Point(theta, value + float(sums[-1]), gradient + self.embedding.by_parameter(sums))
 
-    def hessian(self, theta: Vector, damping: float = 0.0) -> Array:
-        return self.hessian_among(np.arange(len(theta)), theta, damping)
-
-    def hessian_among(self, among: Array, theta: Vector, damping: float) -> Array:
-        """The rows and columns for some of the parameters, in ascending order. Only their features are read."""
-        embedding, width = self.embedding, self.embedding.shape[1]
-        result = self.penalty.hessian(theta, among)
-        positions = np.full(len(theta), -1)
-        positions[among] = np.arange(len(among))
-        chosen = positions[embedding.slots] >= 0
-        scores, columns = np.divmod(embedding.places[chosen], width)
-        is_read = np.zeros(width, bool)
-        is_read[columns] = is_read[-1] = True
-        read = np.flatnonzero(is_read)
-        whole = self._hessian(theta, damping, None if len(read) == width else read[:-1])
-        source = scores * len(read) + np.searchsorted(read, columns)
-        target, signs = positions[embedding.slots[chosen]], embedding.signs[chosen]
-        result[target[:, None], target] += whole[source][:, source] * signs * signs[:, None]
-        return result
+    def hessian(self, theta: Vector, damping: float = 0.0, among: Array | None = None) -> Array:
+        """The whole, or the rows and columns `among` some parameters, of which only the features are read."""
+        among = np.arange(len(theta)) if among is None else among
+        places, signs, width = self.embedding.places[among], self.embedding.signs[among], self.embedding.shape[1]
+        view = None
+        if len(among) < len(theta):
+            scores, columns = np.divmod(places, width)
+            read = np.union1d(columns, width - 1)
+            places, view = scores * len(read) + np.searchsorted(read, columns), read[:-1]
+        rows = self._hessian(theta, damping, view).take(places, 0).take(places, 1) * signs * signs[:, None]
+        return self.penalty.added_to(rows, theta, among)
 
     def hessian_in_basis(self, basis: Array, theta: Vector, damping: float) -> Array:
         """BᵀHB, from the features times B. For one score only."""
         view = np.stack([self.embedding.coefficients(column)[0] for column in basis.T], axis=1)
-        penalty = basis.T @ self.penalty.hessian(theta, np.arange(len(theta))) @ basis
+        penalty = basis.T @ self.penalty.added_to(np.zeros_like(basis), theta, np.arange(len(theta))) @ basis
         return self._hessian(theta, damping, view)[:-1, :-1] + penalty  # type: ignore[no-any-return]
 
     def diagonal(self, theta: Vector, damping: float) -> Vector:

@@ -19,28 +19,28 @@ class Point(NamedTuple):
 
 
 def line_search(
-    along: Callable[[float], tuple[Point, float]], value: float, slope: float, flatness: float
-) -> tuple[Point | None, float]:
-    """A lower point where the slope is at most `flatness` of the first, and the length of the step to it.
+    along: Callable[[float], tuple[Point, float]], value: float, slope: float, flatness: float | None, length: float
+) -> Point | None:
+    """A lower point where the slope is at most `flatness` of the first; failing that, the lowest point seen, if any.
 
-    `along` gives the point and the slope at a length. Failing that, the lowest point seen, if any, is returned.
+    `along` gives the point and the slope at a length, starting with this one. Across the kinks of an L1 penalty no
+    slope need be flat: without a `flatness`, the full step will do, or a shorter one that is not far too short.
     """
     low, low_slope, high, high_slope = 0.0, slope, inf, inf
-    best: tuple[Point | None, float] = (None, 0.0)
-    length = 1.0
+    best: Point | None = None
     for trial in range(_TRIALS):
         point, own = along(length)
         is_lower = isfinite(own) and -inf < point.value <= value + 1e-4 * length * slope + ROUNDING * abs(value)
-        if is_lower and abs(own) <= -flatness * slope:
-            return point, length
-        if is_lower and point.value < (best[0].value if best[0] else value):
-            best = point, length
+        if is_lower and (abs(own) <= -flatness * slope if flatness else length >= 1 or own >= slope / 2):
+            return point
+        if is_lower and point.value < (best.value if best else value):
+            best = point
         if is_lower and own < 0:
             low, low_slope = length, own
         else:
             high, high_slope = length, own if own > 0 else inf
         if high == inf:
-            length = max(3 * length, length**1.5)
+            length = max(3 * length, length**1.5) if length >= 1 else min(10 * length, 1)
         else:
             length = _between(low, low_slope, high, high_slope, trial)
         if not 1e-250 < length < 1e100 or high - low < 1e-9 * low:

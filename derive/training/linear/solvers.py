@@ -13,7 +13,7 @@ from collections.abc import Callable
 import numpy as np
 
 from derive.training.fit import Fit, Run
-from derive.training.linear import kinks, pieces
+from derive.training.linear import kinks
 from derive.training.linear.ladder import Ladder
 from derive.training.linear.newton import Ending, Newton
 from derive.training.linear.rowloss import DerivedLoss
@@ -29,10 +29,9 @@ def solve(problem: RowSum, loss: DerivedLoss, start: Point, is_convex: Callable[
     is_defined = np.isfinite(start.value) and np.isfinite(start.gradient).all()
     if not (is_defined and penalty.is_smooth) or (penalty.l1 is not None and penalty.l1.min() < 0):
         return None
-    has_switches = bool(pieces.switches(formula.body, {formula.score.name}))
-    shape = kinks.shape_of(problem, loss) if has_switches else None
+    shape = kinks.shape_of(problem, loss) if formula.has_switches else None
     convex = (shape and shape.is_convex and penalty.rest is None and penalty.l2.min() >= 0) or is_convex()
-    if not is_sparse and (not convex or (has_switches and not shape)):
+    if not is_sparse and (not convex or (formula.has_switches and not shape)):
         return None
     run.record(start.value)
     if convex and shape and shape.has_kinks:
@@ -52,7 +51,20 @@ def _newton(problem: RowSum, start: Point, is_convex: bool, run: Run) -> tuple[P
     if sample and is_convex and run.options.epochs != 0:
         rough = Newton(sample, sample.at(start.theta), Ladder(), tolerance=len(start.theta) / sample.rows / 4)
         rough.run(range(50))
-        start = min(start, problem.at(rough.point.theta), key=lambda point: point.value)
+        start = _best_towards(problem, start, rough.point)
     newton = Newton(problem, start, Ladder(sample, is_convex))
     ending = newton.run(run.iterations(_ITERATIONS), run.record)
     return newton.point, ending
+
+
+def _best_towards(problem: RowSum, start: Point, rough: Point) -> Point:
+    """The sample's optimum, or a point short of it if rows outside the sample fare badly there."""
+    best, step = start, rough.theta - start.theta
+    for length in (1, 0.8, 0.6, 0.4, 0.2):
+        point = problem.at(start.theta + length * step)
+        if best is not start and not point.value < best.value:
+            break
+        best = point if point.value < best.value else best
+        if best.value < start.value - 0.7 * length * (start.value - rough.value):
+            break
+    return best

@@ -1,0 +1,98 @@
+"""Logistic regression over Dask blocks, on a local cluster of two worker processes.
+
+    python benchmarks/blocks.py [MEMORY_LIMIT_MB]
+
+First on data that the workers hold, beside the same fit in memory. Then on data four times their combined memory
+limit (600 MB each by default), which they read from temporary files at every pass.
+"""
+
+import pickle
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import dask
+import dask.array as da
+import numpy as np
+import psutil
+from distributed import Client, LocalCluster, wait
+
+from derive import Loss
+from derive.training.linear.cluster import DaskRows
+
+COLUMNS, WORKERS = 50, 2
+FILE_ROWS, HELD_ROWS = 100_000, 4_000_000
+
+
+def make(rows, seed):
+    random = np.random.default_rng(seed)
+    x = random.random((rows, COLUMNS)) - 0.5
+    return x, (x @ np.linspace(-1, 1, COLUMNS) + random.logistic(size=rows) > 0) * 1.0
+
+
+def cluster(memory_limit):
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    return LocalCluster(n_workers=WORKERS, memory_limit=memory_limit, **options)
+
+
+def best_fit(x, y, runs):
+    """The best time after a first fit, which compiles."""
+    times = []
+    for _ in range(1 + runs):
+        start = time.perf_counter()
+        fit = Loss("logistic").compile(x=x, y=y).fit()
+        times.append(time.perf_counter() - start)
+    assert fit.converged
+    return min(times[1:] or times), fit
+
+
+def traffic(x, y):
+    """The pickled size of what one value-and-gradient pass sends out, and of the results that it brings back."""
+    sizes, each = [], DaskRows.each
+
+    def measured(rows, work):
+        results = each(rows, work)
+        sizes[:] = len(pickle.dumps(work)) * len(results), len(pickle.dumps(results))
+        return results
+
+    DaskRows.each = measured
+    Loss("logistic").compile(x=x, y=y).value(np.ones(COLUMNS))
+    DaskRows.each = each
+    return f"a pass sends {sizes[0] / 1e3:.0f} kB of work and gets {sizes[1] / 1e3:.0f} kB back"
+
+
+def held():
+    x, y = make(HELD_ROWS, 0)
+    in_memory, expected = best_fit(x, y, 3)
+    with cluster("4GB") as workers, Client(workers) as client:
+        cuts = zip(np.split(x, 8), np.split(y, 8), strict=True)
+        blocks = [[da.from_delayed(client.scatter(part), part.shape, float) for part in pair] for pair in cuts]
+        lazy_x, lazy_y = dask.persist(*map(da.concatenate, zip(*blocks, strict=True)))
+        wait([lazy_x, lazy_y])
+        seconds, fit = best_fit(lazy_x, lazy_y, 3)
+        print(f"{x.nbytes / 1e9:.1f} GB held by the workers: {seconds:.2f} s, in memory {in_memory:.2f} s,", end=" ")
+        print(f"{seconds / in_memory:.1f}× (target: at most 2×); losses differ by {fit.value / expected.value - 1:.0e}")
+        print(" ", traffic(lazy_x, lazy_y))
+
+
+def streamed(limit):
+    count = -(-4 * WORKERS * limit // (FILE_ROWS * COLUMNS * 8))
+    with tempfile.TemporaryDirectory() as folder, cluster(limit) as workers, Client(workers) as client:
+        paths, labels = [str(Path(folder, f"{k}.npy")) for k in range(count)], []
+        for k, path in enumerate(paths):
+            x, y = make(FILE_ROWS, k)
+            np.save(path, x)
+            labels.append(y)
+        load = dask.delayed(np.load)
+        x = da.concatenate([da.from_delayed(load(path, mmap_mode="r"), (FILE_ROWS, COLUMNS), float) for path in paths])
+        seconds, fit = best_fit(x, np.concatenate(labels), 1)
+        used = max(client.run(lambda: psutil.Process().memory_info().rss).values())
+        print(f"{x.nbytes / 1e9:.1f} GB in {count} files, workers limited to {limit / 1e6:.0f} MB each:", end=" ")
+        print(f"{seconds:.1f} s, {fit.iterations} iterations; a worker then holds {used / 1e6:.0f} MB")
+        print(" ", traffic(x, np.concatenate(labels)))
+
+
+if __name__ == "__main__":
+    held()
+    streamed(int(sys.argv[1] if sys.argv[1:] else 600) * 10**6)
