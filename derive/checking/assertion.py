@@ -54,6 +54,7 @@ def clash(trial: Trial, scope: Scope, setting: Setting) -> Finding:
     run, error = trial.reading.run, trial.reading.error
     assert isinstance(error, ShapeError)
     is_here = not run.faults[0].is_inherited and all(map(scope.is_recent, run.used)) and "denied" not in setting.cues
+    is_here &= all(scope.is_fresh(name) for operand in run.faults[0].operands for name in free(operand).keys() & run.declared)
     if not trial.reading.is_misfit or not (setting.insisted or (is_here and not _doubts(trial, scope, implied=False))):
         return Finding("unchecked", f"{error.reason}; declaring the shapes would help")
     return Finding("wrong", error.reason, {"shapes": error.shapes}, used=tuple(run.used))
@@ -64,7 +65,7 @@ def _doubts(trial: Trial, scope: Scope, implied: bool = True) -> list[str]:
     run = trial.reading.run
     unread = [f"the definition of {name} could not be read" for name in sorted(trial.search.survey.labels & scope.unread)]
     strained = ["the shapes of its symbols had to be guessed"] * (not run.faults and run.penalty > _MOST_PENALTY)
-    return [*run.doubts, *unread, *strained, *[f"nothing defines {min(run.implied, default='')}"] * (implied and len(run.implied) > 1)]
+    return [*run.doubts, *unread, *strained, *[f"nothing defines {min(run.implied, default='')}"] * (implied and bool(run.implied))]
 
 
 def failure(trial: Trial, scope: Scope, setting: Setting) -> Finding:
@@ -175,6 +176,8 @@ def _obstacle(trial: Trial, scope: Scope) -> str:
     extra = (right - left if _is_worked(claim.left) else left - right if _is_worked(claim.right) else left ^ right)
     if claim.relation != "=":
         return ""
+    if twice := [name for name in free(claim) if "__" in name]:
+        return f"{twice[0].partition('__')[0]} is written both with and without an index"
     if extra := extra - indices_in(claim).keys() - sizes(claim).keys():
         return f"{min(extra)} stands on one side only and has no definition"
     if trial.evidence.sometimes:

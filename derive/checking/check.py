@@ -10,12 +10,13 @@ from derive.checking.assertion import Finding, Setting
 from derive.checking.links import Chain
 from derive.checking.prose import cues, describe
 from derive.checking.report import Claim, Report
-from derive.checking.scope import HEADING, Scope
+from derive.checking.scope import HEADING, PROSE, Scope
 from derive.documents import Document, Heading, Hint, Math, Piece, Position, Prose
 from derive.documents import find_documents, read_document, read_formula, read_text
 from derive.errors import DeriveError, NotationError
 from derive.latex.context import listed, signature
 from derive.latex.read import pointing_into
+from derive.latex.search import Search
 from derive.latex.statements import Statement, statements
 from derive.latex.syntax import Syntax
 
@@ -46,6 +47,7 @@ class _Walk:
         self.scope, self.insisted = Scope(), insisted
         self.parsed = cache(self._parse)
         self.words: set[str] = set()
+        self.read = 0  # characters of prose that have not yet counted as a display
         self.last: Syntax | None = None  # the side that the last display ended with
         for latex in [given] if isinstance(given, str) else given:
             with pointing_into(latex):
@@ -56,6 +58,9 @@ class _Walk:
         for index, piece in enumerate(self.pieces):
             if isinstance(piece, Heading):
                 self.scope.advance(HEADING)
+            elif isinstance(piece, Prose):
+                displays, self.read = divmod(self.read + len(piece.text), PROSE)
+                self.scope.advance(displays)
             elif isinstance(piece, Hint) and piece.kind == "given":
                 self._give(piece)
             elif isinstance(piece, Hint):
@@ -187,7 +192,7 @@ def _suppose(scope: Scope, statement: Statement, origin: Position, about: Statem
         return
     definition = scope.context.read_definition(*statement.sides[:2], origin)
     if definition and statement.relations[0] in ("=", ":="):
-        if definition.head.text != about.sides[0].text:
+        if definition.head.text != about.sides[0].text and not Search([definition.body], scope.context).best.failure:
             scope.define(definition)
         return
     for left, relation, right in zip(statement.sides, statement.relations, statement.sides[1:], strict=False):

@@ -4,23 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from derive.checking.assertion import EQUATION, Finding, Setting, clash, failure, refuted, slip
-from derive.checking.scope import Premise, Scope
+from derive.checking.scope import FRESH, Premise, Scope
 from derive.checking.suggest import mend
 from derive.checking.trial import Trial, put_to_test
 from derive.documents import Position
 from derive.errors import ShapeError
-from derive.latex.context import Context, Definition, hint
+from derive.latex.context import INDEX_LETTERS, Context, Definition, hint
 from derive.latex.printer import latex
 from derive.latex.search import Search
 from derive.latex.statements import Statement
 from derive.latex.survey import Survey
-from derive.latex.syntax import Syntax, bare, core, node
+from derive.latex.syntax import Syntax, bare, binds, core, node, subscripts
 
 _COMPARISONS = ("=", "<", "<=", ">", ">=", "!=")
 _STATED = {
     r"\approx": "an approximation", r"\propto": "a proportion", r"\leftarrow": "an update", r"\sim": "a distribution",
     ":=": "a definition", "=:": "a definition",
 }  # fmt: skip
+_OPTIMA = ("min", "max", "argmin", "argmax", "inf", "sup")
 _UNSPECIFIED = {"const", "constant", "Const", "cst", "constants", "O_cal"}
 
 
@@ -71,6 +72,9 @@ class Chain:
             return Finding("unchecked", errors[0].text)
         if relation == "=" and (_is_open_ended(left) or _is_open_ended(right)):
             return Finding("given", "it holds up to a constant or a remainder")
+        if relation == "=" and (objectives := _objectives(left, right)):
+            finding = self._identity(objectives[0], "=", objectives[1], replace(setting, cues=frozenset({"denied"})))
+            return finding if finding.verdict in ("proved", "tested") else Finding("given", "a statement about optima")
         if k == 0 and relation == "=" and _is_update(left, right) and not setting.insisted:
             finding = self._identity(left, relation, right, replace(setting, cues=frozenset({"assumed"})), learn=False)
             return finding if finding.verdict in ("proved", "tested") else Finding("given", "an update or a recurrence")
@@ -165,7 +169,7 @@ class Chain:
         if is_condition and not setting.insisted:
             return EQUATION
         particular = self._in_particular(stated)
-        if particular and particular.outcome == "holds":
+        if particular and particular.outcome == "holds" and particular.reading.cost < max(trial.reading.cost, 1) + 2:
             is_general = all(each not in scope.bindings.values() for each in particular.reading.run.used)
             is_general &= particular.search.context.assumptions == scope.context.assumptions
             return self._confirmed(particular, "" if is_general else "with the values and equations stated before, ")
@@ -176,7 +180,8 @@ class Chain:
         if trial.outcome != "fails":
             is_clash = trial.outcome == "clashes" and stated.text != "!="
             finding = clash(trial, scope, setting) if is_clash else Finding("unchecked", trial.reason)
-            if (context := scope.softened(2)) != scope.context and (afresh := put_to_test(stated, context)).outcome == "holds":
+            context = replace(scope.softened(FRESH), assumptions=()) if trial.reading.works else scope.softened(FRESH)
+            if context != scope.context and (afresh := put_to_test(stated, context)).outcome == "holds":
                 self.scope.context = replace(self.scope.context, declarations=context.declarations)
                 return self._confirmed(afresh)
             return finding
@@ -188,7 +193,7 @@ class Chain:
         if particular and particular.outcome == "fails" and finding.verdict != "wrong":
             used = particular.reading.run.used
             is_near = all(scope.is_recent(each, 2) for each in used if each in scope.bindings.values())
-            if is_near and (used.keys() != trial.reading.run.used.keys() or setting.rewrites):
+            if is_near and stated.text == "=" and (used.keys() != trial.reading.run.used.keys() or setting.rewrites):
                 found = failure(particular, scope, setting)
                 return found if found.verdict == "wrong" else finding
         return finding
@@ -266,6 +271,16 @@ class Chain:
 def _symbols(syntax: Syntax, context: Context) -> set[str]:
     survey = Survey([syntax], context)
     return set(survey.mentions) - context.definitions.keys() - survey.running - survey.sizes - {"T", "I"}
+
+
+def _objectives(left: Syntax, right: Syntax) -> tuple[Syntax, Syntax] | None:
+    """The f and g of argmin_w f = argmin_w g, which holds if they are equal, and may hold if they are not."""
+    if left.kind == right.kind == "big" and left.parts[:2] == right.parts[:2] and left.text == right.text:
+        if left.text == "arg":
+            return _objectives(left.parts[2], right.parts[2]) or (left.parts[2], right.parts[2])
+        if left.text in _OPTIMA and set(binds(left)).isdisjoint(subscripts(left.parts[2]) & INDEX_LETTERS):
+            return left.parts[2], right.parts[2]
+    return None
 
 
 def _is_a_name(side: Syntax) -> bool:

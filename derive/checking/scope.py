@@ -16,6 +16,8 @@ from derive.latex.survey import Survey
 from derive.latex.syntax import Syntax, node
 
 HEADING = 5  # how many displays a heading counts as
+PROSE = 1000  # how many characters of prose count as one display
+FRESH = 2
 RECENT = 8  # a definition that nothing has confirmed for this many displays may be out of date
 FORGOTTEN = 12  # what is said about a name that goes unmentioned this long lapses
 MOST_PREMISES = 8
@@ -39,6 +41,7 @@ class Scope:
     mentioned: dict[str, int] = field(default_factory=dict)
     confirmed: dict[Definition, int] = field(default_factory=dict)
     declared: dict[str, int] = field(default_factory=dict)  # when each shape was last stated or borne out
+    supposed: dict[Syntax, int] = field(default_factory=dict)  # when each bound was stated
     vague: set[str] = field(default_factory=set)  # names of which the text says more than could be read
     unread: set[str] = field(default_factory=set)  # names with a definition that could not be read
     variables: set[str] = field(default_factory=set)
@@ -49,6 +52,8 @@ class Scope:
         return replace(self, bindings=dict(self.bindings), shelved=dict(self.shelved), premises=list(self.premises), vague=set(self.vague), unread=set(self.unread))
 
     def advance(self, displays: int) -> None:
+        if not displays:
+            return
         self.time += displays
         lapsed = {name for name, time in self.mentioned.items() if self.time - time > FORGOTTEN} - self.pinned
         self.premises = [premise for premise in self.premises if self.time - premise.time <= FORGOTTEN]
@@ -58,6 +63,8 @@ class Scope:
             self.unread.discard(name)
             assumptions = tuple(each for each in self.context.assumptions if name not in _subjects(each))
             self.context = replace(self.context, assumptions=assumptions)
+        passing = {each for each, time in self.supposed.items() if self.time - time > FRESH and len(each.names) > 1}
+        self.context = replace(self.context, assumptions=tuple(each for each in self.context.assumptions if each not in passing))
         old = {name: each for name, each in self.context.definitions.items() if not self.is_recent(each)}
         current = {name: each for name, each in self.context.definitions.items() if name not in old}
         self.bindings = {name: each for name, each in self.bindings.items() if self.is_recent(each)}
@@ -99,6 +106,10 @@ class Scope:
         survey = Survey(sides, self.particular)
         self.mentioned |= dict.fromkeys(survey.labels, self.time)
         self.variables |= survey.variables.keys()
+
+    def is_fresh(self, name: str) -> bool:
+        """Whether a name's shape has just been stated or borne out."""
+        return name in self.pinned or self.time - self.declared.get(name, self.time) <= FRESH
 
     def is_recent(self, definition: Definition, age: int = RECENT) -> bool:
         return definition.head.text in self.pinned or self.time - self.confirmed.get(definition, self.time) <= age
@@ -143,11 +154,16 @@ class Scope:
         """A bound on a name is general, and replaces the bounds on the same side; any other relation is a premise."""
         stated = node("relation", left, right, text=relation)
         if relation != "=" and all(_is_simple(side) for side in (left, right)):
-            others = tuple(each for each in self.context.assumptions if set(each.parts) != {left, right})
+            others = tuple(each for each in self.context.assumptions if not self._supersedes(stated, each))
             self.context = replace(self.context, assumptions=others).learn(Statement((left, right), (relation,)))
+            self.supposed |= {each: self.time for each in self.context.assumptions if each not in others}
         else:
             kept = [each for each in self.premises if each.relation.parts[0] != left]
             self.premises = [*kept[1 - MOST_PREMISES :], Premise(stated, origin, self.time)]
+
+    def _supersedes(self, bound: Syntax, earlier: Syntax) -> bool:
+        is_older = self.supposed.get(earlier, self.time) < self.time
+        return set(earlier.parts) == set(bound.parts) or (is_older and earlier.names == bound.names)
 
     def declare(self, statement: Statement) -> bool:
         """Learn a statement if it is a declaration. A new shape for a name ends its old definition."""

@@ -98,8 +98,6 @@ def _defined(
     bound |= symbols
     inside = r.inside(definition, bound, bracket.names)
     for parameter, argument in pairs:
-        if parameter.parts:
-            raise parameter.error("a parameter of a function cannot have an index")
         if symbols[parameter.text].shape and not r.equate(symbols[parameter.text].shape, argument.shape):
             r.fault("the function takes {} but is given {}", bracket, symbols[parameter.text], argument)
     body = inside.value(definition.body)

@@ -110,7 +110,10 @@ class Context:
             return None
         if head.text in right.names and (head.parts or arguments is None) and not _is_eulers(head, right):
             return None
-        return Definition(head, arguments, right, self, origin)
+        for parameter in arguments or ():
+            right = _unindexed(right, parameter) if parameter.parts else right
+        parameters = arguments and tuple(_unindexed(parameter, parameter) for parameter in arguments)
+        return Definition(head, parameters, right, self, origin)
 
     def read_declaration(self, statement: Statement) -> "Context | None":
         """x ∈ ℝⁿ, y ∈ {0, 1}, A ≻ 0, f: ℝⁿ → ℝ, j = 1, ..., M, or a name set to the list of its own entries."""
@@ -191,6 +194,17 @@ def as_head(syntax: Syntax, ranging: "frozenset[str] | set[str]") -> Syntax | No
             break
         syntax = labelled(syntax)
     return syntax
+
+
+def _unindexed(syntax: Syntax, parameter: Syntax) -> Syntax:
+    """In f(x_i) = ..., the whole of x_i is the parameter, and x_{ik} its entry."""
+    count = len(parameter.parts)
+    if count and syntax.kind == "name" and (syntax.text, syntax.parts[:count]) == (parameter.text, parameter.parts):
+        label = parameter
+        while label.parts:
+            label = labelled(label)
+        return replace(label, parts=syntax.parts[count:], span=syntax.span)
+    return syntax.holding(*(_unindexed(part, parameter) for part in syntax.parts))
 
 
 def _is_eulers(head: Syntax, body: Syntax) -> bool:

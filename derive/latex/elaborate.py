@@ -206,8 +206,8 @@ def _prime(r: Reader, syntax: Syntax, base: Syntax, count: int) -> Formula:
 
 
 def _bracket(r: Reader, syntax: Syntax) -> Formula:
-    items = syntax.parts
-    if not items or any(item.is_sign("|", ";", "‖") for item in items):
+    items = tuple(item for item in syntax.parts if not item.is_sign(";"))
+    if not items or any(item.is_sign("|", "‖") for item in items):
         raise syntax.error("this bracket holds no expression" if not items else "conditional notation is not supported")
     match syntax.text, len(items):
         case "‖", _:
@@ -224,7 +224,7 @@ def _bracket(r: Reader, syntax: Syntax) -> Formula:
             return r.value(items[0])
         case "(" | "[" | r"\langle", _:
             column = _list(r, syntax, items)
-            is_row = len(column.shape) == 2 or syntax.text == "["
+            is_row = (len(column.shape) == 2 or syntax.text == "[") and items == syntax.parts
             return n.Transpose(column) if r.choose(("list", syntax.span), {is_row: 0, not is_row: 0.1}) else column
     raise syntax.error("sets and intervals have no value")
 

@@ -39,7 +39,7 @@ def series(items: Sequence[Syntax], taken: frozenset[str]) -> Series:
     """Read a list with dots. Its index is a letter that is neither in it nor `taken`."""
     dots = [k for k, item in enumerate(items) if is_dots(item)]
     whole = node("row", *items)
-    if dots[-1] == len(items) - 1:
+    if not dots or dots[-1] == len(items) - 1:
         raise whole.error("the dots lead to no last term")
     index = name(Look(next(letter for letter in "ijklmpqrstabcuvwxyzIJKL" if letter not in taken | whole.names)))
     for start in range(dots[0]):

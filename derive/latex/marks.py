@@ -199,7 +199,7 @@ def case_cells(row: list[list[Token]]) -> list[list[Token]]:
         cut = next((k for k, token in enumerate(cells[0]) if token.kind == "text"), len(cells[0]))
         cells = [cells[0][:cut], cells[0][cut:]]
     value, condition = cells[0], [token for cell in cells[1:] for token in cell]
-    filler = re.compile(r"[,.;:]|\\quad|\n|,? ?(if|for|when|otherwise|else|elsewhere|o\.?w)\b[.,]?", re.IGNORECASE)
+    filler = re.compile(r"[,.;:]|\\quad|\n|,? ?(if|for|when|(if )?otherwise|else|elsewhere|o\.?w)\b[.,]?", re.IGNORECASE)
     for tokens in (value, condition):
         for end in (0, -1):
             while tokens and filler.fullmatch(tokens[end].text):

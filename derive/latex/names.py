@@ -37,7 +37,7 @@ def read_name(r: Reader, syntax: Syntax) -> Formula:
             return _at_own_parameters(r, syntax, definition)
         return _defined(r, syntax, definition, indices_of(r, syntax.parts))
     if arguments := _implied_arguments(r, syntax):
-        whole = r.value(_called(syntax, arguments))
+        whole = replace(r, opened=(*r.opened, text)).value(_called(syntax, arguments))
         return n.Named(text, whole, syntax.look) if not syntax.parts else _entry_of_named(syntax, whole)
     return _constant(r, syntax) or _array(r, syntax, indices_of(r, syntax.parts))
 
@@ -57,7 +57,7 @@ def resolved(r: Reader, syntax: Syntax) -> Syntax:
         syntax = labelled(syntax)
     split = digits_apart(syntax.parts)
     if split != syntax.parts:
-        is_vector = 1 in _known_ranks(r, syntax.text) or r.survey.indexed.get(syntax.text) == 1
+        is_vector = any(each.firm and len(each.axes) == 1 for each in r.run.context.declarations.get(syntax.text, ())) or r.survey.indexed.get(syntax.text) == 1
         if r.choose((syntax.text, "digits"), {True: 2 * is_vector, False: 1}, syntax.text):
             return syntax.holding(*split)
     return syntax
@@ -67,7 +67,7 @@ def _is_label(r: Reader, syntax: Syntax) -> bool:
     text, survey = syntax.text, r.survey
     scripts = [primed(script) for script in (syntax.parts[:1] if syntax.look.raised else syntax.parts)]
     letters = {letter for script in scripts for letter in (script.names if script.kind != "name" else {script.text})}
-    if any(script.is_sign(":") or script.names & r.bound.keys() for script in scripts):
+    if any(script.is_sign(":") or script.names & r.bound.keys() & survey.running for script in scripts):
         return False
     if r.knows(labelled(syntax).text):
         return True
@@ -75,10 +75,10 @@ def _is_label(r: Reader, syntax: Syntax) -> bool:
     is_array = text in survey.indexed or any(_known_ranks(r, text)) or text in r.bound
     is_array |= bool(definition and definition.head.parts) or 2 in _known_ranks(r, text.capitalize())
     if letters:
-        is_index = letters <= survey.running | survey.sizes | survey.indexed.keys()
-        is_index |= is_array and len(letters) <= 2 and all(len(letter) == 1 and letter.islower() for letter in letters)
+        is_index = letters <= survey.running | survey.sizes or any(script.parts for script in scripts)
+        is_index |= is_array and len(letters) <= 2 and all(len(letter) == 1 and letter.islower() and letter not in survey.bold for letter in letters)
         return r.choose((text, "letter is a label"), {not is_index: 0, is_index: 1.5}, text)
-    is_offset = scripts[0].text == "0" and text in survey.whole and text not in survey.indexed
+    is_offset = scripts[0].text == "0" and text in survey.whole and not survey.counts_from_zero
     is_other = syntax.bold and text not in survey.indexed and len(digits_apart(syntax.parts)) == 1
     is_index = (is_array or text in survey.bold) and not is_offset and not is_other
     is_index &= not syntax.look.raised or survey.indexed.get(text, 0) >= len(syntax.parts)
@@ -137,7 +137,7 @@ def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
             return ()  # it is a datum beside those variables
     indirect = {inner for outer in wholes for inner in _depends_on(r, outer)}
     direct = [whole for key, whole in sorted(wholes.items()) if key not in indirect]
-    r.run.implied.add(text)
+    r.run.implied |= set() if is_function else {text}
     return direct or ([name(n.Look("x"))] if is_function and text not in survey.whole else [])
 
 
@@ -193,7 +193,9 @@ def _defined(r: Reader, syntax: Syntax, definition: Definition, indices: Indices
 def reaches_inside(r: Reader, bracket: Syntax) -> bool:
     """Whether the j of (d - w · x)_j goes to the symbols inside, rather than picking an entry of the result."""
     looks_scalar = any(each.is_sign(r"\cdot") or (each.kind == "name" and each.parts) for each in bracket.nodes)
-    return r.choose(("indices reach inside", looks_scalar), {False: 0, True: 0.4 if looks_scalar else 1.5})
+    looks_scalar &= not any(text[0].isupper() and text not in r.survey.sizes for text in bracket.names)
+    looks_scalar &= not any(each.kind == "word" for each in bracket.nodes) and not (r.run.strict and r.ranges.keys() & subscripts(bracket))
+    return r.choose(("indices reach inside", looks_scalar), {False: 0.3 * looks_scalar, True: 0.2 if looks_scalar else 1.5})
 
 
 def _ranges_plainly(definition: Definition) -> bool:
@@ -248,22 +250,24 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
     for declaration in declarations:
         if declaration.firm and len(declaration.head.parts) == count:
             return len(declaration.axes) - count
-    costs = list(_PRIORS[syntax.bold, text[0].isupper(), min(count, 2)])
-    if not syntax.bold and text[0].islower():
+    is_bold = syntax.bold or (text in survey.bold and not count)
+    costs = list(_PRIORS[is_bold, text[0].isupper(), min(count, 2)])
+    if not is_bold and text[0].islower():
         costs[1] += (0.6 * bool(survey.bold) + 0.3 * (text in _RATES)) * (text not in survey.bold)
     elif survey.has_arrays and text in survey.multiplied and not count:
         costs[0] += 1.3
     known = {len(each.axes) for each in declarations if each.firm} | r.run.arrays.get(text, {}).keys()
-    for hint in declarations if not known else ():
-        if hint.head.bold == syntax.bold and 0 <= len(hint.axes) - count < 3 and r.choose("hints", {True: 0, False: 0.04}):
-            costs[len(hint.axes) - count] = min(costs) - 0.05 if len(hint.head.parts) == count else costs[len(hint.axes) - count] - 0.55
-    expected = survey.indexed.get(text, 2 if text[0].isupper() and survey.indexed.get(text.lower()) == 2 else None)
-    expected = expected if expected and expected > count else None
-    for rank in range(3):
-        if count + rank in (known or {expected}):
-            costs[rank] = min(costs[rank], 1.3 if syntax.bold and count and not rank else 0.3 * rank)
-        elif known or expected:
+    suggested = survey.indexed.get(text, 2 if text[0].isupper() and survey.indexed.get(text.lower()) == 2 else 0)
+    expected = {rank - len(r.reach) for rank in known if rank > 1} | {rank for rank in known if rank < 2} if r.reach else known
+    expected = expected or ({suggested} if suggested > count else set())
+    for rank in range(3) if expected else ():
+        if count + rank not in expected:
             costs[rank] += 1.2
+        elif not is_bold or (count and rank):
+            costs[rank] = min(costs[rank], 0.3 * rank)
+    for hint in declarations if not expected else ():
+        if (hint.head.bold, len(hint.head.parts)) == (syntax.bold, count) and len(hint.axes) - count < 3:
+            costs[len(hint.axes) - count] = min(costs) - 0.05 if r.choose("hints", {True: 0, False: 0.04}) else costs[len(hint.axes) - count]
     options = {rank: cost for rank, cost in enumerate(costs) if rank or count or not (syntax.bold and r.run.strict)}
     return r.choose(Rank(text, count, syntax.bold), options, text)
 

@@ -121,7 +121,8 @@ def _factor(r: Reader, items: Items) -> tuple[Formula, Items]:
     if following.is_bracket("(", "[") and following.parts:
         primes = next((int(mark.text) for mark in _marks(item) if mark.kind == "prime"), 0)
         has_power = item.kind == "power"
-        if (primes and _is_derivative(r, head)) or calls.is_function(r, head, following, has_power or bool(primes)):
+        is_matrix = has_power and head.text[0].isupper() and head.text not in r.run.context.definitions
+        if (primes and _is_derivative(r, head)) or (not is_matrix and calls.is_function(r, head, following, has_power or bool(primes))):
             if has_power and item.parts[1].kind == "negative":
                 raise item.error("inverse functions are not supported")
             value = calls.call(r, head, following, primes)
@@ -154,7 +155,9 @@ def _is_expectation(r: Reader, head: Syntax, following: Syntax) -> bool:
 def _is_differential(r: Reader, following: Syntax) -> bool:
     if r.run.strict or "d" in r.survey.whole or not r.survey.differentials or following.kind not in ("name", "bracket"):
         return False
-    return r.choose("differentials", {True: 0, False: 1})
+    is_differential = r.choose("differentials", {True: 0, False: 1})
+    r.run.doubts += ["d may mark a differential"] * (not is_differential)
+    return is_differential
 
 
 def _argument(r: Reader, items: Items) -> tuple[list[Formula], Items, Syntax]:

@@ -142,6 +142,7 @@ class Reader:
         symbol = Symbol(letter.text, (), letter.look)
         symbol = fresh({*taken, *self.survey.mentions}) if letter.text in taken else symbol
         self.run.letters.add(symbol.name)
+        self.survey.running |= {letter.text} if axis else set()
         ranges = {**self.ranges, symbol.name: axis} if axis else self.ranges
         return replace(self, bound={**self.bound, letter.text: symbol}, ranges=ranges), symbol
 

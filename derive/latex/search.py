@@ -103,6 +103,7 @@ class Search:
         self.context, self.strict = context, strict
         self.build = build or (lambda r: [r.value(root) for root in roots])
         self.survey = Survey(roots, context)
+        self.written = {name for root in roots for name in root.names}
         self.tried: set[frozenset[tuple[Hashable, Any]]] = set()
         self.budget = 3000 if strict else 60
         self.steps = 1_000_000 if strict else 12_000
@@ -168,7 +169,10 @@ class Search:
             formulas = tuple(self.build(Reader(run)))
             _assume(run)
             features = [axis for name in sorted(run.parameters) for each in run.arrays.get(name, {}).values() for axis in each.shape]
-            run.facts += run.sizes.settle({*self.survey.mentions, *self.survey.sizes, *run.arrays, *run.letters}, features)
+            bounds = list(run.sizes.settle({*self.survey.mentions, *self.survey.sizes, *run.arrays, *run.letters}, features))
+            run.facts += bounds
+            if any(not free(bound).keys() <= self.written for bound in bounds):
+                run.doubts.append("its sums and its symbols' shapes name different sizes")
         except NotationError as error:
             return Reading(run, failure=error)
         finally:

@@ -201,6 +201,8 @@ def _statement(lead: str, run: list[tuple[Token, bool]]) -> Statement:
             sides.append([])
         elif relations[-1] == ":":
             relations[-1] += token.text
+    if relations and not sides[-1] and len(sides) > 2:  # the relation is repeated at the start of the next display
+        del sides[-1], relations[-1]
     edges = (run[0][0].start, run[-1][0].end)
     return Statement(tuple(_side(tokens, edges) for tokens in sides), tuple(relations), lead)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from derive.latex.context import INDEX_LETTERS, Context, Definition, signature
+from derive.latex.ellipsis import has_dots
 from derive.latex.syntax import EMPTY, Syntax, bare, binds, core, factors, labelled, node, primed
 
 
@@ -23,21 +24,24 @@ class Survey:
         self.running: set[str] = set(INDEX_LETTERS)
         self.bold: set[str] = set()
         self.multiplied: set[str] = set()  # written next to another name, as the X of Xw is
-        self.has_arrays = False
+        self.has_arrays = self.counts_from_zero = False
         reached = _reached(list(roots), context)
         self.running |= {letter for root in reached for big in root.nodes if big.kind == "big" for letter in binds(big)}
         for root in reached:
             self._visit(root)
         for name in list(self.mentions):
             for declaration in context.declarations.get(name, ()):
+                self.counts_from_zero |= any(axis[0].text == "0" for axis in declaration.axes if axis)
                 self.sizes.update(size for axis in declaration.axes for end in axis or () for size in end.names)
 
     def _visit(self, syntax: Syntax, as_value: bool = True) -> None:
         parts = syntax.parts
+        self.counts_from_zero |= has_dots(parts) and any(each.text == "0" for each in parts[0].nodes)
         match syntax.kind:
             case "name":
                 self._name(syntax, as_value)
             case "big" if syntax.text in ("sum", "prod"):
+                self.counts_from_zero |= parts[0].kind == "relation" and parts[0].parts[1].text == "0"
                 self.sizes |= {found.text for found in parts[1].nodes if found.is_letter}
             case "derivative":
                 self._derivative(parts[0], parts[1:])

@@ -31,6 +31,7 @@ class Style:
 
 def draw_value(domain: Domain, style: Style, random: Random, program: Program, known: Environment) -> Value:
     shape = program.lengths(domain.symbol.axes, known)
+    program.budget.spend(5 * prod(shape))
     region = style.region if random.random() < style.share else "anywhere"
     low = max((program.value(end, known) for end in domain.lower), default=-INFINITY)
     high = min((program.value(end, known) for end in domain.upper), default=INFINITY)
