@@ -17,13 +17,18 @@ from derive.training.model.likelihood import ClassLosses, admits
 from derive.training.model.model import Model
 from derive.training.model.summary import coefficients
 
+
+class MissingExtraError(DeriveError, ImportError):
+    """scikit-learn is not installed."""
+
+
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.utils.metaestimators import available_if
     from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ModuleNotFoundError as error:
-    raise DeriveError("estimators need the extra `sklearn`: pip install scikit-learn") from error
+    raise MissingExtraError("estimators need the extra `sklearn`: pip install scikit-learn") from error
 
 __all__ = ["Adaline", "LossClassifier", "LossRegressor"]
 
@@ -45,7 +50,10 @@ def _input_errors() -> Iterator[None]:
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """After `fit`, `model_` is the `Model`. A loss with linear scores also has `coef_` and `intercept_`."""
 
-    loss: Any
+    default_loss: str
+    loss: Any = None
+    fit_intercept: bool
+    random_state: Any
     model_: Model
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -71,8 +79,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _constants(self) -> dict[str, Any]:
         return {}
 
+    def _text(self) -> str:
+        return latex_of(self.default_loss if self.loss is None else self.loss)
+
     def _design(self) -> Design:
-        return design(latex_of(self.loss), constants=self._constants(), intercept=self.fit_intercept)
+        return design(self._text(), constants=self._constants(), intercept=self.fit_intercept)
 
     def _train(self, X: Any, y: Any, sample_weight: Any, start: Model | None = None, **options: Any) -> Self:
         with _input_errors():
@@ -82,7 +93,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             columns = {roles.target.name: columns_of(y, target)}
             columns |= {symbol.name: columns_of(X, rows) for symbol in roles.inputs}
             self.model_ = train(
-                self.loss, rows, target, constants=self._constants(), sample_weight=sample_weight,
+                self._text(), rows, target, constants=self._constants(), sample_weight=sample_weight,
                 intercept=self.fit_intercept, classify=isinstance(self, ClassifierMixin),
                 columns=start.columns if start else columns, start=start, seed=_seed(self.random_state), **options,
             )  # fmt: skip
@@ -127,8 +138,22 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 class _AnyLoss(_Estimator):
     """Any further keyword is a constant or a size of the loss, and a parameter like the others."""
 
-    constants: Mapping[str, Any] | None
-    _named: dict[str, Any]
+    def __init__(
+        self,
+        loss: Any = None,
+        *,
+        constants: Mapping[str, Any] | None = None,
+        fit_intercept: bool = True,
+        solver: str = "auto",
+        rate: float | None = None,
+        epochs: int | None = None,
+        shuffle: bool = False,
+        random_state: Any = None,
+        **named: Any,
+    ) -> None:
+        self.loss, self.constants, self._named, self.fit_intercept = loss, constants, named, fit_intercept
+        self.solver, self.rate, self.epochs = solver, rate, epochs
+        self.shuffle, self.random_state = shuffle, random_state
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {**super().get_params(deep), **self._named}
@@ -147,22 +172,7 @@ class _AnyLoss(_Estimator):
 class LossRegressor(RegressorMixin, _AnyLoss):  # type: ignore[misc]
     """Regression with a built-in loss or one in LaTeX, as in `LossRegressor(loss="ridge", lambda_=2)`."""
 
-    def __init__(
-        self,
-        loss: Any = "adaline",
-        *,
-        constants: Mapping[str, Any] | None = None,
-        fit_intercept: bool = True,
-        solver: str = "auto",
-        rate: float | None = None,
-        epochs: int | None = None,
-        shuffle: bool = False,
-        random_state: Any = None,
-        **named: Any,
-    ) -> None:
-        self.loss, self.constants, self._named, self.fit_intercept = loss, constants, named, fit_intercept
-        self.solver, self.rate, self.epochs = solver, rate, epochs
-        self.shuffle, self.random_state = shuffle, random_state
+    default_loss = "adaline"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -175,22 +185,7 @@ class LossRegressor(RegressorMixin, _AnyLoss):  # type: ignore[misc]
 class LossClassifier(_Classifier, _AnyLoss):
     """Classification with a built-in loss or one in LaTeX. A two-class loss fits each class against the rest."""
 
-    def __init__(
-        self,
-        loss: Any = "logistic",
-        *,
-        constants: Mapping[str, Any] | None = None,
-        fit_intercept: bool = True,
-        solver: str = "auto",
-        rate: float | None = None,
-        epochs: int | None = None,
-        shuffle: bool = False,
-        random_state: Any = None,
-        **named: Any,
-    ) -> None:
-        self.loss, self.constants, self._named, self.fit_intercept = loss, constants, named, fit_intercept
-        self.solver, self.rate, self.epochs = solver, rate, epochs
-        self.shuffle, self.random_state = shuffle, random_state
+    default_loss = "logistic"
 
     def _has_probabilities(self) -> bool:
         if hasattr(self, "model_"):
@@ -213,7 +208,7 @@ class Adaline(_Classifier):
     The solver "auto" finds the optimum, "gd" is the batch rule, and "sgd" the online Widrow-Hoff rule.
     """
 
-    loss = "adaline"
+    default_loss = "adaline"
 
     def __init__(
         self,

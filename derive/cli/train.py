@@ -4,7 +4,9 @@ import argparse
 import csv
 import keyword
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from derive.cli.common import LOSS_HELP, assignment, loss_text
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from derive.training.tables import Table
 
 Pairs = Sequence[tuple[str, str]]
+_LARGEST_DRAWN = 1e100  # the axes overflow on the last values of a diverging loss
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,7 +85,9 @@ def _trained(arguments: argparse.Namespace, table: "Table") -> tuple["Model", di
         columns[roles.features.name] = _features(arguments.features, table, targets, bound)
     elif arguments.features:
         raise DeriveError("the loss has no symbol left for --features")
-    inputs = {name: table.numbers(names) for name, names in columns.items()}
+    advice = "; to leave a column out, list the others with --features"
+    inputs = {name: table.numbers(names, advice) for name, names in columns.items()}
+    table.refuse_totals(y, *inputs.values())
     model = train(
         loss, inputs[roles.features.name] if roles.features else None, y,
         constants=constants, bind={name: inputs[name] for name in bound}, target=roles.target.name,
@@ -105,7 +110,9 @@ def _features(asked: str | None, table: "Table", targets: list[str], bound: dict
 
 def _listed(argument: str, table: "Table") -> list[str]:
     """One column's name, or several, separated and quoted as in CSV."""
-    names = [argument] if argument in table.names else next(csv.reader([argument], skipinitialspace=True), None) or [""]
+    names = (
+        [argument] if argument in table.names else next(csv.reader(argument.splitlines(), skipinitialspace=True), [""])
+    )
     if len(set(names)) < len(names):
         raise DeriveError(f"{argument!r} names a column twice")
     return [name.strip() for name in names]
@@ -153,7 +160,8 @@ def _draw(model: "Model", inputs: dict[str, Any], y: Any, path: str) -> None:
     figure = Figure((11 if is_planar else 6.4, 4.8), layout="constrained")
     curve, *plane = figure.subplots(1, 1 + is_planar, squeeze=False)[0]
     for fit in model.fits:
-        plot.learning_curve(fit, curve)
+        drawable = takewhile(lambda epoch: abs(epoch.value) < _LARGEST_DRAWN, fit.history[1:])
+        plot.learning_curve(replace(fit, history=(fit.history[0], *drawable)), curve)
     if len(model.fits) > 1:
         curve.legend(curve.lines, [_unmarked(label) for label in model.labels or ()])
     if is_planar:

@@ -55,6 +55,7 @@ def position(column: str, names: Sequence[str]) -> int:
 def as_rows(symbol: Symbol, given: Any) -> Any:
     """Numbers with a row for each sample, in the symbol's rank."""
     values = selected(given, list(given)) if isinstance(given, Mapping) else given
-    if len(symbol.axes) == 1 and len(shape := getattr(values, "shape", ())) == 2 and shape[1] != 1:
+    shape: Sequence[int] = getattr(values, "shape", ())
+    if len(symbol.axes) == 1 and len(shape) == 2 and shape[1] != 1:
         raise DeriveError(f"{symbol.name} is one number a row in this loss, so it takes one column, not {shape[1]}")
     return as_numbers(symbol.name, values, len(symbol.axes))

@@ -22,6 +22,7 @@ class Design:
     written: Objective
     roles: Roles
     intercepts: Intercepts
+    maximize: bool
 
     @cached_property
     def objective(self) -> Objective:
@@ -36,7 +37,7 @@ class Design:
     def linear(self) -> RowFunction | None:
         """The scores, if the loss reads its features through them alone."""
         found = next(iter(structures(self.objective).values()), None)
-        return found and RowFunction(self.objective, found)
+        return RowFunction(self.objective, found) if found else None
 
     @cached_property
     def row_loss(self) -> RowFunction | None:
@@ -44,7 +45,8 @@ class Design:
         found = find_structure(self.objective)
         if not found or len(found.parts) > 1:
             return None
-        return RowFunction(self.objective, replace(found, row=recounted(found.row, found.rows, n.ONE)))
+        row = recounted(found.row, found.rows, n.ONE)
+        return RowFunction(self.objective, replace(found, row=-row if self.maximize else row))
 
     @cached_property
     def declared(self) -> tuple[float, ...]:
@@ -75,18 +77,16 @@ def design(
     constants: Iterable[str] = (),
     target: str | None = None,
     intercept: bool = True,
+    maximize: bool = False,
 ) -> Design:
     """`bound` and `constants` name the symbols that are given otherwise; `target` settles which one is the target."""
-    return _design(loss, tuple(bound), frozenset(constants), target, bool(intercept))
+    return _design(loss, tuple(bound), frozenset(constants), target, bool(intercept), bool(maximize))
 
 
 @lru_cache(maxsize=128)
 def _design(
-    loss: str, bound: tuple[str, ...], constants: frozenset[str], target: str | None, intercept: bool
+    loss: str, bound: tuple[str, ...], constants: frozenset[str], target: str | None, intercept: bool, maximize: bool
 ) -> Design:
-    objective = _read(loss)
+    objective = read_loss(loss)
     roles = find_roles(objective, bound, constants, target)
-    return Design(objective, roles, missing_intercepts(objective) if intercept else {})
-
-
-_read = lru_cache(maxsize=128)(read_loss)
+    return Design(objective, roles, missing_intercepts(objective) if intercept else {}, maximize)

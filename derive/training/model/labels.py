@@ -9,7 +9,7 @@ import numpy as np
 from derive.errors import DeriveError, LimitError
 from derive.training.data import check_finite, is_lazy
 from derive.training.model.design import Design
-from derive.training.model.likelihood import admits, is_never_negative
+from derive.training.model.likelihood import ClassLosses, admits
 from derive.training.problem import Array
 
 MOST_CLASSES = 1000
@@ -43,9 +43,8 @@ class Coding:
 
     def _encoded(self, y: Array, chosen: int | None) -> Array:
         labels = np.array(self.labels, dtype=object if y.dtype == object else None)
-        if chosen is not None:
-            return self.examples[(y == labels[chosen]).astype(np.intp)]
-        return self.examples[np.searchsorted(labels, y)]
+        classes = np.searchsorted(labels, y) if chosen is None else y == labels[chosen]
+        return self.examples.take(classes, axis=0)
 
 
 def holds_classes(design: Design, y: Any) -> bool:
@@ -90,7 +89,6 @@ def _codes(design: Design, labels: tuple[Any, ...], constants: Mapping[str, Any]
 
 
 def _needs_zero(design: Design, constants: Mapping[str, Any]) -> bool:
-    """Whether the loss rules out −1, or falls below zero there only, as a cross-entropy does."""
-    if not admits(design, -1):
-        return True
-    return not is_never_negative(design, (-1, 1), constants) and is_never_negative(design, (0, 1), constants)
+    """Whether the loss rules out −1, or cannot fit it as it fits 1: a cross-entropy, or the error of a sigmoid."""
+    signed, binary = (ClassLosses(design, np.array([low, 1.0]), constants) for low in (-1, 0))
+    return not admits(design, -1) or signed.imbalance > 1e-9 + 10 * binary.imbalance

@@ -8,10 +8,12 @@ import numpy as np
 from derive.errors import DeriveError
 from derive.losses import resolve
 from derive.training.data import as_dense, as_numbers, is_lazy
+from derive.training.fit import Fit
 from derive.training.model.columns import Columns, as_rows, columns_of
 from derive.training.model.design import Design, design
 from derive.training.model.labels import Coding, find_coding, holds_classes, sorted_labels
 from derive.training.model.model import Model
+from derive.training.model.roles import Roles
 from derive.training.model.weighting import weighed
 from derive.training.signature import signature
 from derive.training.trainer import Trainer
@@ -32,6 +34,7 @@ def train(
     target: str | None = None,
     columns: Mapping[str, Columns] | None = None,
     start: Any = None,
+    maximize: bool = False,
     **options: Any,
 ) -> Model:
     """Fit a `Loss`, its LaTeX or its name to the features `x` and the target `y`.
@@ -41,40 +44,36 @@ def train(
     be a model to go on from. The other options are those of `Trainer.fit`.
     """
     text, bind = latex_of(loss), bind or {}
-    plan = design(text, bind, constants or (), target, intercept)
+    plan = design(text, bind, constants or (), target, intercept, maximize)
     roles, constants = plan.roles, as_constants(plan, constants or {})
-    if (x is None) != (roles.features is None):
-        raise DeriveError(
-            f"no column is left for {roles.features.name}"
-            if roles.features
-            else "the loss has no symbol left for the features"
-        )
-    given = {**({roles.features.name: x} if roles.features else {}), **bind}
+    given = {**_as_features(roles, x), **bind}
     inputs = {symbol: as_rows(symbol, given[symbol.name]) for symbol in roles.inputs}
     values = _as_target(y)
-    coding = None
-    if labels is not None or (holds_classes(plan, values) if classify is None else classify):
-        coding = _coding(plan, values, labels, constants)
+    is_classes = labels is not None or (holds_classes(plan, values) if classify is None else classify)
+    coding = _coding(plan, values, labels, constants) if is_classes else None
 
-    objective, data = plan.objective, {symbol.name: roles.oriented(symbol, rows) for symbol, rows in inputs.items()}
+    objective, data = plan.objective, {**constants, **roles.as_data(inputs)}
     if sample_weight is not None:
         objective, weights = weighed(objective, roles.rows, sample_weight, len(values))
         data |= weights
     targets = coding.targets(values) if coding else [as_rows(roles.target, values)]
     starts = start.each_params if isinstance(start, Model) else [_as_start(plan, start)] * len(targets)
-    fits = [
-        Trainer(objective, **data, **constants, **{roles.target.name: roles.oriented(roles.target, codes)}).fit(
-            start=first, **options
-        )
-        for codes, first in zip(targets, starts, strict=True)
-    ]
-    params = (
-        {name: np.array([fit.params[name] for fit in fits]) for name in fits[0].params} if fits[1:] else fits[0].params
-    )
+    trainers = (Trainer(objective, **data, **roles.as_data({roles.target: each})) for each in targets)
+    fits = [each.fit(start=first, maximize=maximize, **options) for each, first in zip(trainers, starts, strict=True)]
+
     names = {symbol.name: columns_of(given[symbol.name], rows) for symbol, rows in inputs.items()}
-    names |= {roles.target.name: columns_of(y, values), **(columns or {})}
-    features = roles.features.name if roles.features else None
-    return Model(text, roles.target.name, features, names, constants, bool(plan.intercepts), coding, params, fits)
+    return Model(
+        loss=text,
+        target=roles.target.name,
+        features=roles.features.name if roles.features else None,
+        columns={**names, roles.target.name: columns_of(y, values), **(columns or {})},
+        constants=constants,
+        has_intercept=bool(plan.intercepts),
+        is_maximum=plan.maximize,
+        coding=coding,
+        params=_stacked(fits),
+        fits=fits,
+    )
 
 
 def latex_of(loss: Any) -> str:
@@ -100,6 +99,14 @@ def as_constants(plan: Design, given: Mapping[str, Any]) -> dict[str, Any]:
     return constants
 
 
+def _as_features(roles: Roles, x: Any) -> dict[str, Any]:
+    if roles.features and x is None:
+        raise DeriveError(f"the loss needs features, for {roles.features.name}")
+    if not roles.features and x is not None:
+        raise DeriveError("the loss has no symbol left for the features")
+    return {roles.features.name: x} if roles.features else {}
+
+
 def _as_target(y: Any) -> Any:
     values = y if is_lazy(y) else np.asarray(y)
     if values.ndim not in (1, 2) or not len(values):
@@ -120,3 +127,8 @@ def _as_start(plan: Design, start: Any) -> Any:
     """A bare value is that of the loss's own only parameter, even if an intercept was added."""
     is_bare = start is not None and not isinstance(start, Mapping) and len(plan.written.parameters) == 1
     return {plan.written.parameters[0].name: start} if is_bare else start
+
+
+def _stacked(fits: Sequence[Fit]) -> dict[str, Any]:
+    first = fits[0].params
+    return {name: np.array([fit.params[name] for fit in fits]) for name in first} if fits[1:] else first

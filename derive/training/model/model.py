@@ -35,6 +35,7 @@ class Model:
     columns: Mapping[str, Columns]  # for each symbol with a value a row
     constants: Mapping[str, Any]
     has_intercept: bool  # whether one was added to the loss
+    is_maximum: bool  # whether the loss was maximised
     coding: Coding | None
     params: Mapping[str, Any]  # with one fit for each class, each has a first axis over the classes
     fits: Sequence[Fit] = field(default=())  # how training went; not saved
@@ -60,7 +61,7 @@ class Model:
     @property
     def design(self) -> Design:
         bound = [name for name in self.columns if name not in (self.target, self.features)]
-        return design(self.loss, bound, self.constants, self.target, self.has_intercept)
+        return design(self.loss, bound, self.constants, self.target, self.has_intercept, self.is_maximum)
 
     @property
     def labels(self) -> tuple[Any, ...] | None:
@@ -92,7 +93,7 @@ class Model:
         return self._by_blocks(self._classes if self.coding else self._estimates, x, others)
 
     def decision_function(self, x: Any = None, /, **others: Any) -> Any:
-        """For two classes, a number that is positive for the second; for more, one for each, of which the highest wins."""
+        """For two classes, a number that is positive for the second; for more, a column each, and the highest wins."""
         return self._by_blocks(self._decisions, x, others)
 
     def predict_proba(self, x: Any = None, /, **others: Any) -> Any:
@@ -130,9 +131,7 @@ class Model:
 
     def _computed(self, compute: Callable[[Data], Array], names: Sequence[str], *arrays: Any) -> Array:
         roles, given = self.design.roles, dict(zip(names, arrays, strict=True))
-        data = {
-            symbol.name: roles.oriented(symbol, given[symbol.name]) for symbol in roles.inputs if symbol.name in given
-        }
+        data = roles.as_data({symbol: given[symbol.name] for symbol in roles.inputs if symbol.name in given})
         return compute({**self.constants, **data})
 
     def _gathered(self, x: Any, others: Data) -> Data:
@@ -197,7 +196,7 @@ class Model:
 
     def _log_probabilities(self, params: Mapping[str, Any], data: Data) -> Array:
         assert self.design.row_loss
-        return -self._losses.at(*self.design.row_loss.scores(params, data))
+        return self._losses.log_probabilities(*self.design.row_loss.scores(params, data))
 
     @cached_property
     def _losses(self) -> ClassLosses:

@@ -1,7 +1,7 @@
 """Which of a loss's symbols stands for the target, and which for the features."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,9 +26,9 @@ class Roles:
     def inputs(self) -> tuple[Symbol, ...]:
         return (self.features, *self.bound) if self.features else self.bound
 
-    def oriented(self, symbol: Symbol, values: Any) -> Any:
-        """Values with a row for each sample, laid out as the loss has them."""
-        return values if symbol.axes[0] == self.rows else values.T
+    def as_data(self, arrays: Mapping[Symbol, Any]) -> dict[str, Any]:
+        """Arrays with a row for each sample, by name and laid out as the loss has them."""
+        return {symbol.name: array if symbol.axes[0] == self.rows else array.T for symbol, array in arrays.items()}
 
 
 def find_roles(objective: Objective, bound: Collection[str], constants: Collection[str], target: str | None) -> Roles:

@@ -21,7 +21,7 @@ from derive.training.trainer import as_parameters
 FORMAT, VERSION = "derive model", 1
 _FIELDS: dict[str, Any] = {
     "loss": str, "target": str, "features": str | None, "columns": dict, "constants": dict, "intercept": bool,
-    "labels": list | None, "codes": list | None, "parameters": dict,
+    "maximize": bool, "labels": list | None, "codes": list | None, "parameters": dict,
 }  # fmt: skip
 
 
@@ -35,6 +35,7 @@ def save(model: Model, path: str | PathLike[str]) -> None:
         "columns": {name: len(each) if isinstance(each, range) else list(each) for name, each in model.columns.items()},
         "constants": {name: np.asarray(value).tolist() for name, value in model.constants.items()},
         "intercept": model.has_intercept,
+        "maximize": model.is_maximum,
         "labels": model.labels,
         "codes": model.coding and model.coding.codes,
         "parameters": {name: np.asarray(value).tolist() for name, value in model.params.items()},
@@ -70,13 +71,14 @@ def _model(record: dict[str, Any]) -> Model:
     loss, target, features, has_intercept = (record[name] for name in ("loss", "target", "features", "intercept"))
     columns = {name: _columns(each) for name, each in record["columns"].items()}
     bound = [name for name in columns if name not in (target, features)]
-    plan = design(loss, bound, record["constants"], target, has_intercept)
-    if {symbol.name for symbol in (plan.roles.target, *plan.roles.inputs)} != columns.keys():
+    plan = design(loss, bound, record["constants"], target, has_intercept, record["maximize"])
+    symbols = {symbol.name for symbol in (plan.roles.target, *plan.roles.inputs)}
+    if symbols != columns.keys() or features != (plan.roles.features and plan.roles.features.name):
         raise DeriveError('"columns" does not match the symbols of the loss')
     coding = _coding(record["labels"], record["codes"], plan.is_vector)
     params = {name: _numbers(name, values) for name, values in record["parameters"].items()}
     constants = as_constants(plan, record["constants"])
-    model = Model(loss, target, features, columns, constants, has_intercept, coding, params)
+    model = Model(loss, target, features, columns, constants, has_intercept, record["maximize"], coding, params)
     _check_shapes(model)
     return model
 
@@ -95,7 +97,8 @@ def _coding(labels: list[Any] | None, codes: list[Any] | None, is_vector: bool) 
     is_plain = labels and any(all(isinstance(label, kind) for label in labels) for kind in (str, int | float))
     if not labels or not is_plain or not 2 <= len(set(labels)) == len(labels):
         raise DeriveError('"labels" must list two or more different classes')
-    if _numbers("codes", codes).shape not in ((2,), (2 if is_vector else len(labels),)):
+    values = _numbers("codes", codes)
+    if values.shape not in ((2,), (2 if is_vector else len(labels),)) or np.any(np.diff(values) <= 0):
         raise DeriveError('"codes" does not match "labels"')
     return Coding(tuple(labels), tuple(codes or ()), is_vector)
 
@@ -122,9 +125,9 @@ def _check_shapes(model: Model) -> None:
         and any(np.shape(v)[:1] != (len(coding.labels),) for v in model.params.values())
     ):
         raise DeriveError("each parameter should have a row for each label")
-    target = coding.examples if coding else np.zeros((1, len(model.columns[model.target])))
+    target = coding.examples if coding else np.broadcast_to(0.0, (1, len(model.columns[model.target])))
     rows = {symbol: np.broadcast_to(0.0, (len(target), len(model.columns[symbol.name]))) for symbol in roles.inputs}
-    data = {s.name: roles.oriented(s, as_rows(s, values)) for s, values in {**rows, roles.target: target}.items()}
+    data = roles.as_data({s: as_rows(s, values) for s, values in {**rows, roles.target: target}.items()})
     binding = bind(replace(objective, facts=()), {**model.constants, **data})
     sized = binding.sized_by(as_parameters(objective, model.each_params[0]))
     if sized.layout.shapes != {name: np.shape(values) for name, values in model.each_params[0].items()}:

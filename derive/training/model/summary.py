@@ -77,11 +77,14 @@ def _remarks(model: Model) -> Iterator[str]:
     if model.has_intercept:
         names = ", ".join(symbol.name for symbol in model.design.intercepts.values())
         yield f"An unpenalised intercept, {names}, was added to the linear score."
+    elif model.design.linear is None:
+        yield "The loss is no sum over linear scores of a vector of features, so no intercept was added."
     if coding := model.coding:
         low, high = coding.codes[0], coding.codes[-1]
         if coding.is_one_vs_rest or coding.is_vector:
             each = "column of the target" if coding.is_vector else "fit (one-vs-rest)"
-            yield f"Each of {', '.join(map(str, coding.labels))} has its own {each}: {high:g} for it, {low:g} for the rest."
+            listed = ", ".join(map(str, coding.labels))
+            yield f"Each of {listed} has its own {each}: {high:g} for it, {low:g} for the rest."
         else:
             pairs = zip(coding.labels, coding.codes, strict=True)
             yield f"Classes: {', '.join(f'{label} as {code:g}' for label, code in pairs)}."
@@ -110,6 +113,8 @@ def assessment(model: Model, inputs: Mapping[str, Any], y: Array) -> str:
     facts += [(f"solver{name}", f"{fit.solver}: {fit.message}") for name, fit in zip(names, model.fits, strict=True)]
     facts.append(("loss", f"{sum(fit.value for fit in model.fits):.10g}"))
     try:
+        if model.design.prediction.is_score and not model.coding:
+            facts.append(("prediction", "the linear score, since the loss defines no hatted target"))
         facts += _quality(model.predict(**inputs), y, model.coding is not None)
     except DeriveError as error:
         facts.append(("prediction", f"none: {error}"))

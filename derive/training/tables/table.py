@@ -1,8 +1,10 @@
 """`Table`: columns as numbers or as class labels, with a message for each cell that is neither."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn
@@ -14,22 +16,27 @@ from derive.errors import DeriveError
 from derive.training.data import first_false
 from derive.training.model.columns import position
 from derive.training.problem import Array
-from derive.training.tables.sources import Parquet, open_source
+from derive.training.tables.sources import SPACES, Parquet, cleaned, open_source
 
-_SPACES = " \t\r\n\u00a0\u202f\u200b\ufeff"
 _LIKE_A_NUMBER = re.compile(r"['($€£¥+−–\s-]*[.,]?\d[\d.,'’\s/:-]*([eE][+-]?\d+)?[\s%)€$£-]*")
 _DECIMAL_COMMA = re.compile(r"[+−-]?[\d.]*,\d+([eE][+-]?\d+)?")
 _MISSING = re.compile(r"#.*[!?]|#?n/?a|nan|null|[?.–—-]+", re.IGNORECASE)
+_UNCLEAR = (
+    "{!r:.60} has a decimal comma or a thousands separator; name the decimal mark with --decimal , or --decimal ."
+)
+_IF_A_CLASS = "; if it is a class, pass --classes"
+_FEWEST_SUMMED = 5  # rows; a smaller table can end in its total by chance
 
 
 class Table:
-    """`names` are the column names, and `notes` say what was left out. `decimal` is the decimal mark."""
+    """`names` are the column names, and `notes` say what was left out. `decimal` is the decimal mark, if known."""
 
-    def __init__(self, path: str | PathLike[str], decimal: str = ".") -> None:
+    def __init__(self, path: str | PathLike[str], decimal: str | None = None) -> None:
         self.path, self.decimal = Path(path), decimal
         with self._reading():
             self._source = open_source(self.path)
         self.names, self.notes = self._source.names, self._source.notes
+        self._is_counted = False
 
     def __repr__(self) -> str:
         return f"Table({str(self.path)!r})"
@@ -39,77 +46,89 @@ class Table:
         self.notes += [f"column {k} has no name, and is left out" for k, name in enumerate(self.names, 1) if not name]
         return [name for name in self.names if name and name not in used]
 
-    def numbers(self, columns: Sequence[str]) -> Array:
-        """A matrix of finite numbers."""
-        values = self._numbers(columns)
+    def numbers(self, columns: Sequence[str], advice: str = "") -> Array:
+        """A matrix of finite numbers. `advice` ends the message for a column that holds no number at all."""
+        values = np.array(self._select([self._as_number(name, truth=True) for name in columns])).T
         if (place := first_false(np.isfinite(values))) is not None:
-            self._refuse_number(columns[place[1]], place[0], is_text=bool(np.isnan(values[:, place[1]]).all()))
+            row, k = place
+            self._refuse_number(columns[k], row, advice if np.isnan(values[:, k]).all() else "")
         return values
 
     def target(self, column: str, is_classes: bool = False) -> Array:
         """Numbers, whole ones as integers, or else text. Text that hints at a slip is refused unless `is_classes`."""
-        values = self._numbers([column], truth=False)[:, 0]
+        number = [self._as_number(column, truth=False)]
+        values: Array = self._select(number, "LIMIT 1")[0]  # a column of text need not be read as numbers in full
+        if np.isfinite(values[0]):
+            values = self._select(number)[0]
         if np.isfinite(values).all():
-            return values.astype(np.int64) if (values % 1 == 0).all() and abs(values).max() < 2**53 else values
+            return values.astype(np.int64) if abs(values).max() < 2**53 and (values % 1 == 0).all() else values
         cells = self._texts(column)
-        labels = dict.fromkeys(cells.tolist())
+        labels = list(dict.fromkeys(cells.tolist()))
         if "" in labels:
             self._refuse(column, int(np.argmax(cells == "")), "the cell is empty")
-        if not is_classes:
-            if np.isfinite(values).any() or any(map(_LIKE_A_NUMBER.fullmatch, labels)):
-                self._refuse_number(
-                    column, int(np.argmin(np.isfinite(values))), advice="; if it is a class, pass --classes"
-                )
-            for label, doubt in _doubts(list(labels), len(cells)):
-                self._refuse(column, int(np.argmax(cells == label)), f"{doubt}; if it is a class, pass --classes")
+        if is_classes:
+            return cells
+        if np.isfinite(values).any() or any(map(_LIKE_A_NUMBER.fullmatch, labels)):
+            self._refuse_number(column, int(np.argmin(np.isfinite(values))), _IF_A_CLASS)
+        for label, doubt in _doubts(labels, len(cells)):
+            self._refuse(column, int(np.argmax(cells == label)), doubt + _IF_A_CLASS)
         return cells
 
-    def _numbers(self, columns: Sequence[str], truth: bool = True) -> Array:
-        """NaN where a cell is no number. With `truth`, TRUE and FALSE are 1 and 0."""
-        return np.array(self._select([self._as_number(self._column(name), truth) for name in columns])).T
+    def refuse_totals(self, *arrays: Array) -> None:
+        """Raise if the last row is the sum of those above it, in all these columns of numbers."""
+        numbers = [array.astype(float, copy=False) for array in arrays if array.dtype != object]
+        if numbers and len(numbers[0]) > _FEWEST_SUMMED and all(map(_ends_in_total, numbers)):
+            row = self._source.row_number(len(numbers[0]) - 1)
+            raise DeriveError(f"{self.path}, row {row}: it is the total of the rows above; delete it, or move it up")
 
     def _texts(self, column: str) -> Array:
-        return self._select([f"coalesce({_trimmed(self._column(column))}, '')"])[0]
+        cells = self._select([f"coalesce(c{self._position(column)}::VARCHAR, '')"])[0].tolist()
+        return np.array(list(map(cache(cleaned), cells)), dtype=object)
 
-    def _column(self, name: str) -> str:
+    def _position(self, name: str) -> int:
         try:
-            return f"c{position(name, self.names)}"
+            return position(name, self.names)
         except DeriveError as error:
             raise DeriveError(f"{self.path}: {error}") from None
 
-    def _as_number(self, column: str, truth: bool) -> str:
-        cleaned = f"replace({_trimmed(column)}, '−', '-')"
-        if self.decimal == "," and not isinstance(self._source, Parquet):
-            readings = [f"TRY_CAST(translate({cleaned}, ',.', '.,') AS DOUBLE)"]
-        else:
-            readings = [f"TRY_CAST({cell} AS DOUBLE)" for cell in (column, cleaned)]
-        readings += [f"CASE lower({cleaned}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END"] * truth
+    def _as_number(self, name: str, truth: bool) -> str:
+        """SQL that gives NaN where a cell is no number. With `truth`, TRUE and FALSE are 1 and 0."""
+        k = self._position(name)
+        if self.decimal is None and k in self._source.doubtful:
+            row, cells = self._source.doubtful[k]
+            raise DeriveError(f"{self.path}, row {row}, column {name!r}: {_UNCLEAR.format(cells[k])}")
+        trimmed = f"replace(trim(c{k}::VARCHAR, '{SPACES}'), '−', '-')"
+        cells = [f"c{k}", trimmed]
+        if self.decimal and not isinstance(self._source, Parquet):
+            mark, group = (",", ".") if self.decimal == "," else (".", ",")
+            is_grouped = rf"regexp_full_match({trimmed}, '[+-]?[1-9]\d?\d?([{group}]\d\d\d)+([{mark}]\d*)?')"
+            ungrouped = f"if({is_grouped}, replace({trimmed}, '{group}', ''), {trimmed})"
+            cells = [f"translate({ungrouped}, '{mark}{group}', '.,')"]
+        readings = [f"TRY_CAST({cell} AS DOUBLE)" for cell in cells]
+        if truth:
+            readings.insert(1, f"CASE lower(c{k}::VARCHAR) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END")
         return f"coalesce({', '.join(readings)}, 'nan'::DOUBLE)"
 
-    def _select(self, expressions: Sequence[str]) -> list[Any]:
+    def _select(self, expressions: Sequence[str], limit: str = "") -> list[Any]:
         listed = ", ".join(f"{expression} AS v{k}" for k, expression in enumerate(expressions))
         with self._reading():
             try:
-                arrays = list(self._source.query(f"SELECT {listed} {self._source.rows}").fetchnumpy().values())
+                arrays = list(self._source.query(f"SELECT {listed} {self._source.rows} {limit}").fetchnumpy().values())
             except duckdb.Error:
                 self._source.diagnose()
                 raise
         if not len(arrays[0]):
             raise DeriveError(f"{self.path} has no rows below its header")
+        if not limit and not self._is_counted:
+            self._source.account_for(len(arrays[0]))
+            self._is_counted = True
         return arrays
 
-    def _refuse_number(self, column: str, row: int, is_text: bool = False, advice: str = "") -> NoReturn:
+    def _refuse_number(self, column: str, row: int, advice: str) -> NoReturn:
         cell = self._texts(column)[row]
-        if not cell:
-            self._refuse(column, row, "the cell is empty")
-        if self.decimal == "." and _DECIMAL_COMMA.fullmatch(cell):
-            self._refuse(
-                column,
-                row,
-                f"{cell!r:.60} has a decimal comma or a thousands separator; for the first, pass --decimal ,",
-            )
-        advice += "; to leave a column out, list the others with --features" * is_text
-        self._refuse(column, row, f"{cell!r:.60} is not a finite number{advice}")
+        if self.decimal is None and _DECIMAL_COMMA.fullmatch(cell):
+            self._refuse(column, row, _UNCLEAR.format(cell))
+        self._refuse(column, row, f"{cell!r:.60} is not a finite number{advice}" if cell else "the cell is empty")
 
     def _refuse(self, column: str, row: int, cause: str) -> NoReturn:
         raise DeriveError(f"{self.path}, row {self._source.row_number(row)}, column {column!r}: {cause}")
@@ -123,8 +142,11 @@ class Table:
             raise DeriveError(f"cannot read {self.path}: {cause:.300}") from error
 
 
-def _trimmed(column: str) -> str:
-    return f"trim({column}::VARCHAR, '{_SPACES}')"
+def _ends_in_total(values: Array) -> bool:
+    last, above = values[-1], values[:-1]
+    with np.errstate(all="ignore"):
+        is_sum = np.allclose(above.sum(axis=0), last, rtol=1e-9, atol=0)
+    return bool(is_sum and np.any((last != 0) & (above != last).all(axis=0)))
 
 
 def _doubts(labels: list[str], rows: int) -> Iterator[tuple[str, str]]:
@@ -133,7 +155,8 @@ def _doubts(labels: list[str], rows: int) -> Iterator[tuple[str, str]]:
     for label in labels:
         if _MISSING.fullmatch(label) and len(labels) > 2:
             yield label, f"{label!r} looks like a missing value"
-        if (first := spellings.setdefault(" ".join(label.casefold().split()), label)) != label:
+        folded = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
+        if (first := spellings.setdefault(folded, label)) != label:
             yield label, f"{label!r:.60} looks like another spelling of {first!r:.60}"
     if len(labels) > max(20, rows / 2):
         yield labels[0], f"{labels[0]!r:.60} is one of {len(labels):,} different texts in {rows:,} rows"
