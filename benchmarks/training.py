@@ -177,7 +177,7 @@ def optimum(wanted):
             y = target(name, z)
             order = np.argsort(y, kind="stable") if kind == "sorted rows" else slice(None)
             glum = partial(GeneralizedLinearRegressor, alpha=0, family=families[name], fit_intercept=False)
-            peers = peers_for(name, most=30) | {"glum": lambda tol, glum=glum: glum(gradient_tol=tol)}
+            peers = {"glum": lambda tol, glum=glum: glum(gradient_tol=tol)} | peers_for(name, most=30)
             yield race(f"{name}, {kind}", name, x[order], y[order], peers)
 
 

@@ -27,7 +27,8 @@ def sparse_step(hessian: Array, gradient: Vector, theta: Vector, l1: Vector) -> 
     for _ in range(100 + 10 * len(start)):
         slopes, point = gradient + hessian @ step, start + step
         free = (point != 0) | unpenalised
-        entering = steepest(np.where(free, 0, abs(slopes) - limit), max(32, np.count_nonzero(free) // 2) * settled)
+        most = max(32, int(np.count_nonzero(free)) // 2) if settled else 0
+        entering = steepest(np.where(free, 0, abs(slopes) - limit), most)
         move = _move(hessian, slopes, l1, point, free, entering) if len(entering) or not settled else None
         if move is None:
             break

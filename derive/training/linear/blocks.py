@@ -92,7 +92,7 @@ class Rows:
 def rows_of(whole: Block, threads: int | None = None) -> Rows:
     """Cut a block for as many threads as BLAS may use, which `threadpoolctl` and `OMP_NUM_THREADS` can limit."""
     work = whole.features.size + _ROW * len(whole)
-    size = max(min(max(work // 16, _SMALLEST), _LARGEST), _ROW * whole.features.shape[1])
+    size = max(min(max(work // 8, _SMALLEST), _LARGEST), _ROW * whole.features.shape[1])
     if work <= size or whole.layout == "csc":
         return Rows([whole])
     height = -(-len(whole) // (2 * -(-work // (2 * size))))  # an even number of equal blocks
@@ -112,11 +112,12 @@ def single_threaded_blas() -> AbstractContextManager[object]:
 
 
 def _native(block: Block) -> Block:
-    """As BLAS takes it. An array that came over a network may not even be aligned."""
+    """As BLAS takes it, aligned even if it came over a network. If sparse, a copy: SciPy tidies entries in place."""
     features = block.features
-    if features.dtype == np.float64 and (block.layout != "dense" or features.flags.aligned):
-        return block
-    return replace(block, features=features.astype(np.float64))
+    if block.layout != "dense":
+        return replace(block, features=features.copy().astype(np.float64, copy=False))
+    is_native = features.dtype == np.float64 and features.flags.aligned
+    return block if is_native else replace(block, features=features.astype(np.float64))
 
 
 def _csr_view(matrix: Any, rows: slice) -> Any:

@@ -24,6 +24,8 @@ from derive.training.problem import Array, Vector
 
 Row = Callable[[float, Any, tuple[Any, ...]], tuple[float, float]]  # (score, row, data) ↦ (value, slope)
 
+_NARROW = 16  # columns up to which their number is compiled in, so that the loop over them is unrolled
+
 compiled = numba.njit(
     nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
 )
@@ -55,10 +57,12 @@ def sweep(row: Row, constants: tuple[float, ...], coefficients: Vector, block: B
         arrays = map(_frozen, (features.data, features.indices, features.indptr))
         _by_sparse_rows(row)(*arrays, data, coefficients, np.empty(256), result)
         return result, count
-    if block.layout != "dense" or min(features.strides) != features.itemsize:
+    if block.layout != "dense":
         return result, 0
-    stride = max(features.strides) // features.itemsize
-    extent = np.dot(np.subtract(features.shape, 1), features.strides) // features.itemsize + 1
+    stride, remainder = divmod(max(features.strides), features.itemsize)
+    if remainder or min(features.strides) != features.itemsize:
+        return result, 0
+    extent = ((count - 1) * features.strides[0] + (width - 1) * features.strides[1]) // features.itemsize + 1
     flat = as_strided(features, (extent,), (features.itemsize,), writeable=False)
     if features.strides[0] == features.itemsize:
         scratch = np.empty(min(max(2**18 // width, 512), 2048))
@@ -67,7 +71,8 @@ def sweep(row: Row, constants: tuple[float, ...], coefficients: Vector, block: B
     tile = 64 if width <= 64 else 16 if width <= 256 else 8
     count -= count % (4 * tile)
     if count:
-        _by_rows(row)(flat, stride, count // 4, data, coefficients, np.zeros((4, tile)), result)
+        loop = _by_rows(row, width if width <= _NARROW else 0)
+        loop(flat, stride, count // 4, data, coefficients, np.zeros((4, tile)), result)
     return result, count
 
 
@@ -87,14 +92,14 @@ def _frozen(array: Array) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _by_rows(row: Row) -> Any:
+def _by_rows(row: Row, fixed_width: int) -> Any:
     """Memory is read fastest in several streams at once, so the block's four quarters advance together.
 
     While one tile's scores wait for memory, the same loop adds the tile before it, still in cache, to the gradient.
     """
 
     def loop(x: Array, stride: int, quarter: int, data: Any, w: Vector, z: Array, result: Vector) -> None:
-        width, tile, apart = len(w) - 1, z.shape[1], u(quarter * stride)
+        width, tile, apart = fixed_width or len(w) - 1, z.shape[1], u(quarter * stride)
         value = bias = 0.0
         for start in range(0, quarter + tile, tile):
             for r in range(tile):
@@ -176,15 +181,23 @@ def _by_sparse_rows(row: Row) -> Any:
 
 @lru_cache(maxsize=64)
 def _online(row: Row) -> Any:
+    """One loop over the weights both updates them for the last row and forms the score of the next."""
+
     def loop(x: Array, order: Array, data: Any, rate: float, w: Vector, moves: Vector, l1: Vector, l2: Vector) -> None:
-        width = len(w) - 1
+        width, last, step = len(w) - 1, u(0), 0.0
+        is_penalised = False
+        for i in range(width + 1):
+            is_penalised |= l1[i] != 0 or l2[i] != 0
         for j in order:
             score = w[width]
             for i in range(width):
-                score += x[u(j), i] * w[i]
-            slope = row(score, u(j), data)[1]
-            for i in range(width):
-                w[i] -= rate * (slope * x[u(j), i] + l2[i] * w[i] + (math.copysign(l1[i], w[i]) if w[i] else 0.0))
-            w[width] -= rate * moves[width] * (slope + l2[width] * w[width] + l1[width] * np.sign(w[width]))
+                w[i] -= step * x[last, i]
+                score += w[i] * x[u(j), i]
+            last, step = u(j), rate * row(score, u(j), data)[1]
+            for i in range(width + 1 if is_penalised else 0):
+                w[i] -= rate * (l2[i] * w[i] + (math.copysign(l1[i], w[i]) if w[i] else 0.0))
+            w[width] -= moves[width] * step
+        for i in range(width):
+            w[i] -= step * x[last, i]
 
     return compiled(loop)

@@ -19,6 +19,7 @@ _FLOOR = 1e-14
 
 class Metric(Protocol):
     diagonal: Vector  # of the Hessian
+    condition: float  # about how much a step magnifies rounding errors; inf if that is not known
 
     def step(self, point: Point) -> Vector: ...
 
@@ -42,14 +43,15 @@ def steepest_slope(point: Point, l1: Vector | None) -> Vector:
     return np.where(point.theta == 0, at_zero, point.gradient + l1 * np.sign(point.theta))
 
 
-def _inverse_root(matrix: Array) -> tuple[Array, bool]:
-    """R with RRᵀ = A⁻¹, for A with a unit diagonal, and whether A's smallest eigenvalue is more than rounding error."""
+def _inverse_root(matrix: Array) -> tuple[Array, float]:
+    """R with RRᵀ = A⁻¹, for A with a unit diagonal, and an estimate of the norm of A⁻¹."""
     with suppress(np.linalg.LinAlgError):
         root = np.linalg.inv(np.linalg.cholesky(matrix)).T
-        if np.vdot(root, root) < 1 / _DOUBTFUL:
-            return root, True
+        if (trace := float(np.vdot(root, root))) < 1 / _DOUBTFUL:
+            return root, trace
     values, vectors = np.linalg.eigh(np.nan_to_num(matrix, posinf=0, neginf=0))
-    return vectors / np.sqrt(np.maximum(values, _FLOOR)), bool(values[0] > _DOUBTFUL)
+    values = np.maximum(values, _FLOOR)
+    return vectors / np.sqrt(values), float(1 / values[0])
 
 
 class QuasiNewton:
@@ -57,11 +59,11 @@ class QuasiNewton:
 
     def __init__(self, hessian: Array, in_basis: Callable[[Array], Array] | None = None) -> None:
         """`in_basis` computes BᵀHB afresh from the data. It resolves what rounding hides in H, as a QR would."""
-        self.diagonal = abs(hessian.diagonal())
+        self.diagonal: Vector = abs(hessian.diagonal())
         self._pairs: deque[tuple[Vector, Vector, float]] = deque(maxlen=_MEMORY)
         scale = np.sqrt(np.where(self.diagonal > 0, self.diagonal, inf))
-        root, self._is_resolved = _inverse_root(hessian / scale / scale[:, None])
-        self._root = root / scale[:, None]
+        root, self.condition = _inverse_root(hessian / scale / scale[:, None])
+        self._root, self._is_resolved = root / scale[:, None], self.condition < 1 / _DOUBTFUL
         if in_basis and not self._is_resolved:
             values, vectors = np.linalg.eigh(in_basis(self._root))
             kept = values > _DOUBTFUL  # the rest are combinations of columns that vanish
@@ -99,6 +101,8 @@ class QuasiNewton:
 class Diagonal(QuasiNewton):
     """Limited-memory BFGS on top of the Hessian's diagonal. Under an L1 penalty it keeps to one orthant a step."""
 
+    condition = inf
+
     def __init__(self, diagonal: Vector, l1: Vector | None, l2: Vector, previous: Metric | None) -> None:
         self.diagonal, self._l1, self._l2 = diagonal, l1, l2
         self._inverse = 1 / np.where(diagonal > 0, diagonal, inf)
@@ -132,6 +136,8 @@ class Diagonal(QuasiNewton):
 
 class Proximal:
     """The Hessian among a working set of parameters, beside the L1 penalty as it is. The others stay at zero."""
+
+    condition = inf
 
     def __init__(self, hessian: Array, among: Array, l1: Vector) -> None:
         self._hessian, self._among, self._l1 = hessian, among, l1

@@ -13,7 +13,7 @@ import numpy as np
 from derive.training.linear.ladder import Ladder, Rung
 from derive.training.linear.metrics import Metric, steepest_slope
 from derive.training.linear.rowsum import RowSum
-from derive.training.linear.search import Point, line_search
+from derive.training.linear.search import ROUNDING, Point, line_search
 from derive.training.problem import Vector
 
 TOLERANCE = 1e-12  # of the decrement, relative to the loss
@@ -57,8 +57,11 @@ class Newton:
             step, decrement = self._proposal()
         is_steady = not is_slow and self.decrement < 1e-6 * abs(self.point.value)
         self.decrement = decrement
-        if not np.isfinite(decrement):
+        if not np.isfinite(decrement + self._metric.diagonal.max()):
             return Ending.STALLED
+        if self._is_direct(decrement):
+            self.point = Point(self.point.theta + step, self.point.value - decrement / 2, 0 * step)
+            return Ending.OPTIMUM
         if is_slow and self._has_no_minimum(step, decrement):
             return Ending.NO_MINIMUM
         size, noise = abs(self.point.value), self._noise()
@@ -73,6 +76,11 @@ class Newton:
         if self._advances(step, decrement) or self._climbs():
             return None if abs(self.point.theta).max(initial=0) < 1e200 else Ending.NO_MINIMUM
         return self._finish(step) if decrement <= bound + 1e4 * noise else Ending.STALLED
+
+    def _is_direct(self, decrement: float) -> bool:
+        """Whether one step solves a quadratic to about twelve digits, and so needs no refinement."""
+        is_accurate = self.rung is Rung.EXACT and self._metric.condition < 1e4 and decrement < 1.99 * self.point.value
+        return self.problem.is_quadratic and is_accurate
 
     def _has_waited(self) -> bool:
         """Unless progress is steady, a small decrement may be a pause at a sharp bend. A few more steps will tell."""
@@ -153,6 +161,8 @@ class Newton:
         allowed = 1e-3 * abs(point.value) + 1e12 * self._noise()
         if (slope > np.sqrt(diagonal) * np.sqrt(allowed))[(diagonal == 0) | self.problem.is_quadratic].any():
             return Ending.NO_MINIMUM
+        if self.rung is Rung.DIAGONAL and self._has_run_off():
+            return Ending.NO_MINIMUM
         theta = self._metric.moved(point.theta, step)
         is_trusted = (is_trusted and self.decrement <= TOLERANCE * abs(point.value)) or self.problem.is_quadratic
         last = point._replace(theta=theta) if is_trusted or not step.any() else self._at(theta)
@@ -169,6 +179,14 @@ class Newton:
             return True
         is_settled = self.rung is Rung.EXACT and not self._age and 1e-14 * size < decrement < 1e-7 * size
         return is_settled and self._levels_off(step)
+
+    def _has_run_off(self) -> bool:
+        """The same without a Hessian: whether parameters that have lost their curvature can go on growing."""
+        problem, (theta, value, _) = self.problem, self.point
+        if problem.loss.is_piecewise or problem.penalty.l1 is not None or problem.penalty.l2.all():
+            return False
+        is_flat = problem.diagonal(theta, 0) < 1e-6 * problem.diagonal(0 * theta, 0)
+        return bool(is_flat.any()) and self._at(theta + _FAR * theta * is_flat).value <= value + ROUNDING * abs(value)
 
     def _levels_off(self, direction: Vector) -> bool:
         far = self._at(self.point.theta + _FAR * direction)

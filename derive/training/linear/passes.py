@@ -81,15 +81,16 @@ def diagonal(loss: RowLoss, coefficients: Array, damping: float, block: Block) -
 
 
 @np.errstate(all="ignore")
-def hessian(loss: RowLoss, coefficients: Array, damping: float, view: Array | None, block: Block) -> Array:
+def hessian(loss: RowLoss, coefficients: Array, damping: float, view: Array | None, bias: bool, block: Block) -> Array:
     """Σⱼ Hⱼ ⊗ (xⱼ, 1)(xⱼ, 1)ᵀ, where `damping` times a typical curvature is added to each row's Hessian Hⱼ.
 
     A `view` puts other features in place of x: a vector picks some columns, and a matrix B gives Bᵀ(x, 1).
+    Without a `bias`, the entries for the 1 may be left at zero.
     """
     count = len(coefficients)
     width = coefficients.shape[1] if view is None else view.shape[-1] + 1
     first, second = _pairs(count)
-    grams = np.zeros((len(first), width, width))
+    grams: Array = np.zeros((len(first), width, width))
     for tile in block.tiles((width + count**2) // 3 + 1):
         values, slopes, bends = _derivatives(loss, coefficients, tile, "hessian")
         weights = bends.transpose(1, 2, 0)[first, second].astype(np.float64, copy=False)
@@ -101,9 +102,12 @@ def hessian(loss: RowLoss, coefficients: Array, damping: float, view: Array | No
             _add_grams(grams, features, weights)
         else:
             for gram, own in zip(grams, weights, strict=True):
-                _add_gram(gram, features, own)
+                gram[:-1, :-1] += _gram(features, own)
+                if bias:
+                    gram[-1] += np.append(own @ features, own.sum())
+                    gram[:, -1] = gram[-1]
     if count == 1:
-        return grams[0]
+        return grams.reshape(width, width)
     result = np.empty((count, count, width, width))
     result[first, second] = result[second, first] = grams
     return result.transpose(0, 2, 1, 3).reshape(count * width, -1)
@@ -153,25 +157,21 @@ def _viewed(features: Any, view: Array | None) -> Any:
     return features[:, view] if view.ndim == 1 else features @ view[:-1] + view[-1]
 
 
-def _add_gram(result: Array, features: Any, weights: Array) -> None:
-    """Add Σⱼ hⱼ (xⱼ, 1)(xⱼ, 1)ᵀ. BLAS halves the work of a product of a matrix with its own transpose."""
-    low, high = weights.min(), weights.max()
+def _gram(features: Any, weights: Array) -> Any:
+    """Σⱼ hⱼ xⱼxⱼᵀ. BLAS halves the work of a product of a matrix with its own transpose."""
     if not isinstance(features, np.ndarray):
-        result[:-1, :-1] += (features.T @ features.multiply(weights[:, None])).toarray()
-    elif low == high:
-        result[:-1, :-1] += low * (features.T @ features)
-    elif low >= 0 or high <= 0:
-        scaled = features * np.sqrt(abs(weights))[:, None]
-        result[:-1, :-1] += np.sign(low + high) * (scaled.T @ scaled)
-    else:
-        result[:-1, :-1] += features.T @ (features * weights[:, None])
-    result[-1, :-1] += weights @ features
-    result[:-1, -1] = result[-1, :-1]
-    result[-1, -1] += weights.sum()
+        return (features.T @ features.multiply(weights[:, None])).toarray()
+    low, high = weights.min(), weights.max()
+    if low == high:
+        return low * (features.T @ features)
+    if low < 0:
+        return features.T @ (features * weights[:, None])
+    scaled = features * np.sqrt(weights)[:, None]
+    return scaled.T @ scaled
 
 
 def _add_grams(results: Array, features: Array, weights: Array) -> None:
-    """The same for many rows of weights, which then share each product of two columns."""
+    """Add Σⱼ hⱼ (xⱼ, 1)(xⱼ, 1)ᵀ for many rows h of weights, which share each product of two columns."""
     columns = np.vstack([features.T, np.ones(len(features))]).copy(order="C")
     for k, column in enumerate(columns):
         results[:, k, k:] += weights @ (columns[k:] * column).T

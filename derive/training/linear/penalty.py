@@ -38,7 +38,7 @@ class Penalty:
         self._constant = float(parts.constant(values)[0])
         l1, self.l2 = (layout.flatten(part(values)) if part else np.zeros(layout.size) for part in (parts.l1, parts.l2))
         self.l1 = l1 if l1.any() else None
-        self.rest = parts.rest and LoweredProblem(parts.rest, values, layout)
+        self.rest = LoweredProblem(parts.rest, values, layout) if parts.rest else None
 
     def value_and_gradient(self, theta: Vector) -> tuple[float, Vector]:
         """The whole value, and the gradient of all but the L1 term."""

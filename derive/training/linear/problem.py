@@ -105,7 +105,8 @@ def recognise(objective: Objective, binding: Binding) -> LinearProblem | None:
     loss = DerivedLoss(formula, constants, data.entries >= LARGE)
     own = _in_memory(structure.penalty, values, *objective.parameters)
     penalty = Penalty(objective, structure.penalty, own, layout)
-    return LinearProblem(binding, RowSum(loss, data, embedding, penalty, not hasattr(features, "nnz")), loss, whole)
+    is_dense = isinstance(features._meta if is_lazy(features) else features, np.ndarray)
+    return LinearProblem(binding, RowSum(loss, data, embedding, penalty, is_dense), loss, whole)
 
 
 def _rows(features: Any, columns: list[Any]) -> tuple[Rows, Block | None]:

@@ -24,6 +24,7 @@ class Embedding:
         self.shape, self.size = numbers.shape, size
         used = np.flatnonzero(numbers)
         slots = abs(numbers.ravel()[used]).astype(np.intp) - 1
+        self.has_bias = bool(numbers[:, -1].any())
         self.is_one_to_one = np.bincount(slots).max() == 1
         self.places, self.signs = np.zeros(size, np.intp), np.zeros(size)  # the sign is 0 if it stands nowhere
         self.places[slots], self.signs[slots] = used, np.sign(numbers.ravel()[used])
@@ -32,7 +33,7 @@ class Embedding:
         return np.bincount(self.places, self.signs * theta, self.shape[0] * self.shape[1]).reshape(self.shape)
 
     def by_parameter(self, by_coefficient: Array) -> Vector:
-        return self.signs * by_coefficient.take(self.places)  # type: ignore[no-any-return]
+        return self.signs * by_coefficient.take(self.places)
 
 
 @dataclass(frozen=True)
@@ -94,4 +95,5 @@ class RowSum:
         return replace(self, data=rows_of(whole, self.data.threads))
 
     def _hessian(self, theta: Vector, damping: float, view: Array | None) -> Array:
-        return self.data.total(partial(passes.hessian, self.loss, self.embedding.coefficients(theta), damping, view))
+        coefficients, bias = self.embedding.coefficients(theta), self.embedding.has_bias
+        return self.data.total(partial(passes.hessian, self.loss, coefficients, damping, view, bias))

@@ -14,7 +14,7 @@ import numpy as np
 
 from derive.training.fit import Fit, Run
 from derive.training.linear import kinks
-from derive.training.linear.ladder import Ladder
+from derive.training.linear.ladder import Ladder, Rung
 from derive.training.linear.newton import Ending, Newton
 from derive.training.linear.rowloss import DerivedLoss
 from derive.training.linear.rowsum import RowSum
@@ -38,23 +38,24 @@ def solve(problem: RowSum, loss: DerivedLoss, start: Point, is_convex: Callable[
         solver, (theta, ending) = "multipliers", kinks.minimise(problem, loss, start.theta, run)
         value = run.history[-1].value
     else:
-        solver = "proximal-newton" if is_sparse else "direct" if problem.is_quadratic else "newton"
-        (theta, value, _), ending = _newton(problem, start, convex, run)
+        newton = _newton(problem, start, convex, run)
+        ending = newton.run(run.iterations(_ITERATIONS), run.record)
+        theta, value, _ = newton.point
+        is_direct = problem.is_quadratic and newton.rung is Rung.EXACT
+        solver = "proximal-newton" if is_sparse else "direct" if is_direct else "newton"
     converged = ending is Ending.OPTIMUM
     message = ending.value if convex or not converged else "converged to a local minimum; there may be lower ones"
     return run.finish(theta, value, solver=solver, converged=converged, message=message)
 
 
-def _newton(problem: RowSum, start: Point, is_convex: bool, run: Run) -> tuple[Point, Ending]:
+def _newton(problem: RowSum, start: Point, is_convex: bool, run: Run) -> Newton:
     """With many rows, a sample of them gives both a start and an estimate of the Hessian."""
     sample = None if problem.is_quadratic and problem.penalty.l1 is None else problem.sample()
     if sample and is_convex and run.options.epochs != 0:
         rough = Newton(sample, sample.at(start.theta), Ladder(), tolerance=len(start.theta) / sample.rows / 4)
         rough.run(range(50))
         start = _best_towards(problem, start, rough.point)
-    newton = Newton(problem, start, Ladder(sample, is_convex))
-    ending = newton.run(run.iterations(_ITERATIONS), run.record)
-    return newton.point, ending
+    return Newton(problem, start, Ladder(sample, is_convex))
 
 
 def _best_towards(problem: RowSum, start: Point, rough: Point) -> Point:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from derive.calculus.monomials import monomial
+from derive.calculus.monomials import Power, monomial
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import ZERO, Formula, Range, Symbol
@@ -149,7 +149,7 @@ class _Reader:
         index = formula.index
         inside, outside = monomial(formula.body).parted(lambda base: index.name in free(base))
         feature = n.Entry(self.features, (index, self.index) if self.is_transposed else (self.index, index))
-        match [power for power in inside.powers if power != (feature, 1)]:
+        match [power for power in inside.powers if power != Power(feature)]:
             case [(n.Entry(Symbol(name, axes) as array, indices), 1)] if len(inside.powers) == 2:
                 labels = [(other, axis) for other, axis in zip(indices, axes, strict=True) if other != index]
                 is_weight = name in self.parameters and len(labels) == len(indices) - 1 < 2
