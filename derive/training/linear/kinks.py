@@ -88,7 +88,7 @@ def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> tup
         # A narrower rounding speeds the stages up, but slows down a descent that has no Hessian.
         if ending is not Ending.OPTIMUM:
             width *= 4
-        elif (newton.rung is Rung.EXACT and ladder.passes - before < 30) or gap > 0.8 * last_gap:
+        elif (ladder.rung is Rung.EXACT and ladder.passes - before < 30) or gap > 0.8 * last_gap:
             narrowest = (1e-6 * distance + 1e-10 * magnitude) / jumps
             width = max(min(width / 4, distance / jumps), width / 32, narrowest)
         tolerance, last_gap = _GAP / 10 if is_closed else min(0.1 * gap / (abs(value) or gap), tolerance), gap

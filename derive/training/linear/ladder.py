@@ -21,6 +21,7 @@ _LARGEST = 4000  # parameters in a dense Hessian
 _DIRECT = 1500  # parameters up to which a dense quadratic is solved directly, whatever that costs
 _WHOLE = 128  # parameters up to which the working set under an L1 penalty holds them all
 _ALLOWANCE = 20  # passes
+_SAMPLED = 12  # passes that a sample gets to prove itself
 
 
 class Rung(IntEnum):
@@ -30,45 +31,84 @@ class Rung(IntEnum):
 
 
 class Ladder:
-    """Builds the metrics of one fit. `passes` counts its passes over the data so far."""
+    """Keeps the metric of one fit, and replaces it when that pays. `passes` counts the passes over the data so far."""
+
+    metric: Metric
 
     def __init__(self, sample: RowSum | None = None, is_convex: bool = True) -> None:
-        self.sample, self.is_convex = sample, is_convex
-        self.passes = 0
+        self._sample, self._is_convex, self.passes = sample, is_convex, 0
 
-    def affordable(self, problem: RowSum, point: Point) -> Rung:
-        size = len(point.theta)
-        is_direct = problem.is_quadratic and problem.is_dense and problem.penalty.l1 is None and size <= _DIRECT
-        exact = self.cost(problem, point, Rung.EXACT)
-        if is_direct or (max(exact, 12) <= self.passes if self.sample else exact <= self.passes + _ALLOWANCE):
+    def begin(self, problem: RowSum, point: Point) -> None:
+        self._problem = problem
+        self._build(point, self._affordable(point))
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the metric is the Hessian at the present point."""
+        return self.rung is Rung.EXACT and (not self._age or self._problem.is_quadratic)
+
+    def learn(self, old: Point, new: Point) -> None:
+        self.metric.learn(old, new)
+        self._age += 1
+
+    def refreshes(self, point: Point, is_slow: bool, is_near: bool) -> bool:
+        """Replace the metric if a better or a newer one is worth its cost, and say so."""
+        if not self._age:
+            return False
+        problem, is_partial = self._problem, not self.metric.covers(point)
+        is_rigid = problem.penalty.l1 is not None and not problem.is_quadratic  # no BFGS update mends the metric
+        if not (is_slow or is_partial or (is_rigid and self._price <= 5)):
+            return False
+        rung = self._affordable(point) if is_partial else max(self._affordable(point), self.rung)
+        is_urgent = rung is Rung.EXACT and (is_near or is_rigid or problem.loss.is_piecewise)
+        is_stale = not problem.is_quadratic and (is_urgent or self._age >= self._price / 2)
+        if refreshes := rung != self.rung or is_stale or is_partial:
+            self._build(point, rung, self.metric)
+        return refreshes
+
+    def climbs(self, point: Point) -> bool:
+        """Take the exact Hessian at this point, unless it is in use already or too large, and say so."""
+        if climbs := not (self.is_exact and self.metric.covers(point)) and self._cost(point, Rung.EXACT) < inf:
+            self._build(point, Rung.EXACT)
+        return climbs
+
+    def _affordable(self, point: Point) -> Rung:
+        problem, budget, exact = self._problem, self.passes + _ALLOWANCE, self._cost(point, Rung.EXACT)
+        if problem.is_quadratic and problem.is_dense and problem.penalty.l1 is None and len(point.theta) <= _DIRECT:
             return Rung.EXACT
-        is_cheap = self.sample and self.cost(problem, point, Rung.SAMPLE) <= self.passes + _ALLOWANCE
-        return Rung.SAMPLE if is_cheap else Rung.DIAGONAL
+        if max(exact, _SAMPLED) <= self.passes if self._sample else exact <= budget:
+            return Rung.EXACT
+        return Rung.SAMPLE if self._sample and self._cost(point, Rung.SAMPLE) <= budget else Rung.DIAGONAL
 
-    def cost(self, problem: RowSum, point: Point, rung: Rung) -> float:
+    def _cost(self, point: Point, rung: Rung) -> float:
         """In passes. The constants are rough times in nanoseconds; only their ratios matter."""
         if rung is Rung.DIAGONAL:
             return 2 * _ALLOWANCE  # it changes slowly
+        problem, rows = self._problem, self._source(rung).rows
         size, (count, width) = len(_working_set(problem, point)), problem.embedding.shape
-        rows = self.sample.rows if self.sample and rung is Rung.SAMPLE else problem.rows
         stored = size * problem.data.entries / (problem.rows * width)  # in a row of the design
         per_entry, per_product = (0.5, 0.05) if problem.is_dense else (2.0, 4.0)
         one_pass = 5e4 + problem.data.entries * per_entry * (1 + count / 3) + 10 * problem.rows * count
         hessian = 1e5 + 10 * rows * count**2 + rows * stored**2 * per_product + 0.08 * size**3
         return (rows / problem.rows + hessian / one_pass) if size <= _LARGEST else inf
 
-    def metric(self, problem: RowSum, point: Point, rung: Rung, previous: Metric | None) -> Metric:
-        penalty, damping = problem.penalty, 0.0 if problem.is_quadratic else _DAMPING
+    def _source(self, rung: Rung) -> RowSum:
+        return self._sample if self._sample and rung is Rung.SAMPLE else self._problem
+
+    def _build(self, point: Point, rung: Rung, previous: Metric | None = None) -> None:
+        self.rung, self._price, self._age = rung, self._cost(point, rung), 0  # the age counts steps
+        source, theta = self._source(rung), point.theta
+        penalty, damping = source.penalty, 0.0 if source.is_quadratic else _DAMPING
         if rung is Rung.DIAGONAL:
-            return Diagonal(problem.diagonal(point.theta, damping), penalty.l1, penalty.l2, previous)
-        source = self.sample if self.sample and rung is Rung.SAMPLE else problem
-        if penalty.l1 is not None:
-            among = _working_set(problem, point)
-            hessian = source.hessian(point.theta, damping, among)
-            return Proximal(hessian if self.is_convex else _absolute(hessian), among, penalty.l1)
-        can_resolve = rung is Rung.EXACT and problem.is_dense and problem.embedding.shape[0] == 1
-        in_basis = partial(problem.hessian_in_basis, theta=point.theta, damping=damping) if can_resolve else None
-        return QuasiNewton(source.hessian(point.theta, damping), in_basis)
+            self.metric = Diagonal(source.diagonal(theta, damping), penalty.l1, penalty.l2, previous)
+        elif penalty.l1 is not None:
+            among = _working_set(source, point)
+            hessian = source.hessian(theta, damping, among)
+            self.metric = Proximal(hessian if self._is_convex else _absolute(hessian), among, penalty.l1)
+        else:
+            can_resolve = rung is Rung.EXACT and source.is_dense and source.embedding.shape[0] == 1
+            in_basis = partial(source.hessian_in_basis, theta=theta, damping=damping) if can_resolve else None
+            self.metric = QuasiNewton(source.hessian(theta, damping), in_basis)
 
 
 def _working_set(problem: RowSum, point: Point) -> Array:

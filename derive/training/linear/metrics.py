@@ -43,6 +43,14 @@ def steepest_slope(point: Point, l1: Vector | None) -> Vector:
     return np.where(point.theta == 0, at_zero, point.gradient + l1 * np.sign(point.theta))
 
 
+def slope_along(step: Vector, point: Point, l1: Vector | None, leaving: bool = False) -> float:
+    """The derivative along a step. A parameter at the kink of its penalty counts only if it is leaving."""
+    if l1 is None:
+        return float(point.gradient @ step)
+    signs = np.sign(np.where(point.theta == 0, step * leaving, point.theta))
+    return float(np.where((signs == 0) & (l1 > 0), 0, point.gradient + l1 * signs) @ step)
+
+
 def _inverse_root(matrix: Array) -> tuple[Array, float]:
     """R with RRᵀ = A⁻¹, for A with a unit diagonal, and an estimate of the norm of A⁻¹."""
     with suppress(np.linalg.LinAlgError):

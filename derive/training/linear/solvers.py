@@ -41,7 +41,7 @@ def solve(problem: RowSum, loss: DerivedLoss, start: Point, is_convex: Callable[
         newton = _newton(problem, start, convex, run)
         ending = newton.run(run.iterations(_ITERATIONS), run.record)
         theta, value, _ = newton.point
-        is_direct = problem.is_quadratic and newton.rung is Rung.EXACT
+        is_direct = problem.is_quadratic and newton.ladder.rung is Rung.EXACT
         solver = "proximal-newton" if is_sparse else "direct" if is_direct else "newton"
     converged = ending is Ending.OPTIMUM
     message = ending.value if convex or not converged else "converged to a local minimum; there may be lower ones"

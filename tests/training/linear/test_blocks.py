@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from derive import Loss
 from derive.training.linear.blocks import Block, Rows, rows_of
 
 
@@ -20,14 +19,14 @@ def test_sparse_blocks_share_the_entries():
     assert all(np.shares_memory(block.features.T.data, x.data) for block in blocks)
 
 
-def test_unsorted_and_repeated_entries_stay_as_they_are():
+def test_repeated_entries_add_up_and_stay_as_they_are():
     random = np.random.default_rng(0)
-    entries, places, y = random.normal(size=600), random.integers(0, 8, 600), random.normal(size=100)
-    x = sparse.csr_array((entries.copy(), places.copy(), np.arange(0, 601, 6)), shape=(100, 8))
-    fit = Loss("quantile").compile(x=x, y=y).fit()
+    entries, places = random.normal(size=300_000), random.integers(0, 8, 300_000)
+    x = sparse.csr_array((entries.copy(), places.copy(), np.arange(0, 300_001, 6)), shape=(50_000, 8))
+    tiles = (tile for block in rows_of(Block(x, ())).blocks for tile in block.tiles(8))
+    assert_allclose(sum(tile.features.power(2).sum() for tile in tiles), np.sum(x.toarray() ** 2))
     assert_array_equal(x.data, entries)
     assert_array_equal(x.indices, places)
-    assert_allclose(fit.value, Loss("quantile").compile(x=x.toarray(), y=y).fit().value, rtol=1e-9)
 
 
 def test_an_interrupt_drops_the_blocks_that_are_waiting():

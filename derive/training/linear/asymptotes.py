@@ -1,0 +1,31 @@
+"""Tests that a convex loss has no minimum, because it levels off far away. Separable classes do that.
+
+A loss of linear and quadratic pieces never does: if it is bounded below, it attains its minimum.
+"""
+
+import numpy as np
+
+from derive.training.linear.metrics import slope_along
+from derive.training.linear.rowsum import RowSum
+from derive.training.linear.search import ROUNDING, Point
+from derive.training.problem import Vector
+
+_FAR = 1000  # steps
+
+
+def levels_off(problem: RowSum, point: Point, step: Vector) -> bool:
+    """Whether the loss is lower far along the step, and flat there."""
+    if problem.loss.is_piecewise:
+        return False
+    far = problem.at(point.theta + _FAR * step)
+    fall, slope = point.value - far.value, _FAR * slope_along(step, far, problem.penalty.l1)
+    return fall > 0 and -0.01 * fall <= slope <= min(0.01 * fall, 1e-9 * abs(far.value))
+
+
+def has_run_off(problem: RowSum, point: Point) -> bool:
+    """For want of a Newton step: whether the parameters that have lost their curvature can grow at no cost."""
+    if problem.loss.is_piecewise or problem.penalty.l1 is not None or problem.penalty.l2.any():
+        return False
+    theta, value, _ = point
+    step = np.where(problem.diagonal(theta, 0) < 1e-6 * problem.diagonal(0 * theta, 0), theta, 0)
+    return bool(step.any()) and problem.at(theta + _FAR * step).value <= value + ROUNDING * abs(value)
