@@ -9,7 +9,18 @@ from dataclasses import dataclass, field, replace
 
 from derive.checking.prose import Description
 from derive.documents import Position
-from derive.latex.context import INDEX_LETTERS, ONE, ZERO, Context, Declaration, Definition, as_head, quality, signature
+from derive.latex.context import (
+    INDEX_LETTERS,
+    ONE,
+    ZERO,
+    Context,
+    Declaration,
+    Definition,
+    as_head,
+    listed,
+    quality,
+    signature,
+)
 from derive.latex.read import sound
 from derive.latex.statements import Statement, statements
 from derive.latex.survey import Survey
@@ -49,7 +60,14 @@ class Scope:
 
     def copy(self) -> "Scope":
         """For what holds in one formula only."""
-        return replace(self, bindings=dict(self.bindings), shelved=dict(self.shelved), premises=list(self.premises), vague=set(self.vague), unread=set(self.unread))
+        return replace(
+            self,
+            bindings=dict(self.bindings),
+            shelved=dict(self.shelved),
+            premises=list(self.premises),
+            vague=set(self.vague),
+            unread=set(self.unread),
+        )
 
     def advance(self, displays: int) -> None:
         if not displays:
@@ -64,11 +82,15 @@ class Scope:
             assumptions = tuple(each for each in self.context.assumptions if name not in _subjects(each))
             self.context = replace(self.context, assumptions=assumptions)
         passing = {each for each, time in self.supposed.items() if self.time - time > FRESH and len(each.names) > 1}
-        self.context = replace(self.context, assumptions=tuple(each for each in self.context.assumptions if each not in passing))
+        self.context = replace(
+            self.context, assumptions=tuple(each for each in self.context.assumptions if each not in passing)
+        )
         old = {name: each for name, each in self.context.definitions.items() if not self.is_recent(each)}
         current = {name: each for name, each in self.context.definitions.items() if name not in old}
         self.bindings = {name: each for name, each in self.bindings.items() if self.is_recent(each)}
-        self.shelved = {name: each for name, each in (self.shelved | old).items() if self.is_recent(each, 3 * FORGOTTEN)}
+        self.shelved = {
+            name: each for name, each in (self.shelved | old).items() if self.is_recent(each, 3 * FORGOTTEN)
+        }
         self.context = replace(self.softened(FORGOTTEN), definitions=current, time=self.time)
 
     def softened(self, age: int) -> Context:
@@ -150,6 +172,12 @@ class Scope:
         self.unread -= {name}
         self.premises = [premise for premise in self.premises if name not in premise.relation.names]
 
+    def lose(self, name: str) -> None:
+        """The name has been given a meaning that cannot be read."""
+        if name in self.particular.definitions:
+            self.forget(name)
+        self.unread.add(name)
+
     def suppose(self, left: Syntax, relation: str, right: Syntax, origin: Position) -> None:
         """A bound on a name is general, and replaces the bounds on the same side; any other relation is a premise."""
         stated = node("relation", left, right, text=relation)
@@ -175,6 +203,15 @@ class Scope:
             self.confirm((), [name] * (declarations is not old))
             if declarations is not old and statement.relations[0] != "=" and self._is_reused(name, old, declarations):
                 self.forget(name)
+        subjects = {each.text for each in listed(statement.sides[0])}
+        for name in {*subjects, *statement.sides[-1].names} if r"\in" in statement.relations else ():
+            definition = self.particular.definitions.get(name)
+            if definition and definition.body.names and not self.is_recent(definition, FRESH):
+                self.forget(name)  # a letter that now names a size, or a new symbol
+        older = [each for each in self.context.assumptions if each.text == r"\in" and each.parts[0].text in subjects]
+        self.context = replace(
+            self.context, assumptions=tuple(each for each in self.context.assumptions if each not in older)
+        )
         self.context = self.context.read_declaration(statement) or declared
         return True
 
@@ -202,21 +239,27 @@ class Scope:
         qualities = description.qualities | {"random"} if kind == "random variable" else description.qualities
         for each in sorted(qualities | ({"integer"} if kind == "integer" else set())) if not arguments else ():
             if each in ("positive", "nonnegative"):
-                self.context = self.context.assume(node("relation", head, ZERO, text=">" if each == "positive" else ">="))
+                self.context = self.context.assume(
+                    node("relation", head, ZERO, text=">" if each == "positive" else ">=")
+                )
             else:
                 self.context = self.context.assume(quality(head, each))
 
     def _shape(self, head: Syntax, kind: str, sizes: tuple[str, ...]) -> None:
-        ends = [found[0].sides[0] for size in sizes if (found := statements(size)) and found[0].sides[0].kind != "error"]
+        ends = [
+            found[0].sides[0] for size in sizes if (found := statements(size)) and found[0].sides[0].kind != "error"
+        ]
         stated = [each for each in self.context.declarations.get(head.text, ()) if each.firm]
         if len(ends) == 2 and ends[1] == ONE:
             ends, kind = ends[:1], "vector"
         rank = 2 if len(ends) == 2 else _RANKS[kind]
-        axes = [(ONE, end) for end in ends] if len(ends) == rank else [None] * rank
+        axes: list[Axis] = [(ONE, end) for end in ends] if len(ends) == rank else [None] * rank
         if kind == "row vector" and len(ends) < 2:
             axes = [(ONE, ONE), (ONE, ends[0]) if ends else None]
         if ends or not stated:
-            declaration = Declaration(head, (None,) * len(head.parts) + tuple(axes), firm=bool(ends) or kind == "scalar")
+            declaration = Declaration(
+                head, (None,) * len(head.parts) + tuple(axes), firm=bool(ends) or kind == "scalar"
+            )
             self.context = self.context.declare(declaration)
             self.confirm((), [head.text])
 

@@ -71,7 +71,9 @@ def times(r: Reader, syntax: Syntax, factors: Sequence[Formula]) -> Formula:
 
 
 def _chained(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
-    is_declared = len(left.shape) == 1 and all(name in r.run.declared for side in (left, right) for name, each in free(side).items() if each.shape)
+    is_declared = len(left.shape) == 1 and all(
+        name in r.run.declared for side in (left, right) for name, each in free(side).items() if each.shape
+    )
     if len(left.shape) == 1 and len(right.shape) == 2 and not is_row(right) and not r.run.strict:
         rows, columns = map(r.run.sizes.known, right.shape)
         if not (is_declared and rows == columns) and r.equate(left.shape, right.shape[:1]):
@@ -80,8 +82,16 @@ def _chained(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formul
     if len(left.shape) == len(right.shape) == 1 and not is_declared and r.equate(left.shape, right.shape):
         r.penalise(2.5, syntax, left, right)
         meant = r.choose(("vector times vector", syntax.span), {"dot": 0, "entrywise": 0.2, "outer": 0.4})
-        return n.Dot(left, right) if meant == "dot" else left * right if meant == "entrywise" else left @ n.Transpose(right)
-    if max(len(left.shape), len(right.shape)) > 2 or not r.equate(as_matrix(left.shape)[1:], as_matrix(right.shape)[:1]):
+        return (
+            n.Dot(left, right)
+            if meant == "dot"
+            else left * right
+            if meant == "entrywise"
+            else left @ n.Transpose(right)
+        )
+    if max(len(left.shape), len(right.shape)) > 2 or not r.equate(
+        as_matrix(left.shape)[1:], as_matrix(right.shape)[:1]
+    ):
         r.fault("cannot multiply {} by {}", syntax, left, right)
         return right
     return left @ right
@@ -206,7 +216,9 @@ def index(r: Reader, syntax: Syntax, base: Formula, indices: Sequence[Formula | 
 def _reaches(r: Reader, syntax: Syntax, base: Formula, axis: n.Range, position: Formula) -> None:
     sizes = r.run.sizes
     running = [name for name in free(position) if name in r.ranges]
-    shift = collected(position - free(position)[running[0]]) if running and not isinstance(position, n.Symbol) else n.ZERO
+    shift = (
+        collected(position - free(position)[running[0]]) if running and not isinstance(position, n.Symbol) else n.ZERO
+    )
     if isinstance(position, n.Entry) and isinstance(position.base, n.Symbol):
         r.run.facts.append(n.Member(position.base, axis))
         sizes.cover(axis, None, None)

@@ -48,7 +48,9 @@ def evaluated(r: Reader, body: Syntax, below: Syntax, above: Syntax) -> Formula:
     settings = below.parts if below.is_bracket("") else (below,)
     value = r.value(body)
     if above is not EMPTY and below.kind != "relation":
-        letter = next((found for key in "xtuyz" for found in body.nodes if found.is_letter and found.text == key), EMPTY)
+        letter = next(
+            (found for key in "xtuyz" for found in body.nodes if found.is_letter and found.text == key), EMPTY
+        )
         settings = (node("relation", letter, below, text="="),)
     if not all(setting.kind == "relation" and setting.text == "=" for setting in settings):
         raise below.error("say where to evaluate, as in |_{x = 0}")
@@ -135,7 +137,9 @@ def _conjuncts(syntax: Syntax) -> Iterator[Syntax]:
 
 def _only_in(r: Reader, letter: Syntax, syntax: Syntax) -> bool:
     """In Σ_{i<j}, j is summed over too if it stands nowhere else."""
-    return r.survey.mentions[letter.text] == sum(each.kind == "name" and each.text == letter.text for each in syntax.nodes)
+    return r.survey.mentions[letter.text] == sum(
+        each.kind == "name" and each.text == letter.text for each in syntax.nodes
+    )
 
 
 def _is_whole_range(condition: Syntax, indices: list[_Index]) -> bool:

@@ -52,13 +52,17 @@ def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
     if definition and definition.parameters is not None:
         if len(definition.parameters) > 1 and len(arguments) == 1 and isinstance(arguments[0], n.Grid):
             arguments = [cell for row in arguments[0].rows for cell in row]
-        if (len(definition.parameters) == len(arguments) and len(definition.head.parts) <= len(head.parts)) or r.run.strict:
+        if (
+            len(definition.parameters) == len(arguments) and len(definition.head.parts) <= len(head.parts)
+        ) or r.run.strict:
             return _defined(r, head, bracket, definition, arguments, primes)
     elif known := _conventional(r, head, arguments, primes):
         return known
     if r.run.strict:
         written = spelled(head)
-        raise head.error(rf"{written} is not defined: add {written}(z) = ..., or write {written} \cdot (...) for a product")
+        raise head.error(
+            rf"{written} is not defined: add {written}(z) = ..., or write {written} \cdot (...) for a product"
+        )
     return _unknown(r, head, bracket, arguments, primes)
 
 
@@ -105,12 +109,16 @@ def _defined(
         r.fault("the parameter of the function is also the name of an array", head)
     if not (r.run.strict or primes):
         if list(symbols.values()) == arguments:
-            return algebra.index(r, head, n.Named(head.text, body, _with_arguments(look, bracket)), indices[len(definition.head.parts) :])
+            return algebra.index(
+                r, head, n.Named(head.text, body, _with_arguments(look, bracket)), indices[len(definition.head.parts) :]
+            )
         if any(isinstance(part, n.Expectation) for part in walk(body)):
             return replace(inside, bound=bound | dict(zip(symbols, arguments, strict=True))).value(definition.body)
     function = n.Function(head.text, tuple(symbols.values()), body, (), look)
     r.run.meanings.setdefault(definition, function)
-    return algebra.index(r, head, _applied(r, bracket, function, arguments, primes), indices[len(definition.head.parts) :])
+    return algebra.index(
+        r, head, _applied(r, bracket, function, arguments, primes), indices[len(definition.head.parts) :]
+    )
 
 
 def _with_arguments(look: n.Look, bracket: Syntax) -> n.Look:
@@ -151,7 +159,9 @@ def _unknown(r: Reader, head: Syntax, bracket: Syntax, arguments: list[Formula],
     each = any(argument.shape for argument in arguments) and len(arguments) == 1 and not head.parts
     each = each and r.choose((text, "entrywise"), {True: 0 if text == "sigma" or primes else 0.6, False: 0.1}, text)
     letters = "xyz" if len(arguments) <= 3 else [f"x_{k}" for k in range(1, len(arguments) + 1)]
-    parameters = tuple(Symbol(x, () if each else argument.shape) for x, argument in zip(letters, arguments, strict=False))
+    parameters = tuple(
+        Symbol(x, () if each else argument.shape) for x, argument in zip(letters, arguments, strict=False)
+    )
     rank = 0 if each else len(head.parts) + names.item_rank(r, head)
     if len(arguments) == 1:
         usual = r.run.meanings.setdefault((text, "takes"), parameters[0].shape)
@@ -206,7 +216,11 @@ def _of_matrix(r: Reader, word: Syntax, matrix: Formula) -> Formula:
             if len(matrix.shape) != 2:
                 r.fault("{} is not a matrix", word, matrix)
             rows, columns = map(length, as_matrix(matrix.shape))
-            return n.Opaque("rank", (matrix,), ()) if text == "rank" else n.Opaque("vec", (matrix,), (n.upto(rows * columns),))
+            return (
+                n.Opaque("rank", (matrix,), ())
+                if text == "rank"
+                else n.Opaque("vec", (matrix,), (n.upto(rows * columns),))
+            )
     raise word.error(f"{word.text} cannot be read here")
 
 

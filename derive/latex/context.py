@@ -130,13 +130,15 @@ class Context:
                 return self.learn(Statement(statement.sides[:2], ("=",)))._membership(subject, space)
             case (("=",), (Syntax("name") as index, Syntax("bracket", ",") as values)) if has_dots(values.parts):
                 return self._membership(index, replace(values, text=r"\{"))
-            case (("=",), (Syntax("product", parts=(whole, _)) as applied, entries)) if (found := signature(applied)) and (
-                axes := _own_entries(whole, _without(entries, applied.parts[1]))
-            ):
+            case (("=",), (Syntax("product", parts=(whole, _)) as applied, entries)) if (
+                found := signature(applied)
+            ) and (axes := _own_entries(whole, _without(entries, applied.parts[1]))):
                 return self.forget(whole.text).declare(Declaration(whole, axes)).declare_function(whole.text, found[1])
             case (("=" | ":=",), (Syntax("name") as whole, entries)) if axes := _own_entries(whole, entries):
                 head = as_head(whole, INDEX_LETTERS) or whole
-                return self.forget(head.text).declare(Declaration(head, (None,) * len(head.parts) + axes, None not in axes))
+                return self.forget(head.text).declare(
+                    Declaration(head, (None,) * len(head.parts) + axes, None not in axes)
+                )
         return None
 
     def _membership(self, subjects: Syntax, space: Syntax) -> "Context":
@@ -248,7 +250,9 @@ def _conditions(subject: Syntax, space: Syntax) -> Iterator[Syntax]:
         if marks or letter == "N":
             yield node("relation", subject, ZERO, text=">=" if ">=" in marks else ">")
     elif space.is_bracket("(", "[", "(]", "[)") and len(space.parts) == 2:
-        for end, closed, relation in zip(space.parts, ("[" in space.text, space.text in ("[", "(]")), "><", strict=True):
+        for end, closed, relation in zip(
+            space.parts, ("[" in space.text, space.text in ("[", "(]")), "><", strict=True
+        ):
             if not any(part.is_sign(r"\infty") for part in end.nodes):
                 yield node("relation", subject, end, text=relation + "=" * closed)
     else:

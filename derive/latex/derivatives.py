@@ -75,11 +75,19 @@ def nabla(r: Reader, syntax: Syntax, operand: Syntax, body: Formula) -> Formula:
     if isinstance(body, n.Apply) and len(body.arguments) > 1 and not any(each.shape for each in body.arguments):
         slots = range(len(body.arguments))
         columns = [[(k, m) for m in slots] if order == 2 else [(k,)] for k in slots]
-        return algebra.grid(r, syntax, [[replace(body, partials=(*body.partials, *by)) for by in row] for row in columns])
+        return algebra.grid(
+            r, syntax, [[replace(body, partials=(*body.partials, *by)) for by in row] for row in columns]
+        )
     variables = _gradient_variables(r, operand, body)
     if len(variables) == 1:
         r.penalise(1.1 * (not variables[0].shape), operand, variables[0])
-        return _laid_out(r, by(r, syntax, n.Derivative(body, variables[0]), variables[0]) if order == 2 else by(r, syntax, body, variables[0]), order)
+        return _laid_out(
+            r,
+            by(r, syntax, n.Derivative(body, variables[0]), variables[0])
+            if order == 2
+            else by(r, syntax, body, variables[0]),
+            order,
+        )
     firsts = [by(r, syntax, body, variable) for variable in variables]
     rows = [[n.Derivative(first, variable) for variable in variables] if order == 2 else [first] for first in firsts]
     return algebra.grid(r, syntax, rows)
@@ -87,7 +95,9 @@ def nabla(r: Reader, syntax: Syntax, operand: Syntax, body: Formula) -> Formula:
 
 def _laid_out(r: Reader, derivative: Formula, order: int) -> Formula:
     is_jacobian = order == 1 and len(derivative.shape) == 2
-    is_turned = order == 1 and len(derivative.shape) in (1, 2) and r.choose(("∇ turned", is_jacobian), {False: 0, True: 0.9})
+    is_turned = (
+        order == 1 and len(derivative.shape) in (1, 2) and r.choose(("∇ turned", is_jacobian), {False: 0, True: 0.9})
+    )
     return n.Transpose(derivative) if is_turned else derivative
 
 
@@ -128,7 +138,10 @@ def primed(r: Reader, syntax: Syntax, body: Formula, order: int) -> Formula:
 def differential(r: Reader, syntax: Syntax, body: Formula) -> Formula:
     """df: the derivative of f along the differentials dx that the formula mentions."""
     moved = {name: symbol for name, symbol in free(body).items() if name.partition("__")[0] in r.survey.differentials}
-    steps = {name: Symbol(f"d_{name}", each.axes, Look(rf"d{each.look.letter}") if each.look else None) for name, each in moved.items()}
+    steps = {
+        name: Symbol(f"d_{name}", each.axes, Look(rf"d{each.look.letter}") if each.look else None)
+        for name, each in moved.items()
+    }
     if isinstance(body, Symbol) and body.name in steps:
         return steps[body.name]
     if not moved:

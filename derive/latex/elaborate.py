@@ -49,7 +49,7 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
         case "big":
             return binders.read_big(r, syntax)
         case "call":
-            return calls.call(r, *parts)
+            return calls.call(r, parts[0], parts[1])
         case "derivative" if parts[0] is not EMPTY:
             return derivatives.leibniz(r, syntax, r.value(parts[0]), parts[1:])
         case "root":
@@ -187,7 +187,11 @@ def _prime(r: Reader, syntax: Syntax, base: Syntax, count: int) -> Formula:
     costs = {"transpose": 0.2 if count == 1 else 9, "derivative": 2.2} | ({"label": 2.0} if label is not syntax else {})
     if base.kind == "name":
         definition = r.run.context.definitions.get(base.text)
-        if base.text in r.survey.applied or base.text in r.run.context.functions or (definition and definition.parameters):
+        if (
+            base.text in r.survey.applied
+            or base.text in r.run.context.functions
+            or (definition and definition.parameters)
+        ):
             costs["derivative"] = 0.1
         if base.text[0].isupper() and (base.bold or base.text in r.run.context.declarations):
             del costs["label"]
@@ -263,7 +267,12 @@ def _norm(r: Reader, bars: Syntax, kind: Syntax) -> Formula:
 def _list(r: Reader, syntax: Syntax, items: tuple[Syntax, ...]) -> Formula:
     """The items one below the other. Vectors become rows."""
     blocks = binders.dotted_list(r, items) if has_dots(items) else [r.value(item) for item in items]
-    if len(blocks) > 1 and not has_dots(items) and len({block.shape for block in blocks}) == 1 and len(blocks[0].shape) == 1:
+    if (
+        len(blocks) > 1
+        and not has_dots(items)
+        and len({block.shape for block in blocks}) == 1
+        and len(blocks[0].shape) == 1
+    ):
         if r.choose(("side by side", syntax.span), {True: 0, False: 0.3}):
             blocks = [n.Transpose(block) for block in blocks]
     return algebra.grid(r, syntax, [[block] for block in blocks])
@@ -280,7 +289,9 @@ def _matrix(r: Reader, syntax: Syntax, rows: list[tuple[Syntax, ...]]) -> Formul
         blocks = binders.dotted_list(r, [row[0] for row in rows])
         return algebra.grid(r, syntax, [[_stacked(r, syntax, block)] for block in blocks])
     lines = tuple(node("row", *row) for row in rows)
-    blocks = binders.dotted_list(r, lines) if any(map(is_dots, lines)) else [n.Transpose(r.value(line)) for line in lines]
+    blocks = (
+        binders.dotted_list(r, lines) if any(map(is_dots, lines)) else [n.Transpose(r.value(line)) for line in lines]
+    )
     return algebra.grid(r, syntax, [[block] for block in blocks])
 
 
@@ -320,17 +331,23 @@ def _relation(r: Reader, syntax: Syntax, *sides: Syntax) -> Formula:
         raise syntax.error(f"this use of {syntax.text} is not supported")
     if has_dots(space.parts) or space.text == "[":
         r.survey.sizes |= space.parts[-1].names
-        return n.Member(r.value(subject), n.Range(r.scalar(space.parts[0]) if space.parts[1:] else n.ONE, r.scalar(space.parts[-1])))
+        return n.Member(
+            r.value(subject), n.Range(r.scalar(space.parts[0]) if space.parts[1:] else n.ONE, r.scalar(space.parts[-1]))
+        )
     signed = [(item.parts[0], (-1, 1)) if item.kind == "either sign" else (item, (1,)) for item in space.parts]
     values = [r.scalar(item) if sign > 0 else -r.scalar(item) for item, signs in signed for sign in signs]
-    folded = [n.Number(-v.operand.value) if isinstance(v, n.Neg) and isinstance(v.operand, n.Number) else v for v in values]
+    folded = [
+        n.Number(-v.operand.value) if isinstance(v, n.Neg) and isinstance(v.operand, n.Number) else v for v in values
+    ]
     return n.Member(r.value(subject), tuple(folded))
 
 
 def _differentiated(side: Syntax, variable: Syntax) -> Syntax:
     """Antiderivatives are equal if their derivatives are."""
     terms = side.parts if side.kind == "sum" else (side,)
-    integrals = [term for term in terms if (last := _last_factor(term)).text == "int" and last.parts[:2] == (EMPTY, EMPTY)]
+    integrals = [
+        term for term in terms if (last := _last_factor(term)).text == "int" and last.parts[:2] == (EMPTY, EMPTY)
+    ]
     integrands = [_with_last_factor(term, node("bracket", _last_factor(term).parts[2], text="(")) for term in integrals]
     others = [term for term in terms if term not in integrals]
     return one("sum", integrands + [node("derivative", one("sum", others), variable) for _ in others[:1]])

@@ -3,7 +3,6 @@
 from functools import partial
 
 from derive import losses
-from derive.errors import NotationError
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import Formula
@@ -55,9 +54,12 @@ def _left_side(first: Statement) -> tuple[Syntax, tuple[Syntax, ...]]:
     return found
 
 
-def _context(first: Statement, parameters: tuple[Syntax, ...], rest: list[Statement]) -> tuple[Context, list[Definition]]:
+def _context(
+    first: Statement, parameters: tuple[Syntax, ...], rest: list[Statement]
+) -> tuple[Context, list[Definition]]:
     """The later statements. A name set to a number is a constant with a default."""
-    context, defaults = Context(), []
+    context = Context()
+    defaults: list[Definition] = []
     own = {parameter.text for parameter in parameters}
     indices = {letter for statement in (first, *rest) for side in statement.sides for letter in subscripts(side)}
     written = first.sides[0].parts[1].parts
@@ -80,8 +82,18 @@ def _context(first: Statement, parameters: tuple[Syntax, ...], rest: list[Statem
             raise statement.sides[0].error(f"{definition.head.text} is defined twice, or is a parameter")
         if definition and definition.parameters is None and not definition.body.names - {"pi", "e"}:
             defaults.append(definition)
-            context = context if context.knows(definition.head.text) else context.declare(Declaration(definition.head, (), False))
-        elif is_equation and not definition and statement.sides[0].kind == "name" and statement.sides[1].kind != "power" and not has_dots(statement.sides[1].parts):
+            context = (
+                context
+                if context.knows(definition.head.text)
+                else context.declare(Declaration(definition.head, (), False))
+            )
+        elif (
+            is_equation
+            and not definition
+            and statement.sides[0].kind == "name"
+            and statement.sides[1].kind != "power"
+            and not has_dots(statement.sides[1].parts)
+        ):
             raise statement.sides[0].error(f"{statement.sides[0].text} is defined in terms of itself")
         else:
             context = context.learn(statement)
@@ -123,7 +135,9 @@ def _refuse_ties(search: Search, first: Statement) -> None:
                 if len(ours[name].shape) != len(theirs[name].shape):
                     shapes = " or ".join(described(each[name].shape) for each in (ours, theirs))
                     place = next((each for each in first.sides[-1].nodes if each.text == name), first.sides[-1])
-                    raise place.error(rf"{name} may be {shapes}; declare it, as in {place.look.letter or name} \in \mathbb{{R}}^n")
+                    raise place.error(
+                        rf"{name} may be {shapes}; declare it, as in {place.look.letter or name} \in \mathbb{{R}}^n"
+                    )
             readings = f"{text(best.formula)} or {text(other.formula)}"
             raise first.sides[-1].error(rf"this may mean {readings}; add brackets or use \frac")
 

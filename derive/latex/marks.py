@@ -162,7 +162,9 @@ def product(items: list[Syntax]) -> Syntax:
     for k in range(len(items) - 1):
         items[k : k + 2] = _probability(items[k], items[k + 1])
     subscripted = [item.is_sign(r"\partial") and item.parts for item in items]
-    return one("product", [node("derivative", EMPTY, *s) if s else item for item, s in zip(items, subscripted, strict=True)])
+    return one(
+        "product", [node("derivative", EMPTY, *s) if s else item for item, s in zip(items, subscripted, strict=True)]
+    )
 
 
 def _probability(head: Syntax, after: Syntax) -> tuple[Syntax, Syntax]:
@@ -170,11 +172,17 @@ def _probability(head: Syntax, after: Syntax) -> tuple[Syntax, Syntax]:
     bracket = core(after)
     if head.kind != "name" or head.text not in _PROBABILITIES or not bracket.is_bracket("(", "[", r"\{"):
         return head, after
-    if not any(item.is_sign("|") or item.kind == "relation" for item in bracket.parts) and not bracket.parts[1:]:
+    is_joint = (
+        head.text != "q" and len(bracket.parts) > 1 and all(item.names or item.kind == "sign" for item in bracket.parts)
+    )
+    if not is_joint and not any(item.is_sign("|") or item.kind == "relation" for item in bracket.parts):
         return head, after
     events = [item.parts if item.kind == "relation" else (item,) for item in bracket.parts]
     marks = [spelled(event[0].holding() if event[0].kind == "name" else event[0]) for event in events]
-    marks = [mark + (item.text + spelled(event[-1])) * (event[-1].kind != "name" and len(event) > 1) for mark, item, event in zip(marks, bracket.parts, events, strict=True)]
+    marks = [
+        mark + (item.text + spelled(event[-1])) * (event[-1].kind != "name" and len(event) > 1)
+        for mark, item, event in zip(marks, bracket.parts, events, strict=True)
+    ]
     arguments = [event[-1] for event in events if event[-1].names]
     applied = replace(bracket, text="(", parts=tuple(arguments or [event[0] for event in events]))
     return replace(head, text=f"{head.text}({' '.join(marks)})"), _with_core(after, applied)
@@ -199,7 +207,9 @@ def case_cells(row: list[list[Token]]) -> list[list[Token]]:
         cut = next((k for k, token in enumerate(cells[0]) if token.kind == "text"), len(cells[0]))
         cells = [cells[0][:cut], cells[0][cut:]]
     value, condition = cells[0], [token for cell in cells[1:] for token in cell]
-    filler = re.compile(r"[,.;:]|\\quad|\n|,? ?(if|for|when|(if )?otherwise|else|elsewhere|o\.?w)\b[.,]?", re.IGNORECASE)
+    filler = re.compile(
+        r"[,.;:]|\\quad|\n|,? ?(if|for|when|(if )?otherwise|else|elsewhere|o\.?w)\b[.,]?", re.IGNORECASE
+    )
     for tokens in (value, condition):
         for end in (0, -1):
             while tokens and filler.fullmatch(tokens[end].text):

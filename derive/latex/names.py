@@ -57,7 +57,10 @@ def resolved(r: Reader, syntax: Syntax) -> Syntax:
         syntax = labelled(syntax)
     split = digits_apart(syntax.parts)
     if split != syntax.parts:
-        is_vector = any(each.firm and len(each.axes) == 1 for each in r.run.context.declarations.get(syntax.text, ())) or r.survey.indexed.get(syntax.text) == 1
+        is_vector = (
+            any(each.firm and len(each.axes) == 1 for each in r.run.context.declarations.get(syntax.text, ()))
+            or r.survey.indexed.get(syntax.text) == 1
+        )
         if r.choose((syntax.text, "digits"), {True: 2 * is_vector, False: 1}, syntax.text):
             return syntax.holding(*split)
     return syntax
@@ -76,9 +79,14 @@ def _is_label(r: Reader, syntax: Syntax) -> bool:
     is_array |= bool(definition and definition.head.parts) or 2 in _known_ranks(r, text.capitalize())
     if letters:
         is_index = letters <= survey.running | survey.sizes or any(script.parts for script in scripts)
-        is_index |= is_array and len(letters) <= 2 and all(len(letter) == 1 and letter.islower() and letter not in survey.bold for letter in letters)
+        is_index |= (
+            is_array
+            and len(letters) <= 2
+            and all(len(letter) == 1 and letter.islower() and letter not in survey.bold for letter in letters)
+        )
         return r.choose((text, "letter is a label"), {not is_index: 0, is_index: 1.5}, text)
-    is_offset = scripts[0].text == "0" and text in survey.whole and not survey.counts_from_zero
+    is_apart = text in survey.whole or (text in survey.indexed and (not r.run.strict or survey.has_open_sum))
+    is_offset = scripts[0].text == "0" and is_apart and not survey.counts_from_zero
     is_other = syntax.bold and text not in survey.indexed and len(digits_apart(syntax.parts)) == 1
     is_index = (is_array or text in survey.bold) and not is_offset and not is_other
     is_index &= not syntax.look.raised or survey.indexed.get(text, 0) >= len(syntax.parts)
@@ -133,7 +141,11 @@ def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
     wholes = {(whole := resolved(r, variable).holding()).text: whole for variable in variables}
     for definition in r.run.context.definitions.values():
         is_beside = text in definition.body.names and wholes and wholes.keys() <= definition.body.names
-        if is_beside and not is_function and not any(each.kind in ("derivative", "nabla") for each in definition.body.nodes):
+        if (
+            is_beside
+            and not is_function
+            and not any(each.kind in ("derivative", "nabla") for each in definition.body.nodes)
+        ):
             return ()  # it is a datum beside those variables
     indirect = {inner for outer in wholes for inner in _depends_on(r, outer)}
     direct = [whole for key, whole in sorted(wholes.items()) if key not in indirect]
@@ -142,7 +154,8 @@ def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
 
 
 def _depends_on(r: Reader, text: str) -> set[str]:
-    found, pending = set(), [text]
+    found: set[str] = set()
+    pending = [text]
     while pending:
         definition = r.run.context.definitions.get(current := pending.pop())
         inner = [*r.survey.dependents.get(current, []), *(unbound(definition.body) if definition else ())]
@@ -194,8 +207,12 @@ def reaches_inside(r: Reader, bracket: Syntax) -> bool:
     """Whether the j of (d - w · x)_j goes to the symbols inside, rather than picking an entry of the result."""
     looks_scalar = any(each.is_sign(r"\cdot") or (each.kind == "name" and each.parts) for each in bracket.nodes)
     looks_scalar &= not any(text[0].isupper() and text not in r.survey.sizes for text in bracket.names)
-    looks_scalar &= not any(each.kind == "word" for each in bracket.nodes) and not (r.run.strict and r.ranges.keys() & subscripts(bracket))
-    return r.choose(("indices reach inside", looks_scalar), {False: 0.3 * looks_scalar, True: 0.2 if looks_scalar else 1.5})
+    looks_scalar &= not any(each.kind == "word" for each in bracket.nodes) and not (
+        r.run.strict and r.ranges.keys() & subscripts(bracket)
+    )
+    return r.choose(
+        ("indices reach inside", looks_scalar), {False: 0.3 * looks_scalar, True: 0.2 if looks_scalar else 1.5}
+    )
 
 
 def _ranges_plainly(definition: Definition) -> bool:
@@ -258,7 +275,9 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
         costs[0] += 1.3
     known = {len(each.axes) for each in declarations if each.firm} | r.run.arrays.get(text, {}).keys()
     suggested = survey.indexed.get(text, 2 if text[0].isupper() and survey.indexed.get(text.lower()) == 2 else 0)
-    expected = {rank - len(r.reach) for rank in known if rank > 1} | {rank for rank in known if rank < 2} if r.reach else known
+    expected = (
+        {rank - len(r.reach) for rank in known if rank > 1} | {rank for rank in known if rank < 2} if r.reach else known
+    )
     expected = expected or ({suggested} if suggested > count else set())
     for rank in range(3) if expected else ():
         if count + rank not in expected:
@@ -267,7 +286,9 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
             costs[rank] = min(costs[rank], 0.3 * rank)
     for hint in declarations if not expected else ():
         if (hint.head.bold, len(hint.head.parts)) == (syntax.bold, count) and len(hint.axes) - count < 3:
-            costs[len(hint.axes) - count] = min(costs) - 0.05 if r.choose("hints", {True: 0, False: 0.04}) else costs[len(hint.axes) - count]
+            costs[len(hint.axes) - count] = (
+                min(costs) - 0.05 if r.choose("hints", {True: 0, False: 0.04}) else costs[len(hint.axes) - count]
+            )
     options = {rank: cost for rank, cost in enumerate(costs) if rank or count or not (syntax.bold and r.run.strict)}
     return r.choose(Rank(text, count, syntax.bold), options, text)
 
@@ -340,4 +361,6 @@ def _declared_axes(r: Reader, declaration: Declaration) -> n.Shape:
 def size(r: Reader, syntax: Syntax) -> Formula:
     r.survey.sizes |= {each.text for each in syntax.nodes if each.is_letter} - r.bound.keys()
     value = r.scalar(syntax)
+    if syntax.is_letter and any(each.shape for each in free(value).values()):
+        return symbol(r, syntax, 0)  # n = |x| only says that n is the length of x
     return value.body if isinstance(value, n.Named) and not free(value) else value

@@ -10,7 +10,19 @@ from derive.latex.tokens import OPERATORS, Token
 
 MAX_DEPTH = 40
 RELATIONS = {"=", "!=", "<", "<=", ">", ">=", ":=", "=:", r"\in", r"\to", r"\approx", r"\propto", r"\leftarrow"}
-RELATIONS |= {r"\succ", r"\succeq", r"\prec", r"\preceq", r"\sim", r"\notin", r"\subset", r"\subseteq", r"\ll", r"\gg", r"\perp"}
+RELATIONS |= {
+    r"\succ",
+    r"\succeq",
+    r"\prec",
+    r"\preceq",
+    r"\sim",
+    r"\notin",
+    r"\subset",
+    r"\subseteq",
+    r"\ll",
+    r"\gg",
+    r"\perp",
+}
 TIMES = {r"\cdot", r"\times", r"\odot", r"\oslash", r"\otimes", "*", "/"}
 TIMES |= {r"\cap", r"\cup", r"\setminus", r"\oplus", r"\bigcirc", r"\bmod"}  # these parse, but have no value
 CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"\lfloor": r"\rfloor"}
@@ -34,7 +46,9 @@ def parse(tokens: list[Token]) -> Syntax:
 class Parser:
     def __init__(self, tokens: list[Token], depth: int) -> None:
         end = tokens[-1].end if tokens else 0
-        self.tokens = [token for token in tokens if token.text not in ("\n", r"\quad")] + [Token("sign", "", end, end)] * 4
+        self.tokens = [token for token in tokens if token.text not in ("\n", r"\quad")] + [
+            Token("sign", "", end, end)
+        ] * 4
         self.position, self.depth = 0, depth
         self.bar = ""  # the bar that would close the innermost bracket
         self.integrating = False
@@ -232,7 +246,8 @@ class Parser:
             case r"\substack":
                 return self.argument()
             case r"\underbrace" | r"\overbrace":
-                braced, _ = self.argument(), self.skip_scripts()
+                braced = self.argument()
+                self.skip_scripts()
                 return node("bracket", braced, text="(")
             case r"\underset" | r"\overset":
                 mark, base = self.argument(), self.argument()
@@ -244,7 +259,19 @@ class Parser:
                 return marks.decorated(self.argument(), text[1:], is_accent=text in _ACCENTS)
             case r"\pm" if self.next.kind == "number":
                 return node("either sign", self.primary())
-            case r"\emptyset" | r"\perp" | r"\odot" | r"\partial" | r"\top" | r"\dagger" | r"\prime" | r"\infty" | "..." | r"\cdot" | "*":
+            case (
+                r"\emptyset"
+                | r"\perp"
+                | r"\odot"
+                | r"\partial"
+                | r"\top"
+                | r"\dagger"
+                | r"\prime"
+                | r"\infty"
+                | "..."
+                | r"\cdot"
+                | "*"
+            ):
                 return Syntax("sign", token.text)
         self.position -= 1
         raise self.unexpected()
@@ -324,7 +351,9 @@ class Parser:
             if not self.next.text:
                 raise NotationError(f"this {environment} is never closed", (begin.start, begin.end))
             token = self.take()
-            depth += (token.kind == "begin" or token.text in CLOSERS) - (token.kind == "end" or token.text in CLOSERS.values())
+            depth += (token.kind == "begin" or token.text in CLOSERS) - (
+                token.kind == "end" or token.text in CLOSERS.values()
+            )
             depth = max(depth, 0)
             if depth == 0 and token.text == "\\\\":
                 rows.append([[]])

@@ -1,7 +1,7 @@
 """Factors side by side: decide what is applied to what, how far each operator reaches, and what multiplies."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
@@ -73,7 +73,7 @@ def _denominator(r: Reader, top: Formula, items: Items) -> tuple[Formula, Items]
     if not more:
         return bottom, rest
     is_fraction = isinstance(top, n.Number) and isinstance(bottom, n.Number)
-    is_tight = all(item.span[0] == before.span[1] for before, item in zip(items, items[1:], strict=False))
+    is_tight = all(item.span[0] == before.span[1] for before, item in pairwise(items))
     costs = {False: 0, True: 0.5} if is_fraction and not (is_tight and r.run.strict) else {True: 0, False: 0}
     if not r.choose(("slash", items[0].span), costs if is_tight or is_fraction else {False: 0, True: 0}):
         return bottom, rest
@@ -89,7 +89,8 @@ def _plain(items: Items) -> Items:
 
 def _juxtaposed(r: Reader, items: Items) -> tuple[Formula, Items]:
     """The product up to the next explicit sign."""
-    whole, values = node("product", *items), []
+    whole = node("product", *items)
+    values: list[Formula] = []
     while items and not (values and items[0].is_sign(*TIMES)):
         value, items = _factor(r, items)
         values.append(value)
@@ -115,14 +116,17 @@ def _factor(r: Reader, items: Items) -> tuple[Formula, Items]:
         r.run.doubts += ["the expectation is over some of the symbols only"] * bool(head.parts)
         return r.value(recored(item, r.value(recored(after, calls.expectation(r, body[0]))))), rest
     if item.is_letter and item.text == "d" and _is_differential(r, following):
-        body, rest = (r.value(following), rest) if following.kind == "name" else (r.value(rest[0]), rest)
-        step = derivatives.differential(r, item, body)
-        return r.value(recored(rest[0], step)) if following.kind == "name" else step, rest[1:]
+        if following.kind == "name":
+            return r.value(recored(rest[0], derivatives.differential(r, item, r.value(following)))), rest[1:]
+        operand, rest = _factor(r, rest)
+        return derivatives.differential(r, item, operand), rest
     if following.is_bracket("(", "[") and following.parts:
         primes = next((int(mark.text) for mark in _marks(item) if mark.kind == "prime"), 0)
         has_power = item.kind == "power"
         is_matrix = has_power and head.text[0].isupper() and head.text not in r.run.context.definitions
-        if (primes and _is_derivative(r, head)) or (not is_matrix and calls.is_function(r, head, following, has_power or bool(primes))):
+        if (primes and _is_derivative(r, head)) or (
+            not is_matrix and calls.is_function(r, head, following, has_power or bool(primes))
+        ):
             if has_power and item.parts[1].kind == "negative":
                 raise item.error("inverse functions are not supported")
             value = calls.call(r, head, following, primes)
@@ -147,13 +151,20 @@ def _is_indicator(head: Syntax, bracket: Syntax) -> bool:
 
 
 def _is_expectation(r: Reader, head: Syntax, following: Syntax) -> bool:
-    return head.text == "E_bb" or (head.text == "E" and not r.knows("E") and following.is_bracket("[")) or (
-        head.text == "E" and not r.knows("E") and any(fact.text == "random" for fact in r.run.context.assumptions)
+    return (
+        head.text == "E_bb"
+        or (head.text == "E" and not r.knows("E") and following.is_bracket("["))
+        or (head.text == "E" and not r.knows("E") and any(fact.text == "random" for fact in r.run.context.assumptions))
     )
 
 
 def _is_differential(r: Reader, following: Syntax) -> bool:
-    if r.run.strict or "d" in r.survey.whole or not r.survey.differentials or following.kind not in ("name", "bracket"):
+    if (
+        r.run.strict
+        or "d" in r.survey.whole
+        or not r.survey.differentials
+        or following.kind not in ("name", "bracket", "word")
+    ):
         return False
     is_differential = r.choose("differentials", {True: 0, False: 1})
     r.run.doubts += ["d may mark a differential"] * (not is_differential)
@@ -170,7 +181,7 @@ def _argument(r: Reader, items: Items) -> tuple[list[Formula], Items, Syntax]:
     _, rest = _factor(r, items)
     more = _plain(rest) if first.kind not in ("word", "big", "bracket") else []
     is_wide = first.kind == "number" or all(core(item).kind == "name" for item in more)
-    if more and r.choose(("argument", first.span), {is_wide: 0, not is_wide: 0.6}):
+    if len(more) > 0 and r.choose(("argument", first.span), {is_wide: 0, not is_wide: 0.6}):
         rest = rest[len(more) :]
     return [_juxtaposed(r, items[: len(items) - len(rest)])[0]], rest, EMPTY
 
@@ -204,12 +215,18 @@ def _differentiated(r: Reader, item: Syntax, items: Items) -> tuple[Formula, Ite
     elif head.kind == "nabla" and core(items[0]).kind == "name" and items[0].kind == "power":
         outer, items = items[0], [core(items[0]), *items[1:]]
     body, rest = _factor(r, items)
-    is_short = core(items[0]).kind == "bracket" or (head.kind == "nabla" and len(items) - len(rest) + bool(outer.parts) > 1)
+    is_short = core(items[0]).kind == "bracket" or (
+        head.kind == "nabla" and len(items) - len(rest) + bool(outer.parts) > 1
+    )
     is_short |= head.kind == "nabla" and (not head.parts or r.knows(core(items[0]).text))
     if outer.parts and not any(mark.text in ("T", r"\top") for mark in outer.parts[1:]) and head.parts:
         body, outer = r.value(recored(outer, body)), EMPTY
-    if rest and r.choose(("reach", item.span), {not is_short: 0, is_short: 0.6}):
-        body, rest, outer = read_product(r, [recored(outer, body) if outer.parts else recored(EMPTY, body), *rest]), [], EMPTY
+    if len(rest) > 0 and r.choose(("reach", item.span), {not is_short: 0, is_short: 0.6}):
+        body, rest, outer = (
+            read_product(r, [recored(outer, body) if outer.parts else recored(EMPTY, body), *rest]),
+            [],
+            EMPTY,
+        )
     operand = one("product", list(items[: len(items) - len(rest)]))
     if head.kind == "nabla":
         return r.value(recored(outer, derivatives.nabla(r, item, operand, body))), rest

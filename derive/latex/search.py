@@ -49,7 +49,9 @@ class Reading:
         arrays = {name for operand in run.faults[0].operands for name, each in free(operand).items() if each.shape}
         functions = {part.name for part in parts if isinstance(part, n.Function) and not part.body}
         is_stated = all(any(each.firm for each in run.context.declarations.get(name, ())) for name in functions)
-        return is_stated and arrays <= run.declared and bool(arrays or all(each.shape for each in run.faults[0].operands))
+        return (
+            is_stated and arrays <= run.declared and bool(arrays or all(each.shape for each in run.faults[0].operands))
+        )
 
     @property
     def formula(self) -> Formula:
@@ -106,7 +108,7 @@ class Search:
         self.written = {name for root in roots for name in root.names}
         self.tried: set[frozenset[tuple[Hashable, Any]]] = set()
         self.budget = 3000 if strict else 60
-        self.steps = 1_000_000 if strict else 12_000
+        self.steps = 1_000_000 if strict else 6_000
 
     @cached_property
     def best(self) -> Reading:
@@ -136,7 +138,9 @@ class Search:
 
     def _improved(self, start: Reading, patience: int) -> Reading:
         best, frontier, idle = start, [(start.cost, 0, start)], 0
-        while frontier and idle < patience * (1 if best.works else 3) and (best.run.penalty > TOLERABLE or best.failure):
+        while (
+            frontier and idle < patience * (1 if best.works else 3) and (best.run.penalty > TOLERABLE or best.failure)
+        ):
             idle += 1
             reading = heappop(frontier)[2]
             for other in self._neighbours(reading):
@@ -168,8 +172,15 @@ class Search:
         try:
             formulas = tuple(self.build(Reader(run)))
             _assume(run)
-            features = [axis for name in sorted(run.parameters) for each in run.arrays.get(name, {}).values() for axis in each.shape]
-            bounds = list(run.sizes.settle({*self.survey.mentions, *self.survey.sizes, *run.arrays, *run.letters}, features))
+            features = [
+                axis
+                for name in sorted(run.parameters)
+                for each in run.arrays.get(name, {}).values()
+                for axis in each.shape
+            ]
+            bounds = list(
+                run.sizes.settle({*self.survey.mentions, *self.survey.sizes, *run.arrays, *run.letters}, features)
+            )
             run.facts += bounds
             if any(not free(bound).keys() <= self.written for bound in bounds):
                 run.doubts.append("its sums and its symbols' shapes name different sizes")

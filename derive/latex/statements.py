@@ -34,7 +34,11 @@ def statements(source: str, words: Collection[str] = (), by_line: bool = False) 
     """The statements in order. With `by_line`, a line break counts as the end of a row."""
     head = _HEAD.match(source)
     tokens = _without_layout(tokenize(source, {*words, head[1]} if head else words))
-    tokens = [token._replace(text="\\\\") if token.text == "\n" else token for token in tokens if by_line or token.text != "\n"]
+    tokens = [
+        token._replace(text="\\\\") if token.text == "\n" else token
+        for token in tokens
+        if by_line or token.text != "\n"
+    ]
     return list(_lists_joined([_statement(lead, run) for lead, run in _runs(_depths(_without_remarks(tokens)))]))
 
 
@@ -64,7 +68,9 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
             under = [other for other in tokens[after : _after_group(tokens, after)] if other.text not in ("{", "}")]
             if len(under) == 1 and under[0].text in RELATIONS:
                 mark = {other.text for other in tokens[position:after]}
-                token = under[0]._replace(text=":=") if mark & {"def", "!", "set", r"\Delta", r"\triangle"} else under[0]
+                token = (
+                    under[0]._replace(text=":=") if mark & {"def", "!", "set", r"\Delta", r"\triangle"} else under[0]
+                )
                 position = _after_group(tokens, after)
         kept.append(token)
     return kept

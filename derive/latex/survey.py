@@ -24,7 +24,7 @@ class Survey:
         self.running: set[str] = set(INDEX_LETTERS)
         self.bold: set[str] = set()
         self.multiplied: set[str] = set()  # written next to another name, as the X of Xw is
-        self.has_arrays = self.counts_from_zero = False
+        self.has_arrays = self.counts_from_zero = self.has_open_sum = False
         reached = _reached(list(roots), context)
         self.running |= {letter for root in reached for big in root.nodes if big.kind == "big" for letter in binds(big)}
         for root in reached:
@@ -41,6 +41,7 @@ class Survey:
             case "name":
                 self._name(syntax, as_value)
             case "big" if syntax.text in ("sum", "prod"):
+                self.has_open_sum |= parts[1] is EMPTY
                 self.counts_from_zero |= parts[0].kind == "relation" and parts[0].parts[1].text == "0"
                 self.sizes |= {found.text for found in parts[1].nodes if found.is_letter}
             case "derivative":
@@ -62,12 +63,16 @@ class Survey:
 
     def _name(self, name: Syntax, as_value: bool) -> None:
         self.mentions[name.text] += 1
-        self.labels |= {name.text, labelled(name).text} if name.parts else {name.text}
+        self.labels |= set(_spellings(name))
         if name.bold:
             self.bold.add(name.text)
             self.has_arrays = True
         is_power = name.look.raised and name.parts[0].kind == "sum"
-        if name.parts and not is_power and any(index.names & self.running or index.names & self.sizes for index in name.parts):
+        if (
+            name.parts
+            and not is_power
+            and any(index.names & self.running or index.names & self.sizes for index in name.parts)
+        ):
             rank = len(name.parts) + (name.bold and len(name.parts) == 1)
             self.indexed[name.text] = max(rank, self.indexed.get(name.text, 0))
         elif as_value and not name.parts:
@@ -80,7 +85,7 @@ class Survey:
             is_applied = head.kind == "name" and core(after).is_bracket("(")
             is_operand = operator.kind == "nabla" or (operator.kind == "derivative" and operator.parts[0] is EMPTY)
             if head.kind == "name" and "name" in (operator.kind, core(after).kind):
-                self.multiplied |= {head.text, labelled(head).text if head.parts else head.text}
+                self.multiplied |= set(_spellings(head))
                 self.has_arrays |= head.look.letter == "W"
             if is_applied:
                 self.applied.setdefault(head.text, core(after))
@@ -89,7 +94,7 @@ class Survey:
             if is_operand:
                 variables = operator.parts[operator.kind == "derivative" :]
                 self._derivative(EMPTY if is_applied or item is not items[-1] else item, variables)
-            is_differential = item.is_letter and item.text == "d" and core(after).kind in ("name", "bracket")
+            is_differential = item.is_letter and item.text == "d" and core(after).kind in ("name", "bracket", "word")
             if is_differential and core(after).kind == "name":
                 self.differentials[core(after).text] = core(after)
             self._visit(item, as_value=not (is_applied or is_operand or is_differential))
@@ -104,14 +109,19 @@ class Survey:
             self.dependents.setdefault(dependent.text, []).extend(others)
 
 
+def _spellings(name: Syntax) -> tuple[str, ...]:
+    """x_1 is an entry of x, or a name of its own."""
+    return (name.text, labelled(name).text) if name.parts else (name.text,)
+
+
 def _reached(roots: list[Syntax], context: Context) -> list[Syntax]:
     """The roots, and the body of every definition that they may use."""
     seen = set()
     pending: list[tuple[Syntax, Definition | None]] = [(root, None) for root in roots]
     for syntax, within in pending:
         names = [name for name in map(primed, syntax.nodes) if name.kind == "name"]
-        for name in dict.fromkeys(text for each in names for text in (each.text, each.parts and labelled(each).text)):
-            definition = context.lookup(name, within) if name else None
+        for name in dict.fromkeys(text for each in names for text in _spellings(each)):
+            definition = context.lookup(name, within)
             if definition and definition not in seen:
                 seen.add(definition)
                 pending.append((definition.body, definition))

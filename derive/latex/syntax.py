@@ -21,7 +21,7 @@ class Syntax:
     number, sign     the digits; a lone sign such as \\cdot, \\top or ...
     name             the Python name without its indices, which are the parts; `look` holds the decoration
     word             a known operator such as log or tr; its subscript, if any
-    bracket          the opening bracket, or "" for braces; the items, with `sign` nodes for separators other than commas
+    bracket          the opening bracket, or "" for braces; the items, and any separators but commas
     sum, product     the terms, or the factors and the signs between them
     negative, prime, factorial, power, index    the operand; then the exponent or the indices. `text` counts primes
     fraction, root, binomial                    the operands

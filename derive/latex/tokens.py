@@ -141,14 +141,21 @@ def _upright(command: str, content: str, start: int, end: int) -> list[Token] | 
     if not bare:
         return []
     if "$" in content and command in _TEXT:
-        parts = [_scan(part, ()) if k % 2 else _upright(command, f" {part}", start, end) for k, part in enumerate(content.split("$"))]
+        parts = [
+            _scan(part, ()) if k % 2 else _upright(command, f" {part}", start, end)
+            for k, part in enumerate(content.split("$"))
+        ]
         return [token._replace(start=start, end=end) for part in parts for token in part or ()]
     if re.fullmatch("[A-Za-z]", bare):
         font = r"\mathbb" if bare == "E" else r"\mathbf" if command == r"\textbf" else ""
         return [Token("sign", font, start, end)] * bool(font) + [Token("letter", bare, start, end)]
     if (joined := bare.replace(" ", "")) in OPERATORS:
         return [Token("word", joined, start, end)]
-    if re.fullmatch("[A-Za-z][A-Za-z0-9]+", bare) and (name == bare or "const" in bare) and bare.lower() not in CONNECTIVES:
+    if (
+        re.fullmatch("[A-Za-z][A-Za-z0-9]+", bare)
+        and (name == bare or "const" in bare)
+        and bare.lower() not in CONNECTIVES
+    ):
         return [Token("word", bare, start, end)]
     return [Token("text", bare, start, end)] if command in _TEXT or bare in CONNECTIVES else None
 
@@ -167,9 +174,15 @@ def _angled(tokens: list[Token]) -> list[Token]:
     signs = [k for k, token in enumerate(tokens) if token.text in ("<", ">", ",", "=", "\\\\")]
     for left, comma, right in zip(signs, signs[1:], signs[2:], strict=False):
         if (tokens[left].text, tokens[comma].text, tokens[right].text) == ("<", ",", ">"):
-            before, after = "".join(t.text for t in tokens[left - 1 : left]), "".join(t.text for t in tokens[right + 1 : right + 2])
+            before, after = (
+                "".join(t.text for t in tokens[left - 1 : left]),
+                "".join(t.text for t in tokens[right + 1 : right + 2]),
+            )
             if before in ("", "=", "(", "+", "-", "{", "&") or after in ("", "=", ")", "+", "}", "^", "\\\\"):
-                tokens[left], tokens[right] = tokens[left]._replace(text=r"\langle"), tokens[right]._replace(text=r"\rangle")
+                tokens[left], tokens[right] = (
+                    tokens[left]._replace(text=r"\langle"),
+                    tokens[right]._replace(text=r"\rangle"),
+                )
     return tokens
 
 

@@ -1,0 +1,88 @@
+"""What is wrong with a failing link, and the LaTeX that mends it: a new right side, or else the whole relation."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from derive.calculus.differentiate import work_out
+from derive.calculus.likeness import key, size
+from derive.calculus.matrix_form import matrix_form
+from derive.calculus.simplify import simplify
+from derive.checking.finding import Setting
+from derive.checking.suggest import mend
+from derive.checking.traits import is_literal, is_worked, symbols
+from derive.checking.trial import Trial
+from derive.errors import DeriveError
+from derive.formula import nodes as n
+from derive.formula.compare import holds
+from derive.formula.nodes import Compare, Formula
+from derive.formula.tree import free, unfold
+from derive.latex.binders import AS_WRITTEN
+from derive.latex.printer import latex
+
+Remedy = tuple[str, str]
+_LEAST_SIZE_OF_A_SLIP = 5
+_REVERSED: dict[str, n.Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def small_edit(trial: Trial, setting: Setting) -> Remedy | None:
+    """One small change that makes the link an identity. Finding one shows that an identity was meant."""
+    claim, facts = trial.claim, trial.reading.facts
+    left, right = symbols(claim.left), symbols(claim.right)
+    if claim.relation in _REVERSED and setting.display and left == right:
+        turned = replace(claim, relation=_REVERSED[claim.relation])
+        return ("the inequality points the wrong way", latex(turned)) if holds(turned, facts) else None
+    is_near = len(left ^ right) <= 2 or not right or is_worked(claim)
+    edit = mend(claim, facts) if is_near and not (is_literal(claim.left) and is_literal(claim.right)) else None
+    if edit is None:
+        return None
+    new = replace(claim, right=edit.formula) if edit.side == "right" else replace(claim, left=edit.formula)
+    if symbols(new) < symbols(claim) and size(new) < size(claim) and not (setting.rewrites or is_worked(claim)):
+        return None  # the symbol that it drops may be what makes the equation true
+    return edit.sentence, latex(new.right if edit.side == "right" else new)
+
+
+def pattern_restored(trial: Trial) -> Remedy | None:
+    """Each term among dots made to follow the pattern of the others, if the link then holds."""
+    run = trial.reading.run
+    if AS_WRITTEN in run.choices:
+        reading = trial.search.attempt({**run.fixed, AS_WRITTEN: False})
+        if reading.works and isinstance(new := reading.formula, Compare) and holds(new, reading.facts):
+            mended = new.right if new.left == trial.claim.left else new
+            return "a written term breaks the pattern of the others", latex(mended)
+    return None
+
+
+def slip(trial: Trial) -> Remedy | None:
+    """A new body for a defined name is a slip, not a redefinition, if it is one edit from another form of the old.
+
+    A constant factor on the whole is no slip: authors often rescale a loss.
+    """
+    claim = trial.claim
+    old = unfold(claim.left)
+    is_comparable = len(symbols(claim)) > 1 and symbols(claim.left) == symbols(claim.right)
+    if not is_comparable or min(size(old), size(claim.right)) < _LEAST_SIZE_OF_A_SLIP or trial.reading.run.doubts:
+        return None
+    edit = mend(claim, trial.reading.facts, side="right")
+    if not edit or _unscaled(edit.formula) in (_unscaled(old), _unscaled(claim.right)):
+        return None
+    return edit.sentence, latex(edit.formula)
+
+
+def _unscaled(formula: Formula) -> object:
+    match formula:
+        case n.Neg(inner) | n.Sum(inner):
+            return _unscaled(inner)
+        case n.Div(top, bottom) if not any(each.shape for each in free(bottom).values()) and size(bottom) < 4:
+            return _unscaled(top)
+        case n.Mul(factors) if len(rest := [each for each in factors if size(each) > _LEAST_SIZE_OF_A_SLIP]) == 1:
+            return _unscaled(rest[0])
+    return key(formula)
+
+
+def worked_out(claim: Compare) -> str | None:
+    """The right value of a derivative on the left."""
+    with suppress(DeriveError):
+        if not is_worked(claim.right) and (steps := work_out(claim.left)):
+            value = simplify(steps[-1].formula)
+            return latex(matrix_form(value) or value)
+    return None
