@@ -27,7 +27,7 @@ Mixture = Mapping[int, Fraction]  # a positive share for some of the points, by 
 
 @dataclass(frozen=True)
 class Separability:
-    """Either `weights`, the bias first, or a `certificate`: a convex combination of each class, and the two coincide."""
+    """Either `weights`, the bias first, or a `certificate`: convex combinations of the classes that coincide."""
 
     derivation: Derivation
     weights: Vector | None = None

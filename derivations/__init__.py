@@ -1,0 +1,1 @@
+"""A short book whose mathematics derive writes. `python -m derivations` regenerates it."""

@@ -1,0 +1,1 @@
+"""One module a chapter. Its function `chapter` yields the parts in order."""
