@@ -34,10 +34,12 @@ def clash(trial: Trial, scope: Scope, setting: Setting) -> Finding:
 def failure(trial: Trial, scope: Scope, setting: Setting) -> Finding:
     """The verdict on a link that fails on every reading."""
     claim = trial.claim
-    if "approximate" in setting.cues and symbols(claim):
+    if "approximate" in setting.cues and symbols(claim) and not setting.insisted:
         return Finding("given", "the text presents it as an approximation")
     if "denied" in setting.cues and not setting.insisted:
         return Finding("given", "it does not hold in general, and the text does not seem to claim so")
+    if "marked" in setting.cues:
+        return refuted(trial, *(mending.small_edit(trial, setting) or ("it does not hold", mending.worked_out(claim))))
     if restored := mending.pattern_restored(trial):
         return refuted(trial, *restored)
     grounds = _grounds(trial, setting)
@@ -51,7 +53,7 @@ def failure(trial: Trial, scope: Scope, setting: Setting) -> Finding:
         return Finding("unchecked", f"it fails as read, but {obstacle}")
     reason, suggestion = edit or (grounds, mending.worked_out(claim))
     hypotheses = rescue(claim, trial.reading.facts) or ()
-    if hypotheses and claim not in hypotheses and replace(claim, left=claim.right, right=claim.left) not in hypotheses:
+    if hypotheses and not _is_far_fetched(hypotheses, trial, setting, is_mended=bool(edit)):
         needed = " and ".join(map(text, hypotheses))
         if not _is_ruled_out(hypotheses, trial, scope, setting):
             return Finding("unchecked", f"it holds if {needed}; say so, or add a `derive: given` hint")
@@ -117,6 +119,15 @@ def _obstacle(trial: Trial, scope: Scope) -> str:
         return f"{min(extra)} stands on one side only and has no definition"
     is_on_a_branch = trial.evidence.sometimes and not indices_in(claim).keys() - (left & right)
     return "it holds in some cases; a condition may be missing" if is_on_a_branch else ""
+
+
+def _is_far_fetched(hypotheses: tuple[Formula, ...], trial: Trial, setting: Setting, is_mended: bool) -> bool:
+    """They only repeat the claim, or they are about products or means while a small edit explains the line."""
+    equations = [each for each in hypotheses if isinstance(each, n.Compare)]
+    if any({each.left, each.right} == {trial.claim.left, trial.claim.right} for each in equations):
+        return True
+    is_unusual = any(isinstance(part, n.MatMul | n.Expectation) for part in walk(*equations))
+    return is_mended and is_unusual and not re.search("commut|mean|cent(er|r)|correlat|independ", setting.prose.lower())
 
 
 def _is_ruled_out(hypotheses: tuple[Formula, ...], trial: Trial, scope: Scope, setting: Setting) -> bool:

@@ -120,7 +120,9 @@ class _Walk:
             self._describe(self.scope, index, found)
             return
         insisted, prose = self.insisted or "wrong" in marks, surroundings.words_near(self.pieces, index)
-        setting = Setting(False, insisted, math.display, cues(self.pieces, index), prose)
+        setting = Setting(
+            False, insisted, math.display, cues(self.pieces, index) | ({"marked"} if "wrong" in marks else set()), prose
+        )
         for k, statement in enumerate(found):
             findings: Iterable[Finding] = [_IGNORED] * len(statement.relations)
             if statement.relations and "ignore" not in marks:
@@ -151,7 +153,7 @@ class _Walk:
                     surroundings.bring_forward(local, each, self.math(later).position(), statement)
             self._describe(local, later, self.parsed(later))
         if k > 0 and surroundings.qualifies(math, found[k - 1], statement):
-            setting = replace(setting, cues=setting.cues | {"assumed"}, insisted=False)
+            setting = replace(setting, cues=setting.cues - {"marked"} | {"assumed"}, insisted=False)
             learns &= not surroundings.is_guard(statement)
         if statement.lead == r"\implies":
             setting = replace(setting, cues=setting.cues | {"rearranged"})

@@ -6,9 +6,9 @@ from itertools import combinations
 from derive.formula import nodes as n
 from derive.formula.compare import holds
 from derive.formula.nodes import Compare, Formula, Symbol
-from derive.formula.numeric.domains import conjuncts, domains
+from derive.formula.numeric.domains import domains
 from derive.formula.numeric.laws import random_symbols
-from derive.formula.tree import fresh, names
+from derive.formula.tree import conjuncts, fresh, names
 
 _WORK = 500_000
 

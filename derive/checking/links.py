@@ -14,6 +14,7 @@ from derive.errors import ShapeError
 from derive.latex.context import Definition, hint
 from derive.latex.search import Search
 from derive.latex.statements import Statement
+from derive.latex.survey import Survey
 from derive.latex.syntax import Syntax, node
 
 
@@ -66,11 +67,10 @@ class Chain:
         reverse = (
             roles.definition_in(right, left, context, self.origin) if is_last and relation in ("=", "=:") else None
         )
-        if (
-            reverse
-            and left.kind not in ("name", "error")
-            and reverse.head.text not in self.local.particular.definitions
-        ):
+        if reverse and self._is_fresh(reverse.head.text, left):
+            stated = node("relation", left, right, text="=")
+            if found := judge.rearrangement(stated):
+                return found
             self._define(reverse, is_particular=reverse.head.text in context.declarations)
             return Finding("given", f"it defines {reverse.head.text}")
         if relation not in roles.COMPARISONS:
@@ -88,6 +88,12 @@ class Chain:
         for scope in self.scopes if finding is EQUATION and "denied" not in judge.setting.cues else ():
             scope.suppose(left, relation, right, self.origin)
         return finding
+
+    def _is_fresh(self, name: str, left: Syntax) -> bool:
+        """Whether a name alone on the right is new to the chain, and so is being defined."""
+        survey = Survey(self.statement.sides[:-1], self.local.particular)
+        is_known = name in self.local.particular.definitions or name in survey.labels | survey.sizes
+        return left.kind not in ("name", "error") and not is_known
 
     def _defining(self, definition: Definition, stated: Syntax, judge: Judge) -> Finding:
         """A link in the form of a definition may also restate one, or solve the equation before it."""

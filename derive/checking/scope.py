@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from derive.checking.prose import Description
 from derive.documents import Position
+from derive.errors import NotationError
 from derive.latex.context import (
     INDEX_LETTERS,
     ONE,
@@ -81,7 +82,9 @@ class Scope:
             self.unread.discard(name)
             assumptions = tuple(each for each in self.context.assumptions if name not in _subjects(each))
             self.context = replace(self.context, assumptions=assumptions)
-        passing = {each for each, time in self.supposed.items() if self.time - time > FRESH and len(each.names) > 1}
+        passing = {
+            each for each, time in self.supposed.items() if self.time - time > FRESH and len(_subjects(each)) > 1
+        }
         self.context = replace(
             self.context, assumptions=tuple(each for each in self.context.assumptions if each not in passing)
         )
@@ -195,7 +198,10 @@ class Scope:
 
     def declare(self, statement: Statement) -> bool:
         """Learn a statement if it is a declaration. A new shape for a name ends its old definition."""
-        declared = self.context.read_declaration(statement)
+        try:
+            declared = self.context.read_declaration(statement)
+        except NotationError:
+            return False
         if declared is None:
             return False
         for name, declarations in declared.declarations.items():

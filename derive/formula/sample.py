@@ -17,7 +17,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.numeric import matrices
 from derive.formula.numeric.bodies import POLYNOMIALS, Generic
-from derive.formula.numeric.domains import conjuncts, domains, implied, relevant
+from derive.formula.numeric.domains import domains, implied, relevant
 from derive.formula.numeric.draws import Style, draw_value
 from derive.formula.numeric.environment import Environment, body_key, unknown_functions
 from derive.formula.numeric.laws import in_law, random_symbols, with_finite_laws
@@ -37,7 +37,7 @@ from derive.formula.numeric.reals import (
     tiny,
     working,
 )
-from derive.formula.tree import free, walk
+from derive.formula.tree import conjuncts, free, walk
 
 POINT_BITS = 500
 

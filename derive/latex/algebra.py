@@ -62,8 +62,8 @@ def times(r: Reader, syntax: Syntax, factors: Sequence[Formula]) -> Formula:
     for factor in factors:
         if factor.shape and chains and not (is_row(factor) and len(chains[-1].shape) == 2):
             factor = _chained(r, syntax, chains.pop(), factor)
-        elif chains and isinstance(factor, n.Symbol) and not factor.shape:
-            r.penalise(0.7, syntax, factor)
+        elif chains and isinstance(factor, n.Symbol | n.Entry) and not factor.shape:
+            r.penalise(0.7 if isinstance(factor, n.Symbol) or is_row(chains[-1]) else 0, syntax, factor)
         (chains if factor.shape else scalars).append(factor)
     while len(chains) > 1:
         chains.append(_chained(r, syntax, chains.pop(-2), chains.pop()))
@@ -138,6 +138,8 @@ def divide(r: Reader, syntax: Syntax, top: Formula, bottom: Formula) -> Formula:
 def transpose(r: Reader, syntax: Syntax, value: Formula) -> Formula:
     if len(value.shape) > 2:
         r.fault("cannot transpose {}", syntax, value)
+    elif not value.shape and r.run.strict and not any(each.shape for each in free(value).values()):
+        r.fault("{} is transposed", syntax, value)
     elif not value.shape:
         r.penalise(3, syntax, value)
     return n.Transpose(value) if value.shape else value

@@ -29,7 +29,7 @@ def is_function(r: Reader, head: Syntax, bracket: Syntax, decorated: bool) -> bo
         return False
     if len(bracket.parts) > 1 or "(" in text:
         return True
-    is_value = r.knows(text) or text in r.survey.whole or text in r.survey.sizes or decorated
+    is_value = r.knows(text) or text in r.survey.values or text in r.survey.sizes or decorated
     is_value |= r.run.strict and any(text in assumption.names for assumption in r.run.context.assumptions)
     is_likely = head.look.letter in SPELLINGS or head.look.letter.startswith((r"\mathrm", r"\mathcal"))
     is_likely |= head.text in _FUNCTION_LETTERS and not (head.parts and r.run.strict)
@@ -59,9 +59,9 @@ def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
     elif known := _conventional(r, head, arguments, primes):
         return known
     if r.run.strict:
-        written = spelled(head)
+        written, example = spelled(head), r"\frac{1}{1 + e^{-z}}" if head.text == "sigma" else "..."
         raise head.error(
-            rf"{written} is not defined: add {written}(z) = ..., or write {written} \cdot (...) for a product"
+            rf"{written} is not defined: add {written}(z) = {example}, or write {written} \cdot (...) for a product"
         )
     return _unknown(r, head, bracket, arguments, primes)
 
@@ -254,10 +254,10 @@ def expectation(r: Reader, body: Formula) -> Formula:
     context = r.run.context
     random = {fact.parts[0].text for fact in context.assumptions if fact.kind == "quality" and fact.text == "random"}
     if not random & r.survey.mentions.keys():
-        r.run.doubts.append("the text does not say which symbols are random")
         mentions = [text for text in r.survey.mentions if text not in r.survey.sizes]
         random = {text for text in mentions if text in ("X", "Y", "Z", "epsilon") or text.endswith("_hat")}
-        random = random or {"x", "y", "z"}
+        random = random or {"x", "y", "z"}.intersection(mentions)
+        r.run.doubts += ["the text does not say which symbols are random"] * (len(random) != 1)
     over = tuple(symbol for key, symbol in free(body).items() if key.partition("__")[0] in random)
     if not over:
         r.run.doubts.append("nothing under the expectation is known to be random")

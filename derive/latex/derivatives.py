@@ -19,6 +19,13 @@ def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax
         if written.kind == "number" and isinstance(body, n.Apply) and 0 < float(written.text) <= len(body.arguments):
             body = replace(body, partials=(*body.partials, int(float(written.text)) - 1))
             continue
+        if (
+            written.kind == "power"
+            and written.parts[1].text == "2"
+            and r.choose(("missing 2", written.span), {False: 0, True: 0.5})
+        ):
+            body = leibniz(r, syntax, body, written.parts[:1] * 2)
+            continue
         variable = replace(r, reach=()).value(bare(written))
         is_transposed = isinstance(variable, n.Transpose)
         body = by(r, written, body, variable.operand if isinstance(variable, n.Transpose) else variable)
@@ -35,6 +42,9 @@ def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula) -> Formula:
     """∂body/∂variable. In ∂f(a)/∂x the variable names the slot that a fills."""
     whole = root(variable)
     if not isinstance(whole, Symbol | n.Named):
+        symbols = list(free(variable).values())
+        if len(symbols) == 1 and not symbols[0].shape and not variable.shape:
+            return by(r, syntax, body, symbols[0]) / n.Derivative(variable, symbols[0])
         raise syntax.error("only a symbol or one of its entries can be differentiated by")
     if algebra.is_row(body) and variable.shape:
         body = n.Transpose(body)

@@ -118,6 +118,13 @@ def fraction(top: Syntax, bottom: Syntax) -> Syntax:
     variables = _variables(_spread(bottom)) if _is_differential(core(mark)) else []
     if not variables:
         return node("fraction", top, bottom)
+    if (
+        mark.kind != "power"
+        and len(variables) > 1
+        and len(written := _spread(bottom)) == 2
+        and written[1].kind == "power"
+    ):
+        variables = written[1:]  # in ∂ℓ/∂σ², the variable is σ²
     return node("derivative", product(operand) if operand else EMPTY, *variables)
 
 

@@ -272,7 +272,9 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
     if not is_bold and text[0].islower():
         costs[1] += (0.6 * bool(survey.bold) + 0.3 * (text in _RATES)) * (text not in survey.bold)
     elif survey.has_arrays and text in survey.multiplied and not count:
-        costs[0] += 1.3
+        costs[0] += 2.1
+    if text in survey.arrays and count >= survey.indexed.get(text, 0) and not is_bold:
+        costs[0] = max(costs[0], 1.3)
     known = {len(each.axes) for each in declarations if each.firm} | r.run.arrays.get(text, {}).keys()
     suggested = survey.indexed.get(text, 2 if text[0].isupper() and survey.indexed.get(text.lower()) == 2 else 0)
     expected = (
@@ -284,7 +286,7 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
             costs[rank] += 1.2
         elif not is_bold or (count and rank):
             costs[rank] = min(costs[rank], 0.3 * rank)
-    for hint in declarations if not expected else ():
+    for hint in declarations if not (expected or r.run.strict) else ():
         if (hint.head.bold, len(hint.head.parts)) == (syntax.bold, count) and len(hint.axes) - count < 3:
             costs[len(hint.axes) - count] = (
                 min(costs) - 0.05 if r.choose("hints", {True: 0, False: 0.04}) else costs[len(hint.axes) - count]
@@ -317,6 +319,8 @@ def _twin(r: Reader, syntax: Syntax, rank: int, indices: Indices) -> Formula | N
         return None
     capital = replace(look, letter=look.letter.title(), raised=False, font="")
     matrix = replace(r, opened=(*r.opened, text)).value(name(capital, syntax.span))
+    if other in r.run.parameters and len(matrix.shape) != 2:
+        r.penalise(3, syntax, matrix)
     positions = [None, *indices] if meant == "columns" else indices
     return algebra.index(r, syntax, matrix, positions) if len(matrix.shape) == 2 else None
 

@@ -8,7 +8,9 @@ from derive.latex import marks
 from derive.latex.syntax import EMPTY, Syntax, name, node, one
 from derive.latex.tokens import OPERATORS, Token
 
-MAX_DEPTH = 40
+MAX_DEPTH = 30
+MAX_SCRIPTS = 6
+MAX_FACTORS = 100
 RELATIONS = {"=", "!=", "<", "<=", ">", ">=", ":=", "=:", r"\in", r"\to", r"\approx", r"\propto", r"\leftarrow"}
 RELATIONS |= {
     r"\succ",
@@ -113,6 +115,8 @@ class Parser:
     def product(self) -> Syntax:
         items = [self.postfix()]
         while not self.product_ends():
+            if len(items) > MAX_FACTORS:
+                raise items[-1].error(f"a product has more factors than the limit of {MAX_FACTORS}")
             if self.next.text in TIMES:
                 items.append(self.sign())
                 if self.accept("-"):
@@ -149,7 +153,7 @@ class Parser:
 
     def postfix(self) -> Syntax:
         start, base = self.next, self.primary()
-        while True:
+        for _ in range(MAX_SCRIPTS):
             if self.next.text in ("_", "^", "'"):
                 primes = 0
                 while self.accept("'"):
@@ -160,6 +164,7 @@ class Parser:
             else:
                 return base
             base = self.since(start, base)
+        raise base.error(f"more scripts and marks follow one another than the limit of {MAX_SCRIPTS}")
 
     def limits(self) -> tuple[Syntax, Syntax]:
         """A subscript and a superscript, in either order."""

@@ -10,7 +10,7 @@ from derive.latex import algebra, binders, calls, derivatives
 from derive.latex.ellipsis import has_dots, is_dots
 from derive.latex.parser import TIMES
 from derive.latex.reader import Reader
-from derive.latex.syntax import EMPTY, Syntax, core, node, one, recored
+from derive.latex.syntax import EMPTY, Syntax, core, factors, node, one, recored
 
 Items = Sequence[Syntax]
 _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan", "sinh": "arsinh", "tanh": "artanh"}
@@ -21,7 +21,7 @@ def read_product(r: Reader, items: Items) -> Formula:
     if has_dots(items):
         written = [item for item in items if not item.is_sign(*TIMES)]
         return algebra.times(r, whole, binders.dotted_sum(r, _in_chunks(written), n.Product))
-    value, items = _juxtaposed(r, items)
+    value, items = _juxtaposed(r, _with_count(r, items))
     while items:
         sign, items = items[0], items[1:]
         if not items:
@@ -34,6 +34,27 @@ def read_product(r: Reader, items: Items) -> Formula:
             right, items = _juxtaposed(r, items)
             value = _combined(r, whole, sign.text, value, right)
     return value
+
+
+def _with_count(r: Reader, items: Items) -> Items:
+    """In 1/n Σ_i, n counts the terms, unless it is the size of something else."""
+    match items:
+        case [
+            Syntax("fraction", parts=(Syntax("number", "1"), bottom)),
+            Syntax("big", "sum", (index, above, body)) as big,
+        ]:
+            counts = [each for each in factors(bottom) if each.kind != "number"]
+            is_count = len(counts) == 1 and counts[0].is_letter and counts[0].text in ("n", "N", "m", "M")
+            is_sample = index.is_letter and (index.text == "i" or all(each.kind != "big" for each in body.nodes))
+            if (
+                is_count
+                and is_sample
+                and above is EMPTY
+                and not r.knows(counts[0].text)
+                and counts[0].text not in r.survey.stated_sizes
+            ):
+                return [items[0], big.holding(index, counts[0], body)]
+    return items
 
 
 def _in_chunks(items: Items) -> list[Syntax]:
@@ -212,13 +233,16 @@ def _differentiated(r: Reader, item: Syntax, items: Items) -> tuple[Formula, Ite
     head, outer = core(item), EMPTY
     if head.kind == "nabla" and len(items) > 1 and core(items[1]).is_bracket("(") and items[0].kind == "name":
         outer, items = items[1], [items[0], core(items[1]), *items[2:]]  # ∇f(x)ᵀ transposes the gradient
-    elif head.kind == "nabla" and core(items[0]).kind == "name" and items[0].kind == "power":
+    elif (
+        head.kind == "nabla"
+        and core(items[0]).kind == "name"
+        and items[0].kind == "power"
+        and (not head.parts or r.definition(core(items[0]).text))
+    ):
         outer, items = items[0], [core(items[0]), *items[1:]]
     body, rest = _factor(r, items)
-    is_short = core(items[0]).kind == "bracket" or (
-        head.kind == "nabla" and len(items) - len(rest) + bool(outer.parts) > 1
-    )
-    is_short |= head.kind == "nabla" and (not head.parts or r.knows(core(items[0]).text))
+    is_short = items[0].kind == "bracket" or (head.kind == "nabla" and len(items) - len(rest) + bool(outer.parts) > 1)
+    is_short |= head.kind == "nabla" and (not head.parts or bool(r.definition(core(items[0]).text)))
     if outer.parts and not any(mark.text in ("T", r"\top") for mark in outer.parts[1:]) and head.parts:
         body, outer = r.value(recored(outer, body)), EMPTY
     if len(rest) > 0 and r.choose(("reach", item.span), {not is_short: 0, is_short: 0.6}):

@@ -223,7 +223,7 @@ def _read_assumption(run: Run, assumption: Syntax) -> None:
     if fact is None or (len(run.faults) > faults and not run.strict):
         del run.faults[faults:]
         run.penalty = min(run.penalty, penalty + 1)
-        run.doubts.append("an assumption about its symbols could not be read")
+        run.doubts += ["an assumption about its symbols could not be read"] * (assumption.kind != "quality")
         return
     if isinstance(fact, n.Member) and isinstance(fact.values, n.Range):
         for other in run.facts:

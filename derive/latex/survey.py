@@ -14,6 +14,8 @@ class Survey:
         self.mentions: Counter[str] = Counter()
         self.labels: set[str] = set()  # the names mentioned, also with their subscripts taken as labels
         self.whole: set[str] = set()  # used without index or argument
+        self.values: set[str] = set()  # used without an argument
+        self.arrays: set[str] = set()  # transposed or in a norm, alone or as a term
         self.indexed: dict[str, int] = {}  # used with a running index, and the rank that this suggests
         self.applied: dict[str, Syntax] = {}  # followed by a bracket, and the first such bracket
         self.signatures: dict[str, tuple[Syntax, ...]] = {}  # the first such bracket that holds only names
@@ -31,8 +33,10 @@ class Survey:
             self._visit(root)
         for name in list(self.mentions):
             for declaration in context.declarations.get(name, ()):
+                self.has_arrays |= declaration.firm and len(declaration.axes) > 1
                 self.counts_from_zero |= any(axis[0].text == "0" for axis in declaration.axes if axis)
                 self.sizes.update(size for axis in declaration.axes for end in axis or () for size in end.names)
+        self.stated_sizes = frozenset(self.sizes)
 
     def _visit(self, syntax: Syntax, as_value: bool = True) -> None:
         parts = syntax.parts
@@ -53,10 +57,14 @@ class Survey:
                 return
             case "power" | "prime":
                 self._visit(parts[0], as_value)
-                is_transpose = any(part.text in ("T", r"\top") for part in parts[1:])
+                is_transpose = syntax.kind == "power" and _is_transposed(syntax)
                 self.has_arrays |= is_transpose
+                self.arrays |= _last_factors(syntax.parts[0]) if is_transpose else set()
                 parts = () if is_transpose else parts[1:]
+            case "quality":
+                self.has_arrays |= "definite" in syntax.text
             case "word" | "bracket":
+                self.arrays |= _last_factors(parts[0]) if syntax.text == "‖" else set()
                 self.has_arrays |= syntax.text.lower() in ("‖", "tr", "det", "diag", "softmax")
         for part in parts:
             self._visit(part)
@@ -77,6 +85,8 @@ class Survey:
             self.indexed[name.text] = max(rank, self.indexed.get(name.text, 0))
         elif as_value and not name.parts:
             self.whole.add(name.text)
+        if as_value:
+            self.values.add(labelled(name).text if name.parts and name.text not in self.indexed else name.text)
 
     def _product(self, items: tuple[Syntax, ...]) -> None:
         before = EMPTY
@@ -84,9 +94,11 @@ class Survey:
             head, operator = core(item), core(before)
             is_applied = head.kind == "name" and core(after).is_bracket("(")
             is_operand = operator.kind == "nabla" or (operator.kind == "derivative" and operator.parts[0] is EMPTY)
-            if head.kind == "name" and "name" in (operator.kind, core(after).kind):
+            if head.kind == "name" and ("name" in (operator.kind, core(after).kind) or core(after).kind == "word"):
                 self.multiplied |= set(_spellings(head))
                 self.has_arrays |= head.look.letter == "W"
+            if _is_transposed(items[0]) and after is EMPTY and item is not items[0] and item.kind == "name":
+                self.arrays |= set(_spellings(item)) | _last_factors(core(items[0]))
             if is_applied:
                 self.applied.setdefault(head.text, core(after))
                 if found := signature(node("product", head, core(after))):
@@ -107,6 +119,21 @@ class Survey:
         if dependent.kind == "name" and len(factors(operand)) == 1:
             others = [variable for variable in names if variable.text != dependent.text]
             self.dependents.setdefault(dependent.text, []).extend(others)
+
+
+def _is_transposed(syntax: Syntax) -> bool:
+    is_primed = syntax.kind == "prime" and syntax.text == "1" and bool(syntax.parts[0].parts)
+    return is_primed or (syntax.kind == "power" and syntax.parts[1].text in ("T", r"\top"))
+
+
+def _last_factors(syntax: Syntax) -> set[str]:
+    """The x and b of (Ax - b)."""
+    if syntax.kind == "sum":
+        return {name for term in syntax.parts for name in _last_factors(term)}
+    is_call = syntax.kind == "product" and syntax.parts[-1].kind == "bracket"
+    if syntax.kind in ("negative", "product") or syntax.is_bracket("(", "[", ""):
+        return _last_factors(syntax.parts[-1]) if syntax.parts and not is_call else set()
+    return set(_spellings(syntax)) if syntax.kind == "name" else set()
 
 
 def _spellings(name: Syntax) -> tuple[str, ...]:

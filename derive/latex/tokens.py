@@ -67,7 +67,7 @@ _CANONICAL |= {
 _TOKEN = re.compile(
     r"""(?P<space>%[^\n]*|[^\S\n]+|[\u200b\ufeff])
     |\\(?P<edge>begin|end)\s*\{(?P<environment>[A-Za-z]+)\*?\}
-    |(?P<row>\\\\(?:\[[-\d.]+\s*[a-z]{2}\])?)
+    |(?P<row>\\\\\*?(?:\[[-\d.]+\s*[a-z]{2}\])?)
     |(?P<dots>\.(?:\ ?\.)+)
     |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE]-[0-9]{1,3})?)
     |(?P<letters>[A-Za-z]+)

@@ -19,11 +19,16 @@ def evidence(claim: Claim) -> Iterator[str]:
     if "shapes" in example:
         yield _listed([f"{name} has shape {shape}" for name, shape in example["shapes"].items()])
     if "left" in example:
-        values = "".join(f"{name} = {_value(value)}, " for name, value in example.get("values", {}).items())
+        values = "".join(f"{_setting(name, value)}, " for name, value in example.get("values", {}).items())
         sides = f"the left side is {_value(example['left'])} and the right side is {_value(example['right'])}"
         yield f"with {values}{sides}" if values else sides
     if claim.using:
         yield "using " + _listed([f"{name} from {_seen_from(claim, place)}" for name, place in claim.using])
+
+
+def _setting(name: str, value: Any) -> str:
+    """A function comes with its own left side."""
+    return value if isinstance(value, str) and value.startswith(f"{name}(") else f"{name} = {_value(value)}"
 
 
 def notes(claim: Claim) -> list[str]:

@@ -31,14 +31,6 @@ class Domain:
         return self.size or self.counts or self.values is not None or "integer" in self.qualities
 
 
-def conjuncts(facts: Iterable[Formula]) -> Iterator[Formula]:
-    for fact in facts:
-        if isinstance(fact, n.Logic) and fact.connective == "and":
-            yield from conjuncts(fact.operands)
-        else:
-            yield fact
-
-
 def relevant(facts: Sequence[Formula], formulas: Sequence[Formula]) -> list[Formula]:
     """The facts that are linked to the formulas by a chain of shared symbols. A shared size alone links no arrays."""
 

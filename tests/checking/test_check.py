@@ -1,0 +1,133 @@
+"""True steps are confirmed and their faulty twins refuted, in the notations that authors use."""
+
+import pytest
+
+from derive import DeriveError, check_text
+from derive.checking.check import check_formula
+
+HOLDS = ("proved", "tested")
+SIGMOID = r"$\sigma(z) = \frac{1}{1+e^{-z}}$ "
+ADALINE = r"$$E(w) = \frac12 \sum_{j=1}^M e_j^2$$ where $e = d - \mathbf{w} \cdot \mathbf{x}$. Then "
+
+# The last claim of each text holds with the first filling, and is wrong with the second.
+PAIRS = [
+    (ADALINE + r"$$\frac{\partial E}{\partial w_k} = ? \sum_{j=1}^M {e_j x_k}_j$$", "-", ""),
+    (ADALINE + r"$$\frac{\partial^2 E}{\partial w_k \partial w_l} = \sum_{j=1}^M (x_k x_?)_j$$", "l", "k"),
+    (SIGMOID + r"$$\sigma'(z) = \sigma(z)(1 ? \sigma(z))$$", "-", "+"),
+    (SIGMOID + r"$$\frac{d}{dz} \log \sigma(z) = \sigma(?z)$$", "-", ""),
+    (SIGMOID + r"""$$J(\theta) = -\sum_{i=1}^m y^{(i)} \log h_\theta(x^{(i)}) + (1-y^{(i)}) \log(1-h_\theta(x^{(i)}))$$
+        where $h_\theta(x) = \sigma(\theta^T x)$.
+        $$\frac{\partial J}{\partial \theta_j} = \sum_{i=1}^m (h_\theta(x^{(i)}) ? y^{(i)}) x_j^{(i)}$$""", "-", "+"),
+    (r"$$p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}$$ $$\frac{\partial p_i}{\partial z_j} = p_i (\delta_{ij} - p_?)$$", "j", "i"),
+    (r"$$p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}$$ For $i \neq j$, $$\frac{\partial p_i}{\partial z_j} = ? p_i p_j$$", "-", ""),
+    (r"$$\frac{d}{dx} \tanh x = 1 ? \tanh^2 x$$", "-", "+"),
+    (r"$$\frac{d}{dx} \frac{f(x)}{g(x)} = \frac{f'(x) g(x) ? f(x) g'(x)}{g(x)^2}$$", "-", "+"),
+    (r"$$\frac{d g(h(x))}{dx} = ? h'(x)$$", "g'(h(x))", r"\frac{d g(h(x))}{dx}"),
+    (r"$$f'(?) = \lim_{x \to a} \frac{f(x) - f(a)}{x - a}$$", "a", "x"),
+    (r"$$\nabla_x x^\top A x = (A ? A^\top) x$$", "+", "-"),
+    (r"Let $\Sigma \in \mathbb{R}^{d \times d}$ be positive definite."
+     r" $$\frac{\partial}{\partial \mu} (x-\mu)^T \Sigma^{-1} (x-\mu) = ?2 \Sigma^{-1} (x-\mu)$$", "-", ""),
+    (r"$$\nabla_A \log\det A = ?$$", r"A^{-\top}", r"-A^{-\top}"),
+    (r"$$\nabla_u (\operatorname{tr}(u^\top u) + \operatorname{tr}(a^\top u)) = ?u + a$$", "2", ""),
+    (r"$$\frac{\partial}{\partial w_i} \sum_i w_i^2 = ?$$", "2 w_i", r"\sum_i 2 w_i"),
+    (r"Let $A, B \in \mathbb{R}^{n \times n}$. $$(AB)^{-1} = ?$$", "B^{-1} A^{-1}", "A^{-1} B^{-1}"),
+    (r"$$(AB)^T = ?$$", "B^T A^T", "A^T B^T"),
+    (r"Let $X$ be an $n \times p$ matrix and $y \in \mathbb{R}^n$. $$\hat\beta = (X^T X)^{-1} ? y$$", "X^T", "X"),
+    (r"$$\|y - X\beta\|^2 = y^T y - ? \beta^T X^T y + \beta^T X^T X \beta$$", "2", ""),
+    (r"$$\begin{aligned} S &= \sum_{i=1}^n (x_i - \bar{x})^2 \\ &= \sum_{i=1}^n x_i^2 - ? \bar{x}^2 \end{aligned}$$"
+     r" where $\bar{x} = \frac{1}{n} \sum_{i=1}^n x_i$.", "n", ""),
+    (r"$$\sum_{k=1}^n k = \frac{n(n ? 1)}{2}$$", "+", "-"),
+    (r"$$\sum_{k=?}^{n} r^k = \frac{1 - r^{n+1}}{1 - r}$$", "0", "1"),
+    (r"$$\mathbf{w} \cdot \mathbf{x} = w_1 x_1 + w_2 x_? + \dots + w_n x_n$$", "2", "1"),
+    (r"$$\int_0^1 x^2 \, dx = \frac{1}{?}$$", "3", "2"),
+    (r"$$\int x e^{x} \, dx = (x ? 1) e^x + C$$", "-", "+"),
+    (r"$$\int_{-\infty}^{\infty} e^{-x^2/2} dx = \sqrt{? \pi}$$", "2", ""),
+    (r"For a random variable $X$, $$\mathrm{Var}(aX + b) = a? \mathrm{Var}(X)$$", "^2", ""),
+    (r"For a random variable $X$, $$\mathrm{Var}(X) = \mathbb{E}[X^2] ? \mathbb{E}[X]^2$$", "-", "+"),
+    (r"""$$\ell(\mu, \sigma) = -n \log\sigma - \sum_{i=1}^n \frac{(x_i-\mu)^2}{2\sigma^2}$$
+        $$\frac{\partial \ell}{\partial \sigma} = -\frac{n}{\sigma} + \sum_{i=1}^n \frac{(x_i-\mu)^2}{\sigma^?}$$""", "3", "2"),
+    (r"""$$\ell = -\frac{n}{2} \log\sigma^2 - \frac{S}{2\sigma^2}$$
+        $$\frac{\partial \ell}{\partial \sigma^2} = -\frac{n}{2\sigma^2} ? \frac{S}{2\sigma^4}$$""", "+", "-"),
+    (r"$$A = \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}$$ $$\det A = ?2$$", "-", ""),
+    (r"$$\begin{bmatrix} a & b \\ c & d \end{bmatrix}^{-1} = \frac{1}{ad-bc} \begin{bmatrix} d & ?b \\ -c & a \end{bmatrix}$$", "-", ""),
+    (r"$$f(x, y) = x^2 y$$ $$\nabla f(1, 2) = (4, ?)$$", "1", "2"),
+    (r"$$\mathbf{z} = W\mathbf{x} + \mathbf{b}, \quad L = \frac12 \|\mathbf{z} - \mathbf{t}\|^2$$"
+     r" $$\frac{\partial L}{\partial W} = (\mathbf{z} ? \mathbf{t}) \mathbf{x}^T$$", "-", "+"),
+    (r"$$d(X^{-1}) = ? X^{-1} \, dX \, X^{-1}$$", "-", ""),
+    (r"$$X^T (X\mathbf{w} - \mathbf{y}) + \lambda \mathbf{w} = 0$$ Hence $$\mathbf{w} = (X^T X ? \lambda I)^{-1} X^T \mathbf{y}$$", "+", "-"),
+    (r"$$3x + 1 = 7 \implies 3x = ?$$", "6", "8"),
+    (r"$$\|\mathbf{x} + \mathbf{y}\| ? \|\mathbf{x}\| + \|\mathbf{y}\|$$", r"\le", r"\ge"),
+    ("$$(a + b)^2$$\n\nexpands:\n\n$$= a^2 + ? ab + b^2$$", "2", ""),
+    (r"$$\frac{1}{3^{40}} = \frac{3}{3^{?}}$$", "41", "42"),
+    (r"$$(λ − 1) × (λ + 1) = λ² ? 1$$", "−", "+"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("text", "right", "wrong"), PAIRS)
+def test_a_step_holds_and_its_twin_is_wrong(text, right, wrong):
+    holding, failing = (check_text(text.replace("?", filling)) for filling in (right, wrong))
+    last = [claim for claim in holding.claims if claim.display][-1]
+    assert not holding.failed
+    assert last.verdict in HOLDS or last.reason == "it defines beta_hat"
+    assert [claim for claim in failing.claims if claim.display][-1].verdict == "wrong"
+
+
+def test_the_row_that_departs_is_blamed_once():
+    rows = r"(a+b)^2 &= (a+b)(a+b) \\", r"&= a^2 + ab + b^2 \\", r"&= b^2 + 2ab + a^2"
+    report = check_text("\n".join(["$$", r"\begin{aligned}", *rows, r"\end{aligned}", "$$"]))
+    assert [(claim.line, claim.verdict) for claim in report.claims] == [(3, "proved"), (4, "wrong"), (5, "proved")]
+
+
+def test_a_counterexample_is_small_and_cites_its_definitions():
+    claim = check_text("$$f(x) = x^3$$\n\n$$f'(x) = 3x$$").claims[-1]
+    x = claim.counterexample["values"]["x"]
+    assert abs(x) <= 2
+    assert (claim.counterexample["left"], claim.counterexample["right"]) == (3 * x**2, 3 * x)
+    assert [(name, place.line) for name, place in claim.using] == [("f", 1)]
+
+
+def test_a_refuted_line_is_no_premise():
+    text = r"$$f(x) = x^2$$ $$f'(x) = -2x$$ $$f'(x) + f'(x) = 4x$$"
+    assert [claim.verdict for claim in check_text(text).claims] == ["given", "wrong", "proved"]
+
+
+def test_capitals_are_not_taken_for_numbers():
+    assert check_formula("(A + B)^2 = A^2 + 2AB + B^2").claims[0].verdict == "unchecked"
+
+
+def test_what_holds_for_small_matrices_only_is_wrong():
+    formula = r"\operatorname{tr}(A)^3 + 2\operatorname{tr}(A^3) = 3\operatorname{tr}(A)\operatorname{tr}(A^2)"
+    assert check_formula(formula).claims[0].verdict == "wrong"
+
+
+def test_given_supplies_a_premise():
+    formula = r"\nabla_x x^\top A x = 2 A x"
+    assert check_formula(formula).claims[0].verdict == "unchecked"
+    assert check_formula(formula, given=r"A \in \mathbb{R}^{n \times n}").claims[0].verdict == "wrong"
+    assert check_formula(formula, given=r"A = A^\top").claims[0].verdict == "proved"
+
+
+def test_hints():
+    false = r"$$\frac{d}{dx} x^2 = x$$"
+    assert check_text("<!-- derive: ignore -->\n" + false).claims[0].verdict == "unchecked"
+    assert not check_text("<!-- derive: wrong -->\n" + false).failed
+    assert check_text("<!-- derive: wrong -->\n$$1 + 1 = 2$$").failed
+    assert check_text("<!-- derive: given x > 0 -->\n" + r"$$\sqrt{x^2} = x$$").claims[0].verdict in HOLDS
+    with pytest.raises(DeriveError, match=r":1: the hint cannot be read"):
+        check_text("<!-- derive: given x > (0 -->\n" + false)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["9^{9^{9^9}} = 1", "10^{9}! = 1", r"\sum_{k=1}^{10^{12}} \sin k = 1", "(" * 500 + "x" + ")" * 500 + " = 2x",
+     "x" + " + x" * 20_000 + " = 2x", r"\foo{x} = 1", "2x = " + "9" * 5000 + "x", "2x = x" + "!" * 5000],
+    ids=lambda formula: formula[:20],
+)  # fmt: skip
+def test_past_a_limit_the_rest_is_still_checked(formula):
+    report = check_text(f"$${formula}$$\n\n$$1 + 1 = 2$$")
+    assert [claim.verdict for claim in report.claims] == ["unchecked", "proved"]
+
+
+def test_the_same_input_gives_the_same_report():
+    text = PAIRS[0][0].replace("?", "")
+    assert check_text(text).json() == check_text(text).json()
