@@ -3,14 +3,12 @@
     python benchmarks/blocks.py [MEMORY_LIMIT_MB]
 
 First on data that the workers hold, beside the same fit in memory. Then on data four times their combined memory
-limit (600 MB each by default), which they read from temporary files at every pass.
+limit (800 MB each by default), whose blocks they make afresh at every pass.
 """
 
 import pickle
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import dask
 import dask.array as da
@@ -22,13 +20,18 @@ from derive import Loss
 from derive.training.linear.cluster import DaskRows
 
 COLUMNS, WORKERS = 50, 2
-FILE_ROWS, HELD_ROWS = 100_000, 4_000_000
+BLOCK_ROWS, HELD_ROWS = 100_000, 4_000_000
 
 
-def make(rows, seed):
-    random = np.random.default_rng(seed)
-    x = random.random((rows, COLUMNS)) - 0.5
-    return x, (x @ np.linspace(-1, 1, COLUMNS) + random.logistic(size=rows) > 0) * 1.0
+def features(rows, seed):
+    x = np.random.default_rng(seed).random((rows, COLUMNS))
+    x -= 0.5
+    return x
+
+
+def labels(x):
+    noise = np.random.default_rng(int(abs(x[0, 0]) * 2**52)).logistic(size=len(x))
+    return (x @ np.linspace(-1, 1, COLUMNS) + noise > 0) * 1.0
 
 
 def cluster(memory_limit):
@@ -57,13 +60,14 @@ def traffic(x, y):
         return results
 
     DaskRows.each = measured
-    Loss("logistic").compile(x=x, y=y).value(np.ones(COLUMNS))
+    Loss("logistic").compile(x=x, y=y).value(np.zeros(COLUMNS))
     DaskRows.each = each
     return f"a pass sends {sizes[0] / 1e3:.0f} kB of work and gets {sizes[1] / 1e3:.0f} kB back"
 
 
 def held():
-    x, y = make(HELD_ROWS, 0)
+    x = features(HELD_ROWS, 0)
+    y = labels(x)
     in_memory, expected = best_fit(x, y, 3)
     with cluster("4GB") as workers, Client(workers) as client:
         cuts = zip(np.split(x, 8), np.split(y, 8), strict=True)
@@ -77,22 +81,19 @@ def held():
 
 
 def streamed(limit):
-    count = -(-4 * WORKERS * limit // (FILE_ROWS * COLUMNS * 8))
-    with tempfile.TemporaryDirectory() as folder, cluster(limit) as workers, Client(workers) as client:
-        paths, labels = [str(Path(folder, f"{k}.npy")) for k in range(count)], []
-        for k, path in enumerate(paths):
-            x, y = make(FILE_ROWS, k)
-            np.save(path, x)
-            labels.append(y)
-        load = dask.delayed(np.load)
-        x = da.concatenate([da.from_delayed(load(path, mmap_mode="r"), (FILE_ROWS, COLUMNS), float) for path in paths])
-        seconds, fit = best_fit(x, np.concatenate(labels), 1)
+    seeds = range(-(-4 * WORKERS * limit // (BLOCK_ROWS * COLUMNS * 8)))
+    with cluster(limit) as workers, Client(workers) as client:
+        blocks = [dask.delayed(features)(BLOCK_ROWS, seed) for seed in seeds]
+        x = da.concatenate([da.from_delayed(block, (BLOCK_ROWS, COLUMNS), float) for block in blocks])
+        y = x.map_blocks(labels, drop_axis=1, dtype=float).persist()
+        wait(y)
+        seconds, fit = best_fit(x, y, 0)
         used = max(client.run(lambda: psutil.Process().memory_info().rss).values())
-        print(f"{x.nbytes / 1e9:.1f} GB in {count} files, workers limited to {limit / 1e6:.0f} MB each:", end=" ")
+        print(f"{x.nbytes / 1e9:.1f} GB in {len(seeds)} blocks, workers limited to {limit / 1e6:.0f} MB each:", end=" ")
         print(f"{seconds:.1f} s, {fit.iterations} iterations; a worker then holds {used / 1e6:.0f} MB")
-        print(" ", traffic(x, np.concatenate(labels)))
+        print(" ", traffic(x, y))
 
 
 if __name__ == "__main__":
     held()
-    streamed(int(sys.argv[1] if sys.argv[1:] else 600) * 10**6)
+    streamed(int(sys.argv[1] if sys.argv[1:] else 800) * 10**6)

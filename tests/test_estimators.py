@@ -37,8 +37,8 @@ NO_SINGLE_OPTIMUM = {
 @pytest.mark.parametrize(
     ("estimator", "expected"),
     [
-        (Adaline(), NO_SINGLE_OPTIMUM),
-        (LossRegressor(), NO_SINGLE_OPTIMUM),
+        (Adaline(), {}),
+        (LossRegressor(), {}),
         (LossRegressor("ridge", lambda_=2), {}),
         (LossClassifier("squared-hinge"), {}),
         (LossClassifier(), NO_SINGLE_OPTIMUM),

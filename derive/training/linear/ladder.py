@@ -106,7 +106,8 @@ class Ladder:
             hessian = source.hessian(theta, damping, among)
             self.metric = Proximal(hessian if self._is_convex else _absolute(hessian), among, penalty.l1)
         else:
-            can_resolve = rung is Rung.EXACT and source.is_dense and source.embedding.shape[0] == 1
+            may_be_dense = source.is_dense or source.rows * len(theta) <= _DIRECT**2
+            can_resolve = rung is Rung.EXACT and may_be_dense and source.embedding.shape[0] == 1
             in_basis = partial(source.hessian_in_basis, theta=theta, damping=damping) if can_resolve else None
             self.metric = QuasiNewton(source.hessian(theta, damping), in_basis)
 

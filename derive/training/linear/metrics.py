@@ -71,11 +71,14 @@ class QuasiNewton:
         self._pairs: deque[tuple[Vector, Vector, float]] = deque(maxlen=_MEMORY)
         scale = np.sqrt(np.where(self.diagonal > 0, self.diagonal, inf))
         root, self.condition = _inverse_root(hessian / scale / scale[:, None])
-        self._root, self._is_resolved = root / scale[:, None], self.condition < 1 / _DOUBTFUL
+        self._is_resolved = self.condition < 1 / _DOUBTFUL
         if in_basis and not self._is_resolved:
-            values, vectors = np.linalg.eigh(in_basis(self._root))
+            values, vectors = np.linalg.eigh(in_basis(root / scale[:, None]))
             kept = values > _DOUBTFUL  # the rest are combinations of columns that vanish
-            self._root, self._is_resolved = self._root @ vectors[:, kept] / np.sqrt(values[kept]), True
+            flat = np.linalg.qr(root @ vectors[:, ~kept])[0]
+            root, self._is_resolved = root @ vectors[:, kept] / np.sqrt(values[kept]), True
+            root -= flat @ (flat.T @ root)  # or rounding error would pick among the minimisers
+        self._root = root / scale[:, None]
 
     def step(self, point: Point) -> Vector:
         return self._corrected(-point.gradient, lambda vector: self._root @ (vector @ self._root))

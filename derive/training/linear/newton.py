@@ -142,5 +142,6 @@ class Newton:
     def _has_endless_slope(self) -> bool:
         """Whether a slope remains that no step follows, because nothing curves along it."""
         diagonal, allowed = self.ladder.metric.diagonal, 1e-3 * abs(self.point.value) + 1e12 * self._noise()
-        is_steep = abs(steepest_slope(self.point, self._l1)) > np.sqrt(diagonal) * np.sqrt(allowed)
+        unopposed = steepest_slope(self.point._replace(theta=0 * diagonal), self._l1)
+        is_steep = abs(unopposed) > np.sqrt(diagonal) * np.sqrt(allowed)
         return bool(is_steep[(diagonal == 0) | self.problem.is_quadratic].any())

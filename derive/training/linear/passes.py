@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from derive.training.linear.blocks import Block, Columns
+from derive.training.linear.blocks import TILE, Block, Columns
 from derive.training.problem import Array
 
 Order = Literal["slope", "diagonal", "hessian"]
@@ -121,8 +121,9 @@ def sample(rate: float, block: Block) -> Block:
     """
     width = block.features.shape[1]
     column_squares, seen, parts = np.zeros(width), 0, []
-    for tile in block.tiles(width // 2 + 1):
-        squares = _squared(tile)
+    scratch = np.empty_like(block.features[: 2 * TILE // width + 1], dtype=np.float64, subok=False)
+    for tile in block.cut(len(scratch)):
+        squares = np.square(tile.features, out=scratch[: len(tile)], dtype=np.float64)
         column_squares += np.ones(len(tile)) @ squares
         seen += len(tile)
         parts.append(squares @ np.where(column_squares > 0, seen / width / column_squares, 0))

@@ -5,6 +5,7 @@ from itertools import islice, product
 from math import inf
 
 from derive.calculus.differentiate import derivative
+from derive.calculus.kinks import is_length
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
@@ -24,6 +25,8 @@ def switches(formula: Formula, variables: Collection[str]) -> list[Formula]:
                 found.append(left - right)
             case n.Maximum(body) | n.Minimum(body):
                 found.append(body)
+            case _ if is_length(part):
+                found.append(part)
     return [switch for switch in found if not free(switch).keys().isdisjoint(variables)]
 
 

@@ -153,7 +153,7 @@ class _Reader:
             case [(n.Entry(Symbol(name, axes) as array, indices), 1)] if len(inside.powers) == 2:
                 labels = [(other, axis) for other, axis in zip(indices, axes, strict=True) if other != index]
                 is_weight = name in self.parameters and len(labels) == len(indices) - 1 < 2
-                if is_weight and not any(label is None or index.name in free(label) for label, _ in labels):
+                if is_weight and all(k and index.name not in free(k) and axis != self._rows for k, axis in labels):
                     weight = n.Entry(array, tuple(self.column if other == index else self.label for other in indices))
                     if weight not in self.weights:
                         self.weights[weight] = self._fresh("z", tuple(axis for _, axis in labels))

@@ -217,3 +217,12 @@ def test_an_iteration_limit_is_reported(name):
     fit = Loss(name).compile(x=x, y=y > 0).fit(epochs=2)
     assert (fit.converged, fit.iterations) == (False, 2)
     assert "limit" in fit.message
+
+
+def test_a_group_penalty_is_not_taken_for_smooth():
+    x, y = regression()
+    text = r"L(w) = \sum_{j=1}^M (y_j - \sum_{i=1}^N w_i x_{ji})^2 + 50 \sqrt{\sum_{i=1}^N w_i^2}"
+    trainer = Loss(text).compile(x=x, y=y)
+    fit = trainer.fit()
+    assert fit.converged
+    assert abs(trainer.gradient(fit.params["w"])).max() < 1e-3

@@ -84,6 +84,7 @@ OTHERS = {
     "a normalised score": rf"L(\mathbf{{w}}) = \sum_{{j=1}}^M ({DOT} / \|\mathbf{{w}}\| - y_j)^2",
     "pairs of rows": rf"L(\mathbf{{w}}) = \sum_{{j=1}}^M \sum_{{k=1}}^M ({DOT} - \mathbf{{w}} \cdot \mathbf{{x}}_k)^2",
     "some of the rows": rf"L(\mathbf{{w}}) = \sum_{{j=2}}^M (y_j - {DOT})^2",
+    "a weight for each row": r"L(P) = \operatorname{tr}(SP) - \log \det P; P \succ 0",
     "a network": "mlp",
 }
 
