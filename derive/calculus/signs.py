@@ -25,7 +25,7 @@ from derive.formula.context import Objective
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, Formula
 from derive.formula.symbolic import Algebra
-from derive.formula.tree import children, free, root, unfold
+from derive.formula.tree import children, conjuncts, free, root, unfold
 
 _CONSTANTS = {"pi": around(pi), "e": around(e), "infinity": POSITIVE}
 MAX_EXTENT = 20_000  # nodes of a formula on which algebra is tried
@@ -38,7 +38,7 @@ class Signs:
     """What a set of facts says about signs: Signs(facts).holds(Compare(">", formula, ZERO))."""
 
     def __init__(self, facts: Iterable[Formula] = ()) -> None:
-        self.facts = tuple(dict.fromkeys(part for fact in facts for part in conjuncts(fact)))
+        self.facts = tuple(dict.fromkeys(conjuncts(facts)))
         self._intervals: dict[Formula, Interval] = {}
         self._factored: dict[Formula, tuple[Formula, Interval]] = {}
 
@@ -218,14 +218,6 @@ def index_facts(binder: n.Binder, body: Formula) -> tuple[Formula, ...]:
     return (n.Member(binder.index, binder.range),) if counts(body) else ()
 
 
-def conjuncts(fact: Formula) -> Iterator[Formula]:
-    if isinstance(fact, n.Logic) and fact.connective == "and":
-        for operand in fact.operands:
-            yield from conjuncts(operand)
-    else:
-        yield fact
-
-
 def _power(base: Interval, exponent: Interval) -> Interval:
     if exponent.low == exponent.high and exponent.low % 1 == 0:
         return base ** int(exponent.low)
@@ -244,8 +236,6 @@ def _call(name: str, first: Interval, second: Interval = REALS) -> Interval:
         case "max" | "relu":
             second = point(0) if name == "relu" else second
             return (first | second) & (first + NONNEGATIVE) & (second + NONNEGATIVE)
-        case "gamma" | "factorial" | "normpdf" | "sech":
-            return first.through(FUNCTIONS[name]) & POSITIVE
         case "min":
             return -_call("max", -first, -second)
-    return first.through(FUNCTIONS[name])
+    return first.through(FUNCTIONS[name]) & (POSITIVE if FUNCTIONS[name].positive else REALS)

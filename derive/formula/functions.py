@@ -25,6 +25,8 @@ class Elementary:
     values: tuple[float, float] = (-inf, inf)  # bounds, not necessarily attained
     slope: Literal["increasing", "decreasing"] | None = None  # weakly, in every argument
     curvature: Literal["convex", "concave"] | None = None
+    log_curvature: Literal["convex", "concave"] | None = None  # of its logarithm
+    positive: bool = False  # it never attains 0, which `values` and `slope` may leave open
     kink: Callable[..., Formula] | None = None  # vanishes where the function has a kink or a jump
     continuous: bool = True
 
@@ -62,7 +64,8 @@ _TABLE = (
     Elementary("cosh", ("cosh",), mp.cosh, sp.cosh, lambda z: (call("sinh", z),), values=(1, inf), curvature="convex"),
     Elementary("tanh", ("tanh",), mp.tanh, sp.tanh, lambda z: (1 - call("tanh", z) ** 2,),
                values=(-1, 1), slope="increasing"),
-    Elementary("sech", ("sech",), mp.sech, sp.sech, lambda z: (-(call("sech", z) * call("tanh", z)),), values=(0, 1)),
+    Elementary("sech", ("sech",), mp.sech, sp.sech, lambda z: (-(call("sech", z) * call("tanh", z)),),
+               values=(0, 1), positive=True),
     Elementary("arsinh", ("arsinh", "arcsinh", "asinh"), mp.asinh, sp.asinh, lambda z: (1 / call("sqrt", 1 + z**2),),
                slope="increasing"),
     Elementary("artanh", ("artanh", "arctanh", "atanh"), mp.atanh, sp.atanh, lambda z: (1 / (1 - z**2),),
@@ -74,17 +77,18 @@ _TABLE = (
     Elementary("erf", ("erf",), mp.erf, sp.erf, lambda z: (2 / call("sqrt", PI) * call("exp", -(z**2)),),
                values=(-1, 1), slope="increasing"),
     Elementary("erfc", ("erfc",), mp.erfc, sp.erfc, lambda z: (-(2 / call("sqrt", PI) * call("exp", -(z**2))),),
-               values=(0, 2), slope="decreasing"),
+               values=(0, 2), slope="decreasing", log_curvature="concave"),
     Elementary("normcdf", (r"\Phi", "normcdf"), mp.ncdf, lambda z: sp.erfc(-z / sp.sqrt(2)) / 2,
-               lambda z: (call("normpdf", z),), values=(0, 1), slope="increasing"),
+               lambda z: (call("normpdf", z),), values=(0, 1), slope="increasing", log_curvature="concave"),
     Elementary("normpdf", ("normpdf",), mp.npdf, lambda z: sp.exp(-(z**2) / 2) / sp.sqrt(2 * sp.pi),
-               lambda z: (-(z * call("normpdf", z)),), values=(0, 1)),
+               lambda z: (-(z * call("normpdf", z)),), values=(0, 1), positive=True),
     Elementary("gamma", (r"\Gamma",), mp.gamma, sp.gamma, lambda z: (call("gamma", z) * call("polygamma", 0, z),),
-               domain=(0, inf), values=(0, inf), curvature="convex"),
+               domain=(0, inf), values=(0, inf), positive=True, curvature="convex", log_curvature="convex"),
     Elementary("polygamma", ("polygamma",), lambda k, z: mp.psi(int(k), z), sp.polygamma,
                lambda k, z: (ZERO, call("polygamma", k + 1, z)), arity=2),
     Elementary("factorial", (), mp.factorial, sp.factorial,
-               lambda z: (call("factorial", z) * call("polygamma", 0, z + 1),), domain=(0, inf), values=(0, inf)),
+               lambda z: (call("factorial", z) * call("polygamma", 0, z + 1),),
+               domain=(0, inf), values=(0, inf), positive=True, log_curvature="convex"),
     Elementary("binomial", (), mp.binomial, sp.binomial, None, arity=2),
     Elementary("abs", ("abs",), abs, sp.Abs, lambda z: (call("sign", z),),
                values=(0, inf), curvature="convex", kink=lambda z: z),

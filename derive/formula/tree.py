@@ -1,6 +1,6 @@
 """Walking and rewriting formulas, with respect for binders."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, count
 from typing import Any, TypeVar
@@ -124,6 +124,15 @@ def names(*formulas: Formula) -> set[str]:
 def root(variable: Formula) -> Formula:
     """The array that a variable such as w_k is an entry of."""
     return root(variable.base) if isinstance(variable, n.Entry) else variable
+
+
+def conjuncts(facts: Iterable[Formula]) -> Iterator[Formula]:
+    """The facts, with each "and" taken apart."""
+    for fact in facts:
+        if isinstance(fact, n.Logic) and fact.connective == "and":
+            yield from conjuncts(fact.operands)
+        else:
+            yield fact
 
 
 def fresh(taken: Collection[str], letters: str = "ijklmnpqrstabcuv", axes: n.Shape = ()) -> Symbol:

@@ -20,9 +20,8 @@ from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ZERO, Formula
 from derive.formula.tree import free, fresh
 
-_LOG_CURVATURE = {"normcdf": -1, "erfc": -1, "gamma": 1, "factorial": 1}  # of log f
 _TRENDS: tuple[tuple[int, n.Relation, str], ...] = ((1, ">=", "increasing"), (-1, "<=", "decreasing"))
-_DIRECTIONS = {"increasing": 1, "decreasing": -1, None: 0}
+_DIRECTIONS = {"increasing": 1, "decreasing": -1, "convex": 1, "concave": -1, None: 0}
 
 
 def _from_parts(
@@ -56,14 +55,14 @@ def known_function(term: Term, scope: Scope, prove: Prove) -> Proof | None:
             return _from_parts(term, sense, f"the {name} of {{}} functions", [body], sense, inside, prove)
         case n.Cases(values, guards) if not any(map(scope.varies, guards)) and (sense := term.sense(scope)):
             return _from_parts(term, sense, "the data choose between {} functions", values, sense, scope, prove)
-        case n.Call("log", (n.Call(name, (part,)),)) if name in _LOG_CURVATURE:
-            sense, slope = _LOG_CURVATURE[name], _DIRECTIONS[FUNCTIONS[name].slope]
+        case n.Call("log", (n.Call(name, (part,)),)) if (record := FUNCTIONS[name]).log_curvature:
+            sense, slope = _DIRECTIONS[record.log_curvature], _DIRECTIONS[record.slope]
             why = f"the outer function is known to be log-{curvature(sense)} and its argument is {{}}"
             return _from_parts(term, sense, why, [part], sense * slope, scope, prove)
         case n.Call("abs", parts):
             return _from_parts(term, 1, "the absolute value of an {} function", parts, 0, scope, prove)
         case n.Call(name, parts) if (record := FUNCTIONS[name]).curvature:
-            sense, slope = (1 if record.curvature == "convex" else -1), _DIRECTIONS[record.slope]
+            sense, slope = _DIRECTIONS[record.curvature], _DIRECTIONS[record.slope]
             why = f"{name} is {' and '.join(filter(None, (record.curvature, record.slope)))}, and its argument is {{}}"
             return _from_parts(term, sense, why, parts, sense * slope, scope, prove)
     return None

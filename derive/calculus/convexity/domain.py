@@ -168,6 +168,8 @@ def _essence(fact: n.Compare | n.Has, scope: Scope) -> n.Compare | n.Has:
                 return essential(numerator)
             case n.Div(numerator, denominator) if scope.signs.interval(numerator).is_always(">"):
                 return essential(denominator)
+            case n.Sum(body, _, _, where) if where and scope.signs.interval(body).is_always(">"):
+                return replace(gap, body=n.ONE)
         return gap if scope.is_affine(gap) or opened(gap) is gap else essential(opened(gap))
 
     return replace(fact, left=essential(fact.left)) if isinstance(fact, n.Compare) else fact

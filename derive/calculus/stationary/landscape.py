@@ -7,12 +7,11 @@ from derive.calculus.branches import HOLDS, needs
 from derive.calculus.derivation import Chain, Step
 from derive.calculus.differentiate import derivative
 from derive.calculus.exact import Exact, Point, cells, distinct, inserted, is_real, places, put_in, shaped, where
-from derive.calculus.signs import conjuncts
 from derive.formula import nodes as n
 from derive.formula.context import Objective
 from derive.formula.nodes import Formula
 from derive.formula.symbolic.scalars import Expr
-from derive.formula.tree import free, names, transform
+from derive.formula.tree import conjuncts, free, names, transform
 
 Values = Mapping[Expr, Expr]  # of the unknowns
 
@@ -22,7 +21,7 @@ class Landscape:
 
     def __init__(self, objective: Objective, constants: Point | None = None) -> None:
         self.objective, self.constants = objective, dict(constants or {})
-        facts = [part for fact in objective.facts for part in conjuncts(fact)]
+        facts = list(conjuncts(objective.facts))
         self.exact = Exact(
             (fact for fact in facts if not self.varies(fact)),
             names(objective.named, *objective.parameters, *objective.definitions, *facts),

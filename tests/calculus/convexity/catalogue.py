@@ -53,6 +53,7 @@ STRICTLY_CONVEX = [
 ]
 
 CONVEX = [
+    r"L(w) = \sum_{i=1}^M (\log \sum_{j: t_j \geq t_i} e^{w^\top x_j} - w^\top x_i)",
     *(name for name in texts() if name != "mlp"),
     r"f(x) = \log \Gamma(x)",
     r"f(x) = \begin{cases} -\log x & x < 1 \\ 1 - x & \text{otherwise} \end{cases}; x > 0",
