@@ -1,6 +1,7 @@
 """`Loss`: the way in to deriving and training. Each method imports the part of the engine that it needs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,6 +15,7 @@ from derive.render.outline import is_unknown
 from derive.results import Convexity, Derivation, Document, Expression, Point, Points
 
 if TYPE_CHECKING:
+    from derive.calculus.convexity.witness import Witness
     from derive.calculus.stationary import Stationary
     from derive.training.trainer import Trainer
 
@@ -67,8 +69,8 @@ class Loss:
         from derive.calculus.convexity import convexity
 
         found = convexity(self.objective)
-        sections = (found.derivation,)
-        return Convexity(self.objective, sections, found.verdict, found.strict, found.witness, found.by_parameter)
+        witness = found.witness and self._with_labels_from_zero(found.witness)
+        return Convexity(self.objective, (found.derivation,), found.verdict, found.strict, witness, found.by_parameter)
 
     def stationary_points(self) -> Points:
         from derive.calculus.stationary import stationary_points
@@ -123,6 +125,18 @@ class Loss:
         from derive.points import evaluated, point
 
         return Derivation(self.objective, (evaluated(self.objective, general, order, point(self.objective, at)),))
+
+    def _with_labels_from_zero(self, witness: "Witness") -> "Witness":
+        """Its data as `compile` takes them."""
+        import numpy as np
+
+        from derive.formula.evaluate import evaluate
+        from derive.training.signature import signature
+
+        labels, data = signature(self.objective).labels, dict(witness.data)
+        for name in labels.keys() & data.keys():
+            data[name] = np.subtract(data[name], int(evaluate(labels[name].first, witness.data))).tolist()
+        return replace(witness, data=data)
 
     def _point(self, found: "Stationary") -> Point:
         return Point(self.objective, (found.derivation,), found.at, found.kind, found.nature, found.conditions)

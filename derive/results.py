@@ -21,9 +21,10 @@ class Expression:
     tree: n.Formula
 
     def to_sympy(self) -> Any:
+        from derive.calculus.matrix_form import with_names_opened
         from derive.formula.symbolic import to_sympy
 
-        return to_sympy(self.tree)
+        return to_sympy(with_names_opened(self.tree))
 
     def latex(self) -> str:
         return printer.latex(self.tree)

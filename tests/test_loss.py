@@ -104,3 +104,47 @@ def test_jupyter_gets_plain_dollars():
 def test_only_text_is_a_loss():
     with pytest.raises(DeriveError, match="from_sympy"):
         Loss(x**2)
+
+
+def test_a_witness_compiles_with_its_labels_from_zero():
+    loss = Loss(r"L(w) = \sum_j \sin(w_{y_j}); y_j \in \{1, \dots, K\}")
+    witness = loss.convexity().witness
+    trainer = loss.compile(**witness.data)
+    values = [trainer.value(**point) for point in (witness.first, witness.second, witness.midpoint)]
+    assert values == pytest.approx(witness.values)
+
+
+def test_names_reach_sympy_in_matrix_style():
+    rows, columns = sp.symbols("M N")
+    matrix, d, w = sp.MatrixSymbol("x", rows, columns), sp.MatrixSymbol("d", rows, 1), sp.MatrixSymbol("w", columns, 1)
+    assert Loss("adaline").gradient().result.to_sympy().expand() == (matrix.T * (matrix * w - d)).expand()
+
+
+def test_the_gradient_of_a_network_in_sympy():
+    values = {"x": [[1, 2]], "y": [[3]], "W_1": [[0.1, 0.2], [0.3, -0.4]], "b_1": [0, 1], "W_2": [[2, -1]], "b_2": [1]}
+    slope = Loss("mlp").gradient().result["W_1"].to_sympy()
+    sizes = dict(zip(sp.symbols("M N H K"), (1, 2, 2, 1), strict=True))
+    entry = slope.subs(sizes)[1, 1].doit()
+    entry = entry.xreplace({symbol: sp.ImmutableMatrix(values[symbol.name]) for symbol in entry.atoms(sp.MatrixSymbol)})
+    expected = Loss("mlp").compile(x=values.pop("x"), y=values.pop("y")).gradient(**values)[0][1, 1]
+    assert float(entry.doit()) == pytest.approx(expected)
+
+
+def test_one_variable_is_differentiated_with_d():
+    assert "d²f/dx²" in str(Loss("f(x) = a x^3").hessian())
+    assert "∂f/∂x" in str(Loss("f(x) = d x^3").gradient())
+    assert "∂f/∂x" in str(CUBIC.gradient())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            r"J(w) = -\sum_i (y_i \log h(x_i) + (1 - y_i) \log(1 - h(x_i))); h(x) = g(w^T x); g(z) = 1/(1 + e^{-z})",
+            "Xᵀ(g(Xw) − y)",
+        ),
+        (r"L(S) = \sum_i x_i^\top S^{-1} x_i; S \succ 0", "−S⁻¹XᵀXS⁻¹"),
+    ],
+)
+def test_textbook_forms(text, expected):
+    assert str(Loss(text).gradient().result).replace(" ", "") == expected.replace(" ", "")

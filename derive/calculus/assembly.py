@@ -9,6 +9,7 @@ from derive.calculus.entries import nest
 from derive.calculus.likeness import kinds, seen, size
 from derive.calculus.matrix_form import matrix_form
 from derive.calculus.narration import Narrator, indices_of
+from derive.calculus.normal import equal
 from derive.calculus.simplify import assuming, is_symmetric
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
@@ -45,7 +46,9 @@ def _symmetric_part(narrator: Narrator, start: Formula, value: Formula, variable
     """(G + Gᵀ)/2"""
     for variable in variables:
         i, j = indices_of(variable)
-        start, value = ((part + substitute(part, {i.name: j, j.name: i})) / 2 for part in (start, value))
+        other, mirrored = (substitute(part, {i.name: j, j.name: i}) for part in (start, value))
+        start = (start + other) / 2
+        value = value if equal(value, mirrored, narrator.objective.facts) else (value + mirrored) / 2
     value = collect(assuming(tidy(value), narrator.objective.facts))
     remark = ("Since ", root(variables[0]), " stays symmetric, only the symmetric part counts:")
     return narrator.chain(start, [Step("Symmetry", value)], *remark)
@@ -58,11 +61,12 @@ def _forms(narrator: Narrator, value: Formula, indices: Sequence[Symbol], axes: 
         value, indices, axes, kept=lambda axis: narrator.alphabet.is_habitual(axis) and axis not in own
     )
     whole = matrix_form(value, indices, axes, narrator.names.shorthand) if indices else by_rows
-    if whole and _is_legible(whole):
-        if by_rows and by_rows != whole and _is_legible(by_rows) and size(by_rows) <= LONGEST_REPEATED:
-            yield Step("Stack the entries", by_rows)
-        yield Step("Matrix form", whole)
-        yield Step("Symmetry", assuming(whole, narrator.objective.facts))
+    if legible := [form for form in (by_rows, whole) if form and _is_legible(form)]:
+        first, last = legible[0], legible[-1]
+        if first != last and size(first) <= LONGEST_REPEATED:
+            yield Step("Stack the entries", first)
+        yield Step("Matrix form", last)
+        yield Step("Symmetry", assuming(last, narrator.objective.facts))
     elif 0 < len(axes) <= 2 and all(axis in _SHORT_AXES for axis in axes):
         yield Step("Entry by entry", _grid(value, indices, axes))
 

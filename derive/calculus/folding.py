@@ -1,10 +1,11 @@
 """Saying a result in the author's names and in standard ones: h for tanh(a), σ(z), the softmax P, one-hot labels Y."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import partial, reduce
 
 from derive.calculus.deltas import Ranges, known_ranges
 from derive.calculus.derivation import Block, Statement, Step, say
+from derive.calculus.differentiate import subject
 from derive.calculus.entries import component, nest, written_out
 from derive.calculus.lettering import Alphabet
 from derive.calculus.likeness import key, kinds, remembered, seen, visit
@@ -68,7 +69,8 @@ class Names:
     def _known(self, formula: Formula) -> Iterator[Step]:
         if kinds(formula).isdisjoint((n.Call, n.Apply)):
             return
-        standard, authors = ([partial(_replaced, p) for p in patterns] for patterns in (_STANDARD, self._patterns))
+        own = (*self._patterns, *_wrappers(formula))
+        standard, authors = ([partial(_replaced, p) for p in patterns] for patterns in (_STANDARD, own))
         changes: list[Callable[[Formula], Step]] = [_opened, *standard, _reflected, *authors]
         for change in changes:
             if (step := change(formula)).formula != formula:
@@ -137,6 +139,15 @@ class Names:
 def _replaced(pattern: Pattern, formula: Formula) -> Step:
     possible = _functions(pattern.found) <= _functions(formula)
     return Step(pattern.rule, rewritten(formula, pattern) if possible else formula)
+
+
+def _wrappers(formula: Formula) -> Iterator[Pattern]:
+    """g(θ · x) = h(x), for each h(x) in the formula: functions of arrays are matched only where they stand."""
+    for part in seen(formula):
+        if isinstance(part, n.Apply) and not part.shape and any(argument.shape for argument in part.arguments):
+            body = reduce(rewritten, _STANDARD, tidy(unfold(part)))
+            if body != part and any(isinstance(base, n.Call | n.Apply) for base, _ in monomial(body).powers):
+                yield Pattern(f"Definition of {subject(part)}", (), body, part)
 
 
 @remembered

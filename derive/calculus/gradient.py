@@ -7,15 +7,14 @@ from typing import NamedTuple, TypeVar
 from derive.calculus.assembly import LONGEST_REPEATED, assemble, fit_one_display
 from derive.calculus.backpropagation import Backpropagation, layers
 from derive.calculus.derivation import Block, Derivation, Statement, Step, say
+from derive.calculus.kinks import has_kinks
 from derive.calculus.likeness import size
 from derive.calculus.narration import Narrator
 from derive.calculus.simplify import is_symmetric
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.context import Objective
-from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Derivative, Formula
-from derive.formula.tree import free, walk
 
 T = TypeVar("T")
 _RATES = ("eta", "alpha", "gamma", "rho", "kappa", "tau")
@@ -60,23 +59,6 @@ def slopes(objective: Objective) -> Slopes:
         narrator.tell(say("At a kink or a jump there is no derivative; the formula takes a slope by convention there."))
     narrator.tell(*_learning_rule(narrator, entries, results))
     return Slopes(Derivation("Gradient", tuple(narrator.blocks), tuple(results)), narrator, tuple(entries))
-
-
-def has_kinks(objective: Objective) -> bool:
-    """Whether the loss follows different formulas in different regions of its parameters."""
-    parts = list(walk(objective.body))
-    blanks = [blank for part in parts if isinstance(part, n.Function) for blank in part.parameters]
-    varying = {symbol.name for symbol in (*objective.parameters, *blanks)}
-    return any(_branches(part) and not varying.isdisjoint(free(part)) for part in parts)
-
-
-def _branches(formula: Formula) -> bool:
-    match formula:
-        case n.Call(name):
-            return FUNCTIONS[name].kink is not None
-        case n.Norm(_, order):
-            return order != n.TWO
-    return isinstance(formula, n.Compare | n.Maximum | n.Minimum)
 
 
 def _learning_rule(

@@ -4,7 +4,8 @@ from itertools import combinations_with_replacement
 
 from derive.calculus.assembly import assemble, fit_one_display
 from derive.calculus.derivation import Derivation, Step, say
-from derive.calculus.gradient import has_kinks, per_objective, slopes
+from derive.calculus.gradient import per_objective, slopes
+from derive.calculus.kinks import has_kinks
 from derive.calculus.narration import MOST_ROWS, Narrator
 from derive.formula import nodes as n
 from derive.formula.context import Objective

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from derive.calculus.collect import LARGEST
-from derive.calculus.entries import new_indices, written_out
+from derive.calculus.entries import component, new_indices, written_out
 from derive.calculus.likeness import kinds, seen, size
 from derive.calculus.monomials import Monomial, Power, monomial, monomials, product, total
 from derive.calculus.tidy import tidy
@@ -47,6 +47,18 @@ def matrix_form(
         return tidy(_Arranger(shorthand, kept).whole(formula, dict(zip(indices, axes, strict=True))))
     except _NoForm:
         return None
+
+
+def with_names_opened(formula: Formula) -> Formula:
+    """A formula in matrix style, with each array that is defined by its entries in matrix style too, if it can be."""
+    match formula:
+        case n.Named(_, n.Array() as body):
+            indices = new_indices(len(body.shape), body)
+            form = matrix_form(component(body, indices), indices, body.shape)
+            return with_names_opened(form) if form else formula
+        case n.Entry() | n.Binder() | n.Derivative():
+            return formula
+    return rebuild(formula, with_names_opened)
 
 
 def _spread(term: Monomial, indices: set[Symbol]) -> list[Monomial]:

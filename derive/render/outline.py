@@ -58,7 +58,8 @@ def outline(derivations: Sequence[Derivation], objective: Objective | None = Non
     formulas = [formula for derivation in derivations for formula in _formulas(derivation.blocks)]
     if objective:
         formulas += [objective.named, *objective.parameters, *objective.definitions, *objective.facts]
-    author = _Author(Letters(*formulas))
+    variable, *others = objective.parameters if objective else (None,)
+    author = _Author(Letters(*formulas, variable=None if others else variable))
     items = list(author.opening(objective)) if objective else []
     for name in dict.fromkeys(part.name for part in walk(*formulas) if isinstance(part, n.Call)):
         if name in CUSTOMARY and author.letters.is_free(CUSTOMARY[name]):

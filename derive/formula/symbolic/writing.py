@@ -6,7 +6,6 @@ uses matrix algebra, `MatrixSymbol`s. Either way their positions count from 0, a
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
 
 import sympy as sp
 from sympy.tensor.array import ArrayComprehension
@@ -27,6 +26,11 @@ def to_sympy(formula: Formula) -> Expr:
     indexed = any(isinstance(part, n.Binder | n.Entry) for part in parts)
     matrices = not indexed or any(isinstance(part, _MATRIX_ALGEBRA) for part in parts)
     return _Writer(matrices, {*free(formula)}).whole(formula)
+
+
+def _tidied(matrix: Expr) -> Expr:
+    """As SymPy's operators would leave it, unless they would try to work out a sum, which can take minutes."""
+    return matrix if matrix.has(sp.Sum, sp.Product) else matrix.doit()
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class _Writer:
                     self.entry(value) * sp.OneMatrix(rows, columns) if value != n.ZERO else sp.ZeroMatrix(rows, columns)
                 )
             case n.MatMul(factors):
-                return reduce(lambda left, right: left * right, map(self.matrix, factors))
+                return _tidied(sp.MatMul(*map(self.matrix, factors)))
             case n.Transpose(operand):
                 return self.matrix(operand).T
             case n.Inverse(operand):
@@ -73,13 +77,14 @@ class _Writer:
             case n.Opaque(name):
                 raise DeriveError(f"SymPy has no expression for the matrix function '{name}'")
             case n.Add(terms) if self.matrices and formula.shape and all(term.shape for term in terms):
-                return reduce(lambda left, right: left + right, map(self.matrix, terms))
+                return _tidied(sp.MatAdd(*map(self.matrix, terms)))
             case n.Neg(operand):
-                return -self.matrix(operand)
+                return _tidied(sp.MatMul(-1, self.matrix(operand)))
             case n.Div(numerator, denominator) if not denominator.shape:
-                return self.matrix(numerator) / self.entry(denominator)
+                return _tidied(sp.MatMul(1 / self.entry(denominator), self.matrix(numerator)))
             case n.Mul(factors) if len(arrays := [factor for factor in factors if factor.shape]) == 1:
-                return sp.Mul(*(self.entry(factor) for factor in factors if not factor.shape)) * self.matrix(arrays[0])
+                scale = sp.Mul(*(self.entry(factor) for factor in factors if not factor.shape))
+                return _tidied(sp.MatMul(scale, self.matrix(arrays[0])))
         place = self._index(), self._index()
         return sp.FunctionMatrix(rows, columns, sp.Lambda(place, self.entry(formula, *place[: len(formula.shape)])))
 
@@ -121,9 +126,25 @@ class _Writer:
                 return sp.Trace(self.matrix(operand))
             case n.Det(operand):
                 return sp.Determinant(self.matrix(operand))
-            case n.Symbol() | n.Grid() | n.MatMul() | n.Transpose() | n.Inverse() | n.Opaque():
+            case n.Transpose(operand):
+                return self._cell(operand, *reversed((*place, 0, 0)[:2]))
+            case n.MatMul(factors):
+                return self._product(factors, *(*place, 0, 0)[:2])
+            case n.Symbol() | n.Grid() | n.Inverse() | n.Opaque():
                 return self.matrix(formula)[(*place, 0, 0)[:2]]
         return self._analysis(formula, place)
+
+    def _cell(self, formula: Formula, row: Expr, column: Expr) -> Expr:
+        return self.entry(formula, *(row, column)[: len(formula.shape)])
+
+    def _product(self, factors: tuple[Formula, ...], row: Expr, column: Expr) -> Expr:
+        first, *rest = factors
+        if not rest:
+            return self._cell(first, row, column)
+        inner = as_matrix(first.shape)[1]
+        position = sp.S.Zero if inner == n.SINGLE else self._index()
+        term = self._cell(first, row, position) * self._product(tuple(rest), position, column)
+        return term if inner == n.SINGLE else sp.Sum(term, (position, 0, self._size(inner) - 1))
 
     def _analysis(self, formula: Formula, place: tuple[Expr, ...]) -> Expr:
         match formula:

@@ -55,8 +55,9 @@ def _repeated(box: Box, times: int) -> Box:
 def _leibniz(body: Box | None, variables: list[Formula], letters: Letters) -> Box:
     """∂²E/∂b∂a, with the variables in the order written; without a body, the operator alone."""
     runs = [_repeated(typeset(variable, letters), len(list(run))) for variable, run in groupby(variables)]
-    above = row(_repeated(_PARTIAL, len(variables)), *([_AFTER_SIGN.reading(""), body] if body else []))
-    below = joined(b.THIN_SPACE.reading(""), (row(_PARTIAL, _AFTER_SIGN.reading(""), run) for run in runs), Level.ATOM)
+    sign = glyph("d") if set(variables) == {letters.variable} and letters.is_free("d") else _PARTIAL
+    above = row(_repeated(sign, len(variables)), *([_AFTER_SIGN.reading(""), body] if body else []))
+    below = joined(b.THIN_SPACE.reading(""), (row(sign, _AFTER_SIGN.reading(""), run) for run in runs), Level.ATOM)
     return replace(b.stacked(above, below), pieces=())
 
 

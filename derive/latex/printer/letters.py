@@ -64,11 +64,12 @@ def _decorated(command: str, box: Box) -> Box:
 class Letters:
     """The names in use in some formulas, which the printer's own notation must keep clear of.
 
-    Without `capitals`, a matrix x stays a bold x, and so reads back under its own name.
+    Without `capitals`, a matrix x stays a bold x, and so reads back under its own name. `variable` is the only
+    variable of a function of one number: derivatives by it are written with d.
     """
 
-    def __init__(self, *formulas: Formula, capitals: bool = True) -> None:
-        self._capitals = capitals
+    def __init__(self, *formulas: Formula, capitals: bool = True, variable: Formula | None = None) -> None:
+        self._capitals, self.variable = capitals, variable
         parts = [owner for part in tree.walk(*formulas) for owner in (part, *tree.bound(part))]
         meanings = [part for part in (*parts, *tree.sizes(*formulas).values()) if isinstance(part, Meaning)]
         self._taken = {_identity(look_of(meaning)) for meaning in meanings}
