@@ -39,7 +39,11 @@ class Binding:
     def layout(self) -> Layout:
         objective = self.signature.objective
         if missing := [name for name in self.signature.needed_sizes if name not in self.values]:
-            raise DeriveError(f"no data fixes {missing[0]}; pass it by name, as in {missing[0]}=4, or give a start")
+            size = missing[0]
+            uses = [f" ({p.name} has shape {described(p)})" for p in objective.parameters if size in inputs(p)]
+            raise DeriveError(
+                f"no data fixes {size}{''.join(uses[:1])}; pass it by name, as in {size}=4, or give a start"
+            )
         shapes = {p.name: tuple(extent(axis, self.values) for axis in p.shape) for p in objective.parameters}
         layout = Layout(shapes)
         if layout.size > MOST_PARAMETERS:

@@ -21,7 +21,7 @@ from derive.training.solvers.choice import Minimiser
 from derive.training.solvers.kinks import texture
 from derive.training.solvers.task import Budget, Task
 from derive.training.solvers.verdict import Outcome, Verdict
-from derive.training.start import Starts
+from derive.training.start import Starts, start_matters
 
 SOLVERS = ("auto", "newton", "lbfgs", *MOST_EPOCHS)
 RESTARTS = 5
@@ -74,7 +74,8 @@ class Compiled:
             if is_free and self._fast and (fit := self._fast.solve(start, run)):
                 return fit
             fit = self._minimise(domain, start, options)
-            return self._restarted(fit, starts, options) if is_random and options.epochs is None else fit
+            is_doubtful = is_random or (not fit.converged and not given and start_matters(self.objective))
+            return self._restarted(fit, starts, options) if is_doubtful and options.epochs is None else fit
 
     def _restarted(self, fit: Fit, starts: Starts, options: Options) -> Fit:
         """The best of a few more random starts, while the work is small and no optimum is confirmed.

@@ -9,6 +9,7 @@ import numpy as np
 
 from derive.calculus.gradient import gradient
 from derive.calculus.hessian import hessian
+from derive.calculus.kinks import is_length
 from derive.errors import LimitError
 from derive.formula import nodes as n
 from derive.formula.context import Objective
@@ -35,7 +36,7 @@ def _flat_at_zero(part: Formula) -> Formula:
     """A norm has slope 0 where it is 0, as |z| has: there, dividing by it gives 0."""
 
     def guarded(divisor: Formula) -> Formula:
-        if isinstance(divisor, n.Norm):
+        if is_length(divisor):
             return n.Cases((divisor, n.Constant("infinity")), (n.Compare(">", divisor, n.ZERO),))
         return rebuild(divisor, guarded) if isinstance(divisor, n.Mul | n.Pow) else divisor
 

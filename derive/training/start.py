@@ -68,8 +68,11 @@ class Starts:
         parts = [part for name, part in self.domain.layout.slices.items() if name not in self.given]
         is_still = [not (np.abs(gradient[part]) > 0).any() for part in parts]
         is_array = [part.stop - part.start > 1 for part in parts]
-        if not parts or not (all(is_still) or any(map(min, is_still, is_array))):
-            return False
-        from derive.calculus.convexity import is_convex
+        return bool(parts) and (all(is_still) or any(map(min, is_still, is_array))) and start_matters(objective)
 
-        return not is_convex(objective)
+
+def start_matters(objective: Objective) -> bool:
+    """Whether another start may lead to a better optimum."""
+    from derive.calculus.convexity import is_convex
+
+    return not is_convex(objective)

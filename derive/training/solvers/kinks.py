@@ -6,24 +6,18 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
+from derive.calculus.kinks import as_dot_product, carriers, is_kink, is_length
 from derive.formula import nodes as n
 from derive.formula.context import Objective
-from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import free, fresh, names, root, transform, walk
 from derive.training.problem import Array, Bounds, Vector
 from derive.training.solvers.task import Texture
 
 
-def _variables(objective: Objective) -> set[str]:
-    """The names that can carry a parameter: its own, and those of the arguments of the author's functions."""
-    arguments = [symbol for part in walk(objective.body) if isinstance(part, n.Function) for symbol in part.parameters]
-    return {symbol.name for symbol in (*objective.parameters, *arguments)}
-
-
 @lru_cache(maxsize=256)
 def texture(objective: Objective) -> Texture:
-    variables = _variables(objective)
+    variables = carriers(objective)
     parts = [part for part in walk(_without_norms(objective.body)) if variables & free(part).keys()]
 
     def is_curved(part: Formula) -> bool:
@@ -32,17 +26,9 @@ def texture(objective: Objective) -> Texture:
                 return not variables.isdisjoint(free(denominator))
             case n.Pow(exponent=n.Number(value)):
                 return value < 0
-        return isinstance(part, n.Pow | n.Call | n.Inverse) and not _is_kink(part)
+        return isinstance(part, n.Pow | n.Call | n.Inverse) and not is_kink(part)
 
-    return (
-        "smooth" if not any(map(_is_kink, parts)) else "kinked" if any(map(is_curved, parts)) else "polynomial pieces"
-    )
-
-
-def _is_kink(formula: Formula) -> bool:
-    if isinstance(formula, n.Call):
-        return FUNCTIONS[formula.name].kink is not None
-    return isinstance(formula, n.Compare | n.Maximum | n.Minimum | n.Norm)
+    return "smooth" if not any(map(is_kink, parts)) else "kinked" if any(map(is_curved, parts)) else "polynomial pieces"
 
 
 def _without_norms(body: Formula) -> Formula:
@@ -50,13 +36,11 @@ def _without_norms(body: Formula) -> Formula:
 
     def rewrite(part: Formula) -> Formula:
         match part:
-            case n.Pow(n.Norm(operand, n.TWO), n.TWO):
-                return n.Dot(operand, operand) if operand.shape else operand**2
             case n.Norm(operand, n.ONE):
                 return _over_entries(n.Sum, operand)
             case n.Norm(operand, n.Constant("infinity")):
                 return _over_entries(n.Maximum, operand)
-        return part
+        return as_dot_product(part)
 
     return transform(body, rewrite)
 
@@ -118,7 +102,7 @@ def rounded(objective: Objective) -> tuple[Objective, str]:
 
     The edge of the semidefinite matrices is rounded off likewise, by a barrier.
     """
-    variables, width = _variables(objective), fresh(names(objective.body, *objective.parameters), "ab")
+    variables, width = carriers(objective), fresh(names(objective.body, *objective.parameters), "ab")
 
     def magnitude(square: Formula) -> Formula:
         return n.call("sqrt", square + width**2)
@@ -135,6 +119,8 @@ def rounded(objective: Objective) -> tuple[Objective, str]:
                 return (a + b + (1 if name == "max" else -1) * magnitude((a - b) ** 2)) / 2
             case n.Norm(z, n.TWO):
                 return magnitude(n.Dot(z, z) if z.shape else z**2)
+            case n.Call("sqrt", (square,)) if is_length(part):
+                return magnitude(square)
             case n.Maximum(body, index, axis, where) | n.Minimum(body, index, axis, where):
                 softness = width if isinstance(part, n.Maximum) else -width
                 return softness * n.call("log", n.Sum(n.call("exp", body / softness), index, axis, where))

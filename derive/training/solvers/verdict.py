@@ -97,6 +97,11 @@ def _probe(task: Task, model: Model, direction: Vector, tolerance: float) -> tup
             lowest, best, trend = value, point, "falls"
         elif np.isnan(value) or (point != wanted).any():
             return "falls" if trend == "falls" else "blocked", best
-        elif value > lowest + tolerance:
+        elif value > lowest + tolerance and not _is_noise(task, point, direction):
             return "falls" if trend == "falls" else "rises", best
     return trend, best
+
+
+def _is_noise(task: Task, point: Vector, direction: Vector) -> bool:
+    """A smooth loss that seems higher where it does not slope upwards has lost its digits, as √(1 + x²) + x does."""
+    return task.texture == "smooth" and bool(task.problem.value_and_gradient(point)[1] @ direction <= 0)

@@ -113,3 +113,17 @@ def test_many_variables_are_verified_without_a_hessian():
     c = np.linspace(1, 3, 2000)
     fit = fitted(r"f(x) = \sum_k (e^{x_k} - c_k x_k)", "lbfgs", c=c)
     np.testing.assert_allclose(fit.params["x"], np.log(c), atol=1e-9)
+
+
+@pytest.mark.parametrize("length", [r"\|W_j\|", r"\sqrt{\sum_k W_{jk}^2}"])
+def test_group_lasso_from_zero(length):
+    y = np.array([[3, 4], [0.3, 0.4]])
+    text = rf"L(W) = \frac{{1}}{{2}} \|W - Y\|_F^2 + \sum_j {length}"
+    np.testing.assert_array_equal(Loss(text).compile(Y=y).gradient(0 * y), -y)
+    np.testing.assert_allclose(fitted(text, "smoothing", Y=y).params["W"], [[2.4, 3.2], [0, 0]], atol=1e-6)
+
+
+def test_a_mixture_leaves_its_symmetric_start():
+    text = r"L(p, a, b) = -\sum_i \log(p e^{-(x_i - a)^2 / 2} + (1 - p) e^{-(x_i - b)^2 / 2}); 0 < p < 1"
+    found = fitted(text, "newton", x=[-4.5, -3.5, 5, 6, 7]).params
+    assert sorted([found["a"], found["b"]]) == pytest.approx([-4, 6])

@@ -40,6 +40,8 @@ def test_a_minimum_is_reached(text, start, value):
         "f(x) = x",
         "f(x) = x^3",
         r"f(x) = -\log x",
+        r"f(x) = \sqrt{1 + x^2} + x",
+        r"f(x) = x - \sqrt{x^2 - 1}; x > 1",
         r"f(x) = \frac{1}{1 + x^2}",
         "f(x, y) = x y",
         "f(x, y) = e^{x + y} + (x - y)^2",
