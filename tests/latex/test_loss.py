@@ -1,0 +1,213 @@
+"""Losses as authors type them are read as meant, and bad input gets one message that points at the place."""
+
+import numpy as np
+import pytest
+from numpy import exp, log, tanh
+from numpy.linalg import norm
+from scipy.special import expit, gammaln, logsumexp, ndtr, softmax
+
+from derive import DeriveError, Loss
+from derive.errors import NotationError
+from derive.formula.evaluate import evaluate
+from derive.latex.loss import read_loss
+from derive.latex.read import read
+
+normal = np.random.default_rng(0).normal
+X, T, y, t = normal(size=(6, 4)), normal(size=(6, 3)), normal(size=6), exp(normal(size=6))
+w, c, v = normal(size=4), normal(size=3), normal(size=2)
+W, U, V, A = normal(size=(3, 4)), normal(size=(2, 4)), normal(size=(3, 2)), normal(size=(4, 4))
+S = A @ A.T + np.eye(4)
+signs, bits, labels = np.sign(y), (y > 0) * 1, np.arange(6) % 3
+z, one_hot = X @ w, np.eye(3)[labels]
+
+SQUARES = ((y - z) ** 2).sum()
+LOGISTIC = np.logaddexp(0, -signs * z).sum()
+CROSS_ENTROPY = -(one_hot * log(softmax(X @ W.T, axis=1))).sum()
+
+
+def value(text, **values):
+    loss = Loss(text)
+    parameters = [values.pop(parameter.name) for parameter in loss.objective.parameters]
+    return loss.compile(**values).value(*parameters)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"E(\mathbf{w}) = \sum_{j=1}^{M} e_j^2; \quad e_j = y_j - \mathbf{w} \cdot \mathbf{x}_j",
+        r"J(w) = \sum_{i=1}^m (h_w(x^{(i)}) - y^{(i)})^2 \text{ where } h_w(x) = w^T x",
+        r"RSS(w) = \sum_{i=1}^N \Big(y_i - \sum_{j=1}^p x_{ij} w_j\Big)^2",
+        r"E(\mathbf{w}) = \sum_{n=1}^N \{ y_n - \mathbf{w}^{\mathrm{T}} \mathbf{x}_n \}^2",
+        r"\mathrm{SSE}(\vec{w}) = \sum\limits_{i=1}^{n} (\vec{w} \cdot \vec{x}_i - y_i)^2.",
+        r"\mathcal{L}(\boldsymbol w) = \sum_i |y_i - \langle \boldsymbol w, \boldsymbol x_i \rangle|^2",
+        r"L(w) = (y - Xw)^T (y - Xw)",
+        r"L(w) = (y - Xw)'(y - Xw)",
+        r"L(w) = ||y - Xw||^2_2",
+        r"L(w) = y^\top y - 2 w^\top X^\top y + w^\top X^\top X w",
+        r"L(w) = \sum_{i=1}^n (y_i - (Xw)_i)^2",
+        "L(w) = ∑_{i=1}^n (y_i − w·x_i)²",
+        "L(w) = \\sum_i r_i^2 % residuals\r\nr_i = y_i\u00a0- w^\\top x_i",
+        r"\begin{align} L(w) &= \sum_i \ell(y_i, \hat y_i) \\ \ell(a, b) &= (a-b)^2 \\ \hat y_i &= w^T x_i \end{align}",
+    ],
+)
+def test_spellings_of_least_squares(text):
+    matrix = "X" if "X" in text else "x"
+    assert value(text, w=w, y=y, **{matrix: X}) == pytest.approx(SQUARES)
+
+
+# fmt: off
+AUTHORS = {
+    "intercept beside its vector": (
+        r"R(\beta_0, \beta) = \sum_{i=1}^N (y_i - \beta_0 - \sum_{j=1}^p x_{ij}\beta_j)^2 + \lambda \sum_j |\beta_j|",
+        {"beta_0": 1, "beta": w, "x": X, "y": y, "lambda_": 2}, ((y - 1 - z) ** 2).sum() + 2 * norm(w, 1)),
+    "ones": (r"L(w, b) = \|Xw + b\mathbf{1} - y\|^2", {"w": w, "b": 2, "X": X, "y": y}, ((z + 2 - y) ** 2).sum()),
+    "weights": (
+        r"S(\boldsymbol\beta) = \sum_{i=1}^n w_i (y_i - \mathbf{x}_i^\top \boldsymbol\beta)^2, \quad w_i > 0",
+        {"beta": w, "w": t, "x": X, "y": y}, t @ (y - z) ** 2),
+    "generalised least squares": (
+        r"Q(\beta) = (y - X\beta)' \Omega^{-1} (y - X\beta); \Omega \succ 0",
+        {"beta": w, "X": X, "y": y, "Omega": np.diag(t)}, ((y - z) ** 2 / t).sum()),
+    "nested functions": (
+        r"J(\theta) = -\sum_{i=1}^m \left[ y^{(i)} \log h_\theta(x^{(i)}) + (1-y^{(i)}) \log(1 - h_\theta(x^{(i)}))"
+        r"\right]; h_\theta(x) = g(\theta^T x); g(z) = \frac{1}{1+e^{-z}}",
+        {"theta": w, "x": X, "y": bits}, LOGISTIC),
+    "where and and": (
+        r"E(\mathbf{w}) = -\sum_{n=1}^N \{ t_n \ln y_n + (1-t_n)\ln(1-y_n) \} \text{ where } y_n = \sigma(a_n)"
+        r"\text{ and } a_n = \mathbf{w}^T \phi_n; \sigma(a) = 1/(1+\exp(-a))",
+        {"w": w, "phi": X, "t": bits}, LOGISTIC),
+    "entrywise functions": (
+        r"J(\theta) = -y^T \log(h) - (1-y)^T\log(1-h); h = g(X\theta); g(z) = \frac{1}{1+e^{-z}}",
+        {"theta": w, "X": X, "y": bits}, LOGISTIC),
+    "probit": (
+        r"L(\beta) = -\sum_{i=1}^n [y_i \ln \Phi(x_i'\beta) + (1-y_i)\ln(1-\Phi(x_i'\beta))]",
+        {"beta": w, "x": X, "y": bits}, -log(ndtr(signs * z)).sum()),
+    "positive part": (
+        r"L(w) = \frac1n\sum_{i=1}^n [1 - y_i w^\top x_i]_+", {"w": w, "x": X, "y": signs},
+        np.maximum(0, 1 - signs * z).mean()),
+    "offset and factorial": (
+        r"\ell(\beta) = \sum_{i=1}^n (\mu_i - y_i \log \mu_i + \log y_i!), \quad \mu_i = t_i \exp(x_i^T \beta)",
+        {"beta": w, "x": X, "y": labels, "t": t}, (t * exp(z) - labels * (log(t) + z) + gammaln(labels + 1)).sum()),
+    "risk sets": (
+        r"\ell(\beta) = \sum_{i=1}^n \delta_i (\log \sum_{j: t_j \ge t_i} \exp(\beta^\top x_j) - \beta^\top x_i)",
+        {"beta": w, "x": X, "t": t, "delta": bits}, bits @ ([logsumexp(z[t >= own]) for own in t] - z)),
+    "pairs": (
+        r"L(\theta) = \sum_{i<j} n_{ij} \log(1 + e^{\theta_j - \theta_i})", {"theta": w, "n": A},
+        np.triu(A * np.logaddexp(0, w - w[:, None]), 1).sum()),
+    "a label as an index": (
+        r"L(W) = -\sum_{i=1}^N \log \frac{\exp(w_{y_i}^\top x_i)}{\sum_{c=1}^C \exp(w_c^\top x_i)}",
+        {"W": W, "x": X, "y": labels}, CROSS_ENTROPY),
+    "an indicator": (
+        r"J(\theta) = -\sum_{i=1}^m \sum_{k=1}^K 1\{y_i = k\} \log \frac{\exp(\theta_k^\top x_i)}"
+        r"{\sum_{j=1}^K \exp(\theta_j^\top x_i)}; y_i \in \{1, \dots, K\}",
+        {"theta": W, "x": X, "y": labels}, CROSS_ENTROPY),
+    "softmax": (
+        r"L(W) = -\sum_{i=1}^n \mathbf{y}_i^\top \log \mathrm{softmax}(W \mathbf{x}_i)",
+        {"W": W, "x": X, "y": one_hot}, CROSS_ENTROPY),
+    "a network in matrices": (
+        r"L(U, V) = \|Y - \tanh(X U) V\|_F^2", {"U": U.T, "V": V.T, "X": X, "Y": T},
+        ((T - tanh(X @ U.T) @ V.T) ** 2).sum()),
+    "a network in indices": (
+        r"E(w, v) = \sum_p \sum_k (t_{pk} - \sum_j v_{kj} h_{pj})^2; h_{pj} = \sigma(\sum_i w_{ji} x_{pi});"
+        r"\sigma(z) = (1+e^{-z})^{-1}",
+        {"w": U, "v": V, "x": X, "t": T}, ((T - expit(X @ U.T) @ V.T) ** 2).sum()),
+    "a network with numbered layers": (
+        r"L(W^{(1)}, w^{(2)}) = \sum_{i=1}^m (y^{(i)} - w^{(2)} \cdot \mathrm{ReLU}(W^{(1)} x^{(i)}))^2",
+        {"W_1": U, "w_2": v, "x": X, "y": y}, ((y - np.maximum(X @ U.T, 0) @ v) ** 2).sum()),
+    "rows of the factors": (
+        r"L(U, V) = \sum_{i,j} (r_{ij} - u_i^\top v_j)^2 + \|U\|_F^2", {"U": U, "V": W, "r": V.T},
+        ((V.T - U @ W.T) ** 2).sum() + (U**2).sum()),
+    "a mixture": (
+        r"L(\mu) = -\sum_{n=1}^N \ln \sum_{k=1}^K \pi_k \exp(-\|x_n - \mu_k\|^2); x_n \in \mathbb{R}^D",
+        {"mu": W, "x": X, "pi": exp(c)}, -logsumexp(c - ((X[:, None] - W) ** 2).sum(axis=2), axis=1).sum()),
+    "groups": (r"L(W) = \sum_{j=1}^p \|W_{j,:}\|_2", {"W": W}, norm(W, axis=1).sum()),
+    "a determinant between bars": (
+        r"L(\mu, \Sigma) = n \log|\Sigma| + \sum_{i=1}^n (x_i-\mu)^\top \Sigma^{-1} (x_i-\mu); \Sigma \succ 0",
+        {"mu": w, "Sigma": S, "x": X}, 6 * log(np.linalg.det(S)) + np.trace((X - w) @ np.linalg.solve(S, (X - w).T))),
+    "a product": (
+        r"L(\theta) = \prod_{i=1}^n \theta^{x_i} (1-\theta)^{1-x_i}; \theta \in (0,1)", {"theta": 0.3, "x": bits},
+        np.where(bits, 0.3, 0.7).prod()),
+    "a curve": (
+        r"E(a, \omega) = \sum_{k=1}^n (y_k - f(t_k))^2 \text{ with } f(t) = a \sin(\omega t)",
+        {"a": 2, "omega": 3, "t": t, "y": y}, ((y - 2 * np.sin(3 * t)) ** 2).sum()),
+    "an axis from 0": (r"p(\mathbf{w}) = \sum_{j=0}^M w_j x^j", {"w": w, "x": 2}, np.polyval(w[::-1], 2)),
+    "neighbours": (r"F(u) = \sum_{i=1}^{n-1} |u_{i+1} - u_i|", {"u": y}, norm(np.diff(y), 1)),
+    "a maximum": (r"f(x) = \max_i |a_i^\top x - b_i|", {"x": w, "a": X, "b": y}, norm(z - y, np.inf)),
+    "Unicode": ("f(x, λ) = √(1 + x²) + 2×λ⁴ − π x/4", {"x": 4, "lambda_": 2}, 17**0.5 + 32 - np.pi),
+    "Euler's number and an error": (r"E(e) = \frac{1}{2} \sum_j e_j^2", {"e": w}, w @ w / 2),
+    "a number before a bracket": (r"f(y) = \eta(y - 1); \eta = 2", {"y": 5}, 8),
+    "the order of indices": (r"f(a) = \sum_i \sum_j (a_{ij} - a_{ji})^2", {"a": A}, ((A - A.T) ** 2).sum()),
+    "a short sum": (r"f(x) = \sum_{j=1}^3 x_j", {"x": c}, c.sum()),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize(("text", "values", "expected"), AUTHORS.values(), ids=AUTHORS)
+def test_a_loss_is_read_as_meant(text, values, expected):
+    assert value(text, **values) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "values", "expected"),
+    [
+        ("f'(x)", "f(x) = x^3", {"x": 2}, 12),
+        (r"\frac{dL}{dw}", "L = w^3", {"w": 2}, 12),
+        (r"\frac{\partial E}{\partial w_k}", r"E = \sum_{i=1}^N w_i^2", {"w": w, "N": 4, "k": 2}, 2 * w[1]),
+        ("X^T X", r"X \in \mathbb{R}^{6 \times 4}", {"X": X}, X.T @ X),
+        (r"U^\top H U", r"U \in \mathbb{R}^{4 \times 2}", {"U": U.T, "H": A}, U @ A @ U.T),
+    ],
+)
+def test_derivatives_and_transposes_survive(text, given, values, expected):
+    np.testing.assert_allclose(np.array(evaluate(read(text, given).formula, values), dtype=float), expected)
+
+
+def test_names_in_python():
+    objective = read_loss(r"L(\boldsymbol{\beta}, b_1) = \lambda \sum_j (\hat{y}_j - b_1 - \beta^\top x^{(j)})^2")
+    ranks = {symbol.name: len(symbol.shape) for symbol in (*objective.parameters, *objective.data.values())}
+    assert ranks == {"beta": 1, "b_1": 0, "lambda_": 0, "y_hat": 1, "x": 2}
+
+
+def test_a_default_stays_a_symbol():
+    text = r"f(x) = \lambda x; \lambda = \frac{1}{2}"
+    assert (value(text, x=4), value(text, x=4, lambda_=3)) == (2, 12)
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "cause"),
+    [
+        ("f(x) = w(x+1", "(", "never closed"),
+        ("f(x) = x + 1)", ")", ")"),
+        (r"f(x) = x^2 + \foo{x}", r"\foo", "unknown command"),
+        ("x^2", "x^2", "name and parameters"),
+        (r"L(w) = \sum_j (y_j - w x_k)^2", "k", "loose"),
+        (r"L(w) = \log \rho(w)", r"\rho", "not defined"),
+        (r"L(w) = \epsilon - \varepsilon w", r"\varepsilon", "rename"),
+        (r"L(w) = X w; X \in \mathbb{R}^{m \times n}; w \in \mathbb{R}^n", "X w", "must be a number"),
+        (r"L(w) = w^\top v; w \in \mathbb{R}^2; v \in \mathbb{R}^3", r"w^\top v", "3"),
+        ("L(w) = a; a = w; a = 2w", "a", "twice"),
+        ("L(w) = a; a = b + w; b = a", "a", "itself"),
+        ("L(w) = w^2; w + 1", "w + 1", "states nothing"),
+    ],
+)
+def test_bad_input_is_pointed_at(text, place, cause):
+    with pytest.raises(NotationError) as caught:
+        read_loss(text)
+    start, end = caught.value.span
+    heading, line, carets = str(caught.value).split("\n")
+    assert text[start:end] == place
+    assert heading.startswith(f"line 1, column {start + 1}: ") and cause in caught.value.reason
+    assert line[carets.index("^") : len(carets)] == place
+
+
+def test_a_later_line_is_counted():
+    with pytest.raises(NotationError, match="line 2, column 7"):
+        read_loss("L(w) = e^2\ne = w \\foo")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "no formula"), ("adalin", "Did you mean adaline"), ("f(x) = " + "(" * 500 + "x" + ")" * 500, "deep")],
+    ids=["empty", "near miss", "nested"],
+)
+def test_what_is_no_loss(text, cause):
+    with pytest.raises(DeriveError, match=cause):
+        read_loss(text)
