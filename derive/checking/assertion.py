@@ -1,18 +1,27 @@
 """Was a failing relation asserted as an identity? Only structure can say yes; prose and doubt can only say no."""
 
 import re
-from dataclasses import replace
+from collections import Counter
 
 from derive.checking import mending
 from derive.checking.finding import EQUATION, Finding, Setting
 from derive.checking.hypotheses import rescue
 from derive.checking.scope import Scope
-from derive.checking.traits import indices_in, is_constant, is_literal, is_worked, states_a_rule, symbols, unknown
+from derive.checking.traits import (
+    has_branches,
+    indices_in,
+    is_constant,
+    is_literal,
+    is_worked,
+    states_a_rule,
+    symbols,
+    unknown,
+)
 from derive.checking.trial import Trial
 from derive.errors import ShapeError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.tree import bound, free, sizes, walk
+from derive.formula.tree import bound, children, free, sizes, walk
 from derive.latex.printer import text
 
 _MOST_PENALTY = 2.4  # a reading that strains the notation more than this raises no alarm
@@ -45,7 +54,7 @@ def failure(trial: Trial, scope: Scope, setting: Setting) -> Finding:
     grounds = _grounds(trial, setting)
     if "assumed" in setting.cues and not setting.insisted and not (grounds and symbols(claim)):
         return EQUATION
-    doubts = _doubts(trial, scope) + [f"nothing defines {name}" for name in sorted(trial.reading.run.implied)]
+    doubts = _doubts(trial, scope) + _doubts_about_dependence(trial)
     edit = None if doubts else mending.small_edit(trial, setting)
     if not grounds and not edit:
         return EQUATION
@@ -96,7 +105,22 @@ def _doubts(trial: Trial, scope: Scope) -> list[str]:
     """The guesses in the reading, any of which forbids an alarm."""
     run, unread = trial.reading.run, sorted(trial.search.survey.labels & scope.unread)
     doubts = [*run.doubts, *(f"the definition of {name} could not be read" for name in unread)]
+    defined = Counter(name for name, _ in {(definition.head.text, definition.body) for definition in run.used})
+    doubts += [f"{name} has had two definitions" for name, count in sorted(defined.items()) if count > 1]
     return doubts + ["the shapes of its symbols had to be guessed"] * (not run.faults and run.penalty > _MOST_PENALTY)
+
+
+def _doubts_about_dependence(trial: Trial) -> list[str]:
+    """Leibniz notation does not say what depends on what, nor what is held fixed."""
+    implied = trial.reading.run.implied
+    doubts = [f"nothing defines {name}" for name, is_function in implied.items() if len(implied) > 1 or not is_function]
+    named = [
+        part
+        for part in walk(trial.claim.right)
+        if isinstance(part, n.Derivative) and isinstance(part.variable, n.Named)
+    ]
+    is_nested = any(a.body == b.body and a.variable in walk(*children(b.variable)) for a in named for b in named)
+    return doubts + ["it does not say what is held fixed"] * is_nested
 
 
 def _obstacle(trial: Trial, scope: Scope) -> str:
@@ -117,7 +141,7 @@ def _obstacle(trial: Trial, scope: Scope) -> str:
     extra = right - left if is_worked(claim.left) else left - right if is_worked(claim.right) else left ^ right
     if extra := extra - indices_in(claim).keys() - sizes(claim).keys():
         return f"{min(extra)} stands on one side only and has no definition"
-    is_on_a_branch = trial.evidence.sometimes and not indices_in(claim).keys() - (left & right)
+    is_on_a_branch = trial.evidence.sometimes or has_branches(claim.left) > has_branches(claim.right)
     return "it holds in some cases; a condition may be missing" if is_on_a_branch else ""
 
 

@@ -7,6 +7,7 @@ from derive.checking.finding import EQUATION, Finding, Setting
 from derive.checking.mending import slip
 from derive.checking.scope import FRESH, Scope
 from derive.checking.suggest import mend
+from derive.checking.traits import is_constant
 from derive.checking.trial import Trial, put_to_test
 from derive.latex.context import Context, Definition
 from derive.latex.printer import latex
@@ -120,7 +121,10 @@ class Judge:
             )
         adds = particular.reading.run.used.keys() != trial.reading.run.used.keys() or self.setting.rewrites
         is_near = all(self.scope.is_recent(value, FRESH) for value in self._values(particular))
-        if particular.outcome == "fails" and stated.text == "=" and adds and is_near:
+        is_worked_instance = not self._values(particular) or any(
+            map(is_constant, (trial.claim.left, trial.claim.right))
+        )
+        if particular.outcome == "fails" and stated.text == "=" and adds and is_near and is_worked_instance:
             found = failure(particular, self.scope, self.setting)
             return found if found.verdict == "wrong" else finding
         return finding
@@ -139,7 +143,8 @@ class Judge:
         scope, premises = self.scope, self._premises(stated)
         is_bound = not Survey([stated], scope.context).labels.isdisjoint(scope.bindings | scope.shelved)
         trial = None
-        for chosen in [[]] * is_bound + [premises] * bool(premises) + [premises[:1]] * (len(premises) > 1):
+        attempts = [premises[:0]] * is_bound + [premises] * bool(premises) + [premises[:1]] * (len(premises) > 1)
+        for chosen in attempts:
             trial = put_to_test(stated, scope.particular if is_bound else scope.context, chosen)
             if trial.outcome == "holds" or (chosen and trial.outcome == "fails"):
                 break

@@ -9,13 +9,13 @@ from derive.calculus.matrix_form import matrix_form
 from derive.calculus.simplify import simplify
 from derive.checking.finding import Setting
 from derive.checking.suggest import mend
-from derive.checking.traits import is_literal, is_worked, symbols
+from derive.checking.traits import is_literal, is_worked, symbols, unknown
 from derive.checking.trial import Trial
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.compare import holds
 from derive.formula.nodes import Compare, Formula
-from derive.formula.tree import free, unfold
+from derive.formula.tree import free, sizes, unfold
 from derive.latex.binders import AS_WRITTEN
 from derive.latex.printer import latex
 
@@ -36,7 +36,11 @@ def small_edit(trial: Trial, setting: Setting) -> Remedy | None:
     if edit is None:
         return None
     new = replace(claim, right=edit.formula) if edit.side == "right" else replace(claim, left=edit.formula)
-    if symbols(new) < symbols(claim) and size(new) < size(claim) and not (setting.rewrites or is_worked(claim)):
+    if not unknown(new) == unknown(claim.left) == unknown(claim.right):
+        return None  # a relation between different functions is a statement about them
+    if sizes(new).keys() - sizes(claim).keys():
+        return None
+    if symbols(new) < symbols(claim) and size(new) < size(claim) and not setting.rewrites:
         return None  # the symbol that it drops may be what makes the equation true
     return edit.sentence, latex(new.right if edit.side == "right" else new)
 

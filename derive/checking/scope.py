@@ -14,6 +14,7 @@ from derive.latex.context import (
     INDEX_LETTERS,
     ONE,
     ZERO,
+    Axis,
     Context,
     Declaration,
     Definition,
@@ -22,6 +23,7 @@ from derive.latex.context import (
     quality,
     signature,
 )
+from derive.latex.declarations import declared_by, learn
 from derive.latex.read import sound
 from derive.latex.statements import Statement, statements
 from derive.latex.survey import Survey
@@ -33,7 +35,8 @@ FRESH = 2
 RECENT = 8  # a definition that nothing has confirmed for this many displays may be out of date
 FORGOTTEN = 12  # what is said about a name that goes unmentioned this long lapses
 MOST_PREMISES = 8
-_RANKS = {"scalar": 0, "integer": 0, "vector": 1, "ones vector": 1, "row vector": 2, "matrix": 2}
+_SQUARE = {"square", "symmetric", "positive definite", "positive semidefinite", "invertible"}
+_RANKS = {"random variable": 0, "scalar": 0, "integer": 0, "vector": 1, "ones vector": 1, "row vector": 2, "matrix": 2}
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Scope:
     mentioned: dict[str, int] = field(default_factory=dict)
     confirmed: dict[Definition, int] = field(default_factory=dict)
     declared: dict[str, int] = field(default_factory=dict)  # when each shape was last stated or borne out
+    stated: dict[str, int] = field(default_factory=dict)  # when each shape was last stated
     supposed: dict[Syntax, int] = field(default_factory=dict)  # when each bound was stated
     vague: set[str] = field(default_factory=set)  # names of which the text says more than could be read
     unread: set[str] = field(default_factory=set)  # names with a definition that could not be read
@@ -134,7 +138,8 @@ class Scope:
 
     def is_fresh(self, name: str) -> bool:
         """Whether a name's shape has just been stated or borne out."""
-        return name in self.pinned or self.time - self.declared.get(name, self.time) <= FRESH
+        is_fresh = self.time - self.declared.get(name, self.time) <= FRESH
+        return name in self.pinned or (is_fresh and self.time - self.stated.get(name, self.time) <= RECENT)
 
     def is_recent(self, definition: Definition, age: int = RECENT) -> bool:
         return definition.head.text in self.pinned or self.time - self.confirmed.get(definition, self.time) <= age
@@ -148,7 +153,7 @@ class Scope:
         for statement in sound(latex, by_line=True):
             if not statement.relations:
                 raise statement.sides[0].error("this states nothing; a relation such as = or > is missing")
-            self.context = self.context.learn(statement, origin)
+            self.context = learn(self.context, statement, origin)
             self.pinned |= {name for side in statement.sides for name in Survey([side], Context()).labels}
 
     def define(self, definition: Definition, is_particular: bool = False) -> None:
@@ -161,7 +166,7 @@ class Scope:
             self.context = replace(self.context, declarations={**self.context.declarations, name: ()})
         shared = tuple(each for each in self.context.assumptions if name not in each.names or len(_subjects(each)) < 2)
         self.context = replace(self.context, assumptions=shared)
-        if definition.parameters is None and (is_particular or is_value):
+        if not has_symbols or (definition.parameters is None and (is_particular or is_value)):
             self.bindings[name] = definition
         else:
             self.context = self.context.define(definition)
@@ -186,7 +191,7 @@ class Scope:
         stated = node("relation", left, right, text=relation)
         if relation != "=" and all(_is_simple(side) for side in (left, right)):
             others = tuple(each for each in self.context.assumptions if not self._supersedes(stated, each))
-            self.context = replace(self.context, assumptions=others).learn(Statement((left, right), (relation,)))
+            self.context = learn(replace(self.context, assumptions=others), Statement((left, right), (relation,)))
             self.supposed |= {each: self.time for each in self.context.assumptions if each not in others}
         else:
             kept = [each for each in self.premises if each.relation.parts[0] != left]
@@ -199,14 +204,15 @@ class Scope:
     def declare(self, statement: Statement) -> bool:
         """Learn a statement if it is a declaration. A new shape for a name ends its old definition."""
         try:
-            declared = self.context.read_declaration(statement)
+            declared = declared_by(self.context, statement)
         except NotationError:
             return False
         if declared is None:
             return False
         for name, declarations in declared.declarations.items():
             old = self.context.declarations.get(name, ())
-            self.confirm((), [name] * (declarations is not old))
+            if declarations is not old:
+                self.declared[name] = self.stated[name] = self.time
             if declarations is not old and statement.relations[0] != "=" and self._is_reused(name, old, declarations):
                 self.forget(name)
         subjects = {each.text for each in listed(statement.sides[0])}
@@ -218,7 +224,7 @@ class Scope:
         self.context = replace(
             self.context, assumptions=tuple(each for each in self.context.assumptions if each not in older)
         )
-        self.context = self.context.read_declaration(statement) or declared
+        self.context = declared_by(self.context, statement) or declared
         return True
 
     def _is_reused(self, name: str, old: tuple[Declaration, ...], new: tuple[Declaration, ...]) -> bool:
@@ -234,7 +240,11 @@ class Scope:
             return
         name, kind = head.text, description.kind
         self.vague = self.vague | {name} if description.unread else self.vague - {name}
-        if kind == "function":
+        if kind == "sigmoid" and name not in self.particular.definitions:
+            parameter, body = statements(r"z = \frac{1}{1 + e^{-z}}")[0].sides
+            self.bindings[name] = Definition(head.holding(), (parameter,), body, Context())
+            self.confirm([self.bindings[name]], ())
+        elif kind == "function":
             definition = self.particular.definitions.get(name)
             if definition and self.time - self.confirmed.get(definition, self.time) > 2:
                 self.forget(name)
@@ -242,6 +252,9 @@ class Scope:
                 self.context = self.context.declare_function(name, arguments or ())
         elif kind in _RANKS and not arguments:
             self._shape(head, kind, description.sizes)
+        stated = self.context.declarations.get(name, ())
+        if description.qualities & _SQUARE and any(len(set(each.axes)) > 1 for each in stated if not each.head.parts):
+            self.context = self.context.declare(Declaration(head, (None, None)))  # it was m × n: this is another matrix
         qualities = description.qualities | {"random"} if kind == "random variable" else description.qualities
         for each in sorted(qualities | ({"integer"} if kind == "integer" else set())) if not arguments else ():
             if each in ("positive", "nonnegative"):
@@ -262,12 +275,10 @@ class Scope:
         axes: list[Axis] = [(ONE, end) for end in ends] if len(ends) == rank else [None] * rank
         if kind == "row vector" and len(ends) < 2:
             axes = [(ONE, ONE), (ONE, ends[0]) if ends else None]
-        if ends or not stated:
-            declaration = Declaration(
-                head, (None,) * len(head.parts) + tuple(axes), firm=bool(ends) or kind == "scalar"
-            )
+        if ends or all(len(each.axes) - len(each.head.parts) != rank for each in stated):
+            declaration = Declaration(head, (None,) * len(head.parts) + tuple(axes), firm=kind != "integer")
             self.context = self.context.declare(declaration)
-            self.confirm((), [head.text])
+            self.declared[head.text] = self.stated[head.text] = self.time
 
 
 def _is_simple(side: Syntax) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from derive.formula import nodes as n
+from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Compare, Formula
 from derive.formula.tree import children, free, sizes, walk
 
@@ -34,6 +35,12 @@ def is_constant(side: Formula) -> bool:
     return not symbols(side) and not unknown(side) and not is_worked(side)
 
 
+def has_branches(side: Formula) -> bool:
+    return any(
+        isinstance(p, n.Cases | n.Indicator) or (isinstance(p, n.Call) and FUNCTIONS[p.name].kink) for p in walk(side)
+    )
+
+
 def is_worked(side: Formula) -> bool:
     """It holds a derivative, limit or integral as written, not inside a definition."""
     if isinstance(side, n.Limit | n.Integral) or (_is_derivative(side) and not _is_opaque(side)):
@@ -60,7 +67,8 @@ def states_a_rule(claim: Compare) -> bool:
         for side in (claim.left, claim.right)
     )
     is_compound = isinstance(claim.left, n.Derivative) and sum(isinstance(p, n.Apply) for p in walk(claim.left)) > 1
-    return is_compound and left == right == unknown(claim)
+    is_by_a_name = any(isinstance(part, n.Derivative) and unknown(part.variable) for part in walk(claim))
+    return is_compound and not is_by_a_name and left == right == unknown(claim)
 
 
 def may_be_an_identity(claim: Compare) -> bool:

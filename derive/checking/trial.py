@@ -25,6 +25,8 @@ WORK = 300_000  # arithmetic operations for one reading
 WORK_TO_CONFIRM_A_PROOF = 20_000_000
 MOST_READINGS = 6
 MOST_NODES_TO_PROVE = 600
+MOST_NODES_IN_A_FACT = 20
+_AT_RANDOM = "it holds at high precision at random points"
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class Trial:
                     steps[-1].formula if (steps := work_out(side)) else side for side in (claim.left, claim.right)
                 )
                 in_range = [n.Member(free(claim)[name], axis) for name, axis in indices_in(claim).items()]
-                return equal(left, right, (*self.reading.facts, *in_range))
+                facts = [fact for fact in self.reading.facts if sum(1 for _ in walk(fact)) <= MOST_NODES_IN_A_FACT]
+                return equal(left, right, (*facts, *in_range))
         return False
 
 
@@ -73,9 +76,16 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
         return _unless_matrices(first)
     if premises or not thorough:
         return first
-    others = (Trial("holds", "it holds at high precision at random points", each, search) for each in _variants(search))
-    reasonable = (other for other in islice(others, MOST_READINGS) if not _is_vacuous(other, first))
-    return next((other for other in reasonable if holds(other.claim, other.reading.facts, WORK / 2)), first)
+    others = (Trial("holds", _AT_RANDOM, each, search) for each in _variants(search))
+    for other in islice(others, MOST_READINGS):
+        if not _is_strained(other, first) and holds(other.claim, other.reading.facts, WORK / 2):
+            numbers = _flattened(other, first)
+            return (
+                replace(first, outcome="undecided", reason=f"it holds if {numbers[0]} is a number")
+                if numbers
+                else other
+            )
+    return first
 
 
 def _claim(reading: Reading) -> Compare:
@@ -84,6 +94,11 @@ def _claim(reading: Reading) -> Compare:
 
 
 def _weighed(reading: Reading, search: Search) -> Trial:
+    plain = [fact for fact in reading.facts if not any(isinstance(part, n.Named) for part in walk(fact))]
+    if len(plain) < len(reading.facts) and holds(
+        _claim(reading), plain, WORK
+    ):  # facts on defined names are slow to meet
+        return Trial("holds", _AT_RANDOM, reading, search)
     evidence = weigh(_claim(reading), reading.facts, shrink=False, work=WORK)
     trial = Trial(evidence.outcome, evidence.reason, reading, search)
     if trial.outcome == "undecided" and "operations" in trial.reason and trial.is_proved:
@@ -97,7 +112,7 @@ def _unless_matrices(trial: Trial) -> Trial:
     run = trial.reading.run
     ranks = [key for key, choice in run.choices.items() if isinstance(key, Rank) and choice.taken == 0]
     capitals = [key for key in ranks if key.name[0].isupper() and not key.indices and key.name in run.survey.multiplied]
-    if len(capitals) > 1:
+    if len(capitals) > 1 and not any(isinstance(part, n.Expectation) for part in walk(trial.claim)):
         reading = trial.search.attempt({**run.fixed, **dict.fromkeys(capitals, 2)})
         if reading.works and not reading.run.penalty and _weighed(reading, trial.search).outcome == "fails":
             names = " and ".join(key.name for key in capitals)
@@ -128,8 +143,12 @@ def _with_opaque_values(reading: Reading) -> Reading:
     return replace(reading, run=replace(reading.run, facts=facts), raw=(transform(reading.formula, opaque),))
 
 
-def _is_vacuous(other: Trial, first: Trial) -> bool:
-    """A reading that strains the notation, or takes arrays for numbers, is no reading of the claim."""
-    ours, theirs, symbols = first.reading.run, other.reading.run, free(other.claim)
-    is_flattened = any(each.shape and not symbols.get(name, each).shape for name, each in free(first.claim).items())
-    return is_flattened or not set(theirs.doubts) <= set(ours.doubts) or theirs.penalty > ours.penalty + 2
+def _is_strained(other: Trial, first: Trial) -> bool:
+    ours, theirs = first.reading.run, other.reading.run
+    return not set(theirs.doubts) <= set(ours.doubts) or theirs.penalty > ours.penalty + 2
+
+
+def _flattened(other: Trial, first: Trial) -> list[str]:
+    """The arrays that another reading takes for numbers."""
+    symbols = free(other.claim)
+    return [name for name, each in free(first.claim).items() if each.shape and not symbols.get(name, each).shape]

@@ -4,7 +4,7 @@ from typing import Literal
 
 Kind = Literal[
     "scalar", "integer", "vector", "row vector", "matrix", "function", "random variable", "ones vector", "identity",
-    "singular value", "eigenvalue", "indicator",
+    "singular value", "eigenvalue", "indicator", "sigmoid",
 ]  # fmt: skip
 Cue = Literal["assumed", "defined", "approximate", "denied", "rearranged"]
 
@@ -19,6 +19,7 @@ KINDS: dict[Kind, str] = {
     "indicator": r"indicators?(?: functions?)?",
     "singular value": r"singular values?",
     "eigenvalue": r"eigenvalues?",
+    "sigmoid": r"(?:logistic )?sigmoid(?: activation)?(?: functions?)?|logistic functions?",
     "function": r"functions?|map|mappings?",
     "integer": r"integers?|(?:natural|whole) numbers?|number(?= of)",
     "scalar": r"scalars?(?![- ]valued)|numbers?|reals",

@@ -71,6 +71,8 @@ def times(r: Reader, syntax: Syntax, factors: Sequence[Formula]) -> Formula:
 
 
 def _chained(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
+    if isinstance(left, n.Entry) and len(left.shape) == 1 and any(name[0].isupper() for name in free(left.base)):
+        left = n.Transpose(left) if not is_row(right) and None not in left.indices else left  # X_i is a row of X
     is_declared = len(left.shape) == 1 and all(
         name in r.run.declared for side in (left, right) for name, each in free(side).items() if each.shape
     )

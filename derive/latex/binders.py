@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, substitute
-from derive.latex import algebra, names
+from derive.latex import algebra, arrays, names
 from derive.latex.context import ONE
-from derive.latex.ellipsis import Series, series
+from derive.latex.ellipsis import Series, has_dots, series
 from derive.latex.reader import Reader
 from derive.latex.syntax import EMPTY, Syntax, factors, node, primed, subscripts, unbound
 
@@ -76,7 +76,7 @@ def _reduction(r: Reader, syntax: Syntax) -> Formula:
             raise syntax.error(f"nothing says what {index.letter.look.letter} runs over")
         plain = replace(inside, reach=())
         first = plain.scalar(index.first) if index.first is not EMPTY else n.ONE
-        axis = n.Range(first, names.size(plain, index.last)) if index.last is not EMPTY else r.run.sizes.unknown()
+        axis = n.Range(first, arrays.size(plain, index.last)) if index.last is not EMPTY else r.run.sizes.unknown()
         if index.last is EMPTY:
             r.run.sizes.cover(axis, None, None)
             conditions += [node("relation", index.letter, index.first, text=">=")] * (first != n.ONE)
@@ -114,7 +114,7 @@ def _indices(r: Reader, syntax: Syntax) -> tuple[list[_Index], list[Syntax]]:
         elif item.text == "<=" and left.text in found and not right.names & (running | r.bound.keys()):
             above = right
         else:
-            fresh = [left] * (not found) + [right] * (right.text in running and _only_in(r, right, syntax))
+            fresh = [left] * (not found) + [right] * (right.text in running and _is_summed_too(r, right, syntax))
             found |= {letter.text: _Index(letter) for letter in fresh if letter.is_letter and letter.text not in found}
             conditions.append(item)
     if not found:
@@ -124,7 +124,7 @@ def _indices(r: Reader, syntax: Syntax) -> tuple[list[_Index], list[Syntax]]:
         found = {text: _Index(letter, below) for text, letter in letters.items()}
     for index in found.values():
         index.last = index.last if above is EMPTY else above.parts[1] if above.kind == "relation" else above
-    return list(found.values()), [each for each in conditions if not _is_whole_range(each, list(found.values()))]
+    return list(found.values()), [each for each in conditions if not _is_whole_range(r, each, list(found.values()))]
 
 
 def _conjuncts(syntax: Syntax) -> Iterator[Syntax]:
@@ -135,23 +135,24 @@ def _conjuncts(syntax: Syntax) -> Iterator[Syntax]:
         yield syntax
 
 
-def _only_in(r: Reader, letter: Syntax, syntax: Syntax) -> bool:
-    """In Σ_{i<j}, j is summed over too if it stands nowhere else."""
-    return r.survey.mentions[letter.text] == sum(
-        each.kind == "name" and each.text == letter.text for each in syntax.nodes
-    )
+def _is_summed_too(r: Reader, letter: Syntax, syntax: Syntax) -> bool:
+    """In Σ_{i<j}, j is likely summed over too if it stands nowhere else."""
+    is_only_here = r.survey.mentions[letter.text] == sum(each.text == letter.text for each in syntax.nodes)
+    return r.choose(("pairs", syntax.span), {is_only_here: 0, not is_only_here: 0.5})
 
 
-def _is_whole_range(condition: Syntax, indices: list[_Index]) -> bool:
-    """i ∈ [n] and i ∈ {1, ..., n} give an index its range."""
-    if condition.text != r"\in" or not condition.parts[1].is_bracket("[", r"\{"):
+def _is_whole_range(r: Reader, condition: Syntax, indices: list[_Index]) -> bool:
+    """i ∈ [n] and i ∈ {1, ..., n} give an index its range. So does i ∈ S, as 1, ..., |S|, if there is no other set."""
+    index = next((each for each in indices if condition.text == r"\in" and each.letter == condition.parts[0]), None)
+    if index is None or index.last is not EMPTY:
         return False
-    items = condition.parts[1].parts
-    index = next((index for index in indices if index.letter == condition.parts[0]), None)
-    if index and (len(items) == 1 or any(item.is_sign("...") for item in items)):
-        index.first, index.last = items[0] if len(items) > 1 else ONE, items[-1]
-        return True
-    return False
+    space = condition.parts[1]
+    if space.is_letter and r.run.meanings.setdefault("the set", space.text) == space.text:
+        r.run.doubts.append(f"nothing says what {space.text} holds")
+        index.last = space
+    elif space.is_bracket("[", r"\{") and (len(space.parts) == 1 or has_dots(space.parts)):
+        index.first, index.last = space.parts[0] if space.parts[1:] else ONE, space.parts[-1]
+    return index.last is not EMPTY
 
 
 def dotted_sum(r: Reader, items: Sequence[Syntax], binder: type[n.Binder] = n.Sum) -> list[Formula]:
@@ -187,6 +188,6 @@ def _dotted(r: Reader, items: Sequence[Syntax], binder: type[n.Binder]) -> tuple
     if found.exceptions and not r.choose(AS_WRITTEN, {True: 0, False: 100}):
         found = replace(found, exceptions=())
     plain = replace(r, reach=())
-    axis = n.Range(plain.scalar(found.first), names.size(plain, found.last))
+    axis = n.Range(plain.scalar(found.first), arrays.size(plain, found.last))
     inside, index = r.binding(found.index, axis)
     return found, binder(inside.value(found.term), index, axis)

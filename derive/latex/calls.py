@@ -9,7 +9,7 @@ from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.shapes import as_matrix, length
 from derive.formula.tree import free, walk
-from derive.latex import algebra, names
+from derive.latex import algebra, arrays, names
 from derive.latex.context import Definition
 from derive.latex.ellipsis import has_dots
 from derive.latex.reader import Reader
@@ -52,9 +52,8 @@ def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
     if definition and definition.parameters is not None:
         if len(definition.parameters) > 1 and len(arguments) == 1 and isinstance(arguments[0], n.Grid):
             arguments = [cell for row in arguments[0].rows for cell in row]
-        if (
-            len(definition.parameters) == len(arguments) and len(definition.head.parts) <= len(head.parts)
-        ) or r.run.strict:
+        fits = len(definition.parameters) == len(arguments) and len(definition.head.parts) <= len(head.parts)
+        if fits or r.run.strict:
             return _defined(r, head, bracket, definition, arguments, primes)
     elif known := _conventional(r, head, arguments, primes):
         return known
@@ -81,7 +80,7 @@ def _conventional(r: Reader, head: Syntax, arguments: list[Formula], primes: int
         values = n.Opaque("singular values" if letter == r"\sigma" else "eigenvalues", (arguments[0],), (axis,))
         places = {"1": n.ONE, r"\mathrm{max}": n.ONE, r"\mathrm{min}": axis.last}
         if head.parts or head.look.sub in places:
-            return n.Entry(values, tuple(names.indices_of(r, head.parts)) or (places[head.look.sub],))
+            return algebra.index(r, head, values, names.indices_of(r, head.parts) or [places[head.look.sub]])
     return None
 
 
@@ -107,18 +106,14 @@ def _defined(
     body = inside.value(definition.body)
     if any(free(body).get(symbol.name, symbol) != symbol for symbol in symbols.values()):
         r.fault("the parameter of the function is also the name of an array", head)
-    if not (r.run.strict or primes):
-        if list(symbols.values()) == arguments:
-            return algebra.index(
-                r, head, n.Named(head.text, body, _with_arguments(look, bracket)), indices[len(definition.head.parts) :]
-            )
-        if any(isinstance(part, n.Expectation) for part in walk(body)):
-            return replace(inside, bound=bound | dict(zip(symbols, arguments, strict=True))).value(definition.body)
+    own = indices[len(definition.head.parts) :]
+    if not (r.run.strict or primes) and list(symbols.values()) == arguments:
+        return algebra.index(r, head, n.Named(head.text, body, _with_arguments(look, bracket)), own)
+    if not primes and any(isinstance(part, n.Expectation) for part in walk(body)):  # its arguments must stay random
+        return replace(inside, bound=bound | dict(zip(symbols, arguments, strict=True))).value(definition.body)
     function = n.Function(head.text, tuple(symbols.values()), body, (), look)
     r.run.meanings.setdefault(definition, function)
-    return algebra.index(
-        r, head, _applied(r, bracket, function, arguments, primes), indices[len(definition.head.parts) :]
-    )
+    return algebra.index(r, head, _applied(r, bracket, function, arguments, primes), own)
 
 
 def _with_arguments(look: n.Look, bracket: Syntax) -> n.Look:
@@ -130,14 +125,18 @@ def _with_arguments(look: n.Look, bracket: Syntax) -> n.Look:
 def _parameter(r: Reader, head: Syntax, parameter: Syntax, argument: Formula) -> Symbol:
     """A parameter has its argument's shape, or is a scalar, and then the function acts on each entry."""
     text, rank = parameter.text, len(argument.shape)
-    if isinstance(argument, Symbol) and argument.name.partition("__")[0] == text:
-        if parameter.bold or text in r.survey.indexed or not r.run.strict:
-            return argument
+    is_namesake = isinstance(argument, Symbol) and argument.name.partition("__")[0] == text
+    if (
+        isinstance(argument, Symbol)
+        and is_namesake
+        and (parameter.bold or text in r.survey.indexed or not r.run.strict)
+    ):
+        return argument
     is_array = parameter.bold or text in r.survey.indexed or text[0].isupper()
     if rank:
         rank = r.choose((head.text, text, "rank"), {0: 0.4 * is_array, rank: 0.4 * (not is_array)}, text)
     known = r.run.arrays.get(text, {}).get(rank)
-    return known or Symbol(text, names.shape(r, text, rank), parameter.look)
+    return known or Symbol(text, arrays.shape(r, text, rank), parameter.look)
 
 
 def _applied(r: Reader, bracket: Syntax, function: n.Function, arguments: list[Formula], primes: int) -> Formula:
@@ -162,7 +161,7 @@ def _unknown(r: Reader, head: Syntax, bracket: Syntax, arguments: list[Formula],
     parameters = tuple(
         Symbol(x, () if each else argument.shape) for x, argument in zip(letters, arguments, strict=False)
     )
-    rank = 0 if each else len(head.parts) + names.item_rank(r, head)
+    rank = 0 if each else len(head.parts) + arrays.item_rank(r, head)
     if len(arguments) == 1:
         usual = r.run.meanings.setdefault((text, "takes"), parameters[0].shape)
         if not r.equate(usual, parameters[0].shape):
@@ -170,7 +169,7 @@ def _unknown(r: Reader, head: Syntax, bracket: Syntax, arguments: list[Formula],
             r.run.blamed |= r.survey.applied.get(text, bracket).names
     marks = "".join(f" given {k}" for k, item in enumerate(bracket.parts) if item.is_sign("|"))
     marks += f"__{rank}" * (r.run.meanings.setdefault((text, "rank"), rank) != rank)
-    function = n.Function(text + marks, parameters, None, names.shape(r, text, rank), head.look)
+    function = n.Function(text + marks, parameters, None, arrays.shape(r, text, rank), head.look)
     return algebra.index(r, head, _applied(r, bracket, function, arguments, primes), names.indices_of(r, head.parts))
 
 
@@ -201,6 +200,10 @@ def operator(r: Reader, word: Syntax, arguments: Sequence[Formula]) -> Formula:
 
 
 def _of_matrix(r: Reader, word: Syntax, matrix: Formula) -> Formula:
+    if isinstance(matrix, n.Call) and matrix.name in ("exp", "log", "sqrt") and len(matrix.shape) == 2:
+        if r.run.strict or matrix.name != "exp":
+            raise word.error(f"{matrix.name} under {word.text} is a matrix function, which is not supported")
+        matrix = n.Opaque("exponential", matrix.arguments, matrix.shape)
     match word.text.lower():
         case "tr" | "trace":
             if not matrix.shape and any(symbol.shape for symbol in free(matrix).values()):

@@ -2,19 +2,29 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import cast, get_args
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, squeezed
-from derive.latex import algebra, binders, calls, derivatives, names
-from derive.latex.ellipsis import has_dots, is_dots
+from derive.latex import algebra, binders, brackets, calls, conditions, derivatives, names
+from derive.latex.ellipsis import has_dots
 from derive.latex.products import read_product
 from derive.latex.reader import Reader
-from derive.latex.syntax import EMPTY, Syntax, bare, binds, factors, node, one, primed, subscripts, unbound
+from derive.latex.syntax import (
+    EMPTY,
+    Syntax,
+    bare,
+    binds,
+    factors,
+    last_factor,
+    node,
+    one,
+    primed,
+    unbound,
+    with_last_factor,
+)
 
 MAX_DIGITS = 1000
-_OF_SQUARES = ("square", "symmetric", "positive definite", "positive semidefinite", "diagonal", "invertible")
 
 
 def elaborate(r: Reader, syntax: Syntax) -> Formula:
@@ -41,11 +51,15 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
         case "prime":
             return _prime(r, syntax, parts[0], int(syntax.text))
         case "bracket":
-            return _bracket(r, syntax)
+            return brackets.read_bracket(r, syntax)
         case "matrix":
-            return _cases(r, syntax) if syntax.text == "cases" else _matrix(r, syntax, [row.parts for row in parts])
+            return (
+                brackets.cases(r, syntax)
+                if syntax.text == "cases"
+                else brackets.matrix(r, syntax, [row.parts for row in parts])
+            )
         case "row":
-            return _list(r, syntax, parts)
+            return brackets.column(r, syntax, parts)
         case "big":
             return binders.read_big(r, syntax)
         case "call":
@@ -60,11 +74,11 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
         case "binomial" if not syntax.text or r.choose("binomials", {True: 0, False: 0.4}):
             return n.call("binomial", *map(r.scalar, parts))
         case "binomial":
-            return _list(r, syntax, parts)
+            return brackets.column(r, syntax, parts)
         case "relation":
-            return _relation(r, syntax, *parts)
+            return conditions.relation(r, syntax, *parts)
         case "quality":
-            return _quality(r, syntax, r.value(parts[0]))
+            return conditions.quality(r, syntax, r.value(parts[0]))
         case "sign" if syntax.text == r"\infty":
             return n.Constant("infinity")
         case "error":
@@ -90,23 +104,14 @@ def _terms(r: Reader, terms: tuple[Syntax, ...]) -> list[Formula]:
     values = []
     while terms:
         term, terms = terms[0], terms[1:]
-        big = _last_factor(term)
+        big = last_factor(term)
         letters = set(binds(big)) - r.bound.keys() if big.kind == "big" and big.text in ("sum", "lim") else set()
         users = [k for k, later in enumerate(terms) if letters and letters & {each.text for each in unbound(later)}]
         if users and r.choose(("takes in", big.span), {True: 0, False: 0.5}):
             body = node("sum", big.parts[2], *terms[: users[-1] + 1])
-            term, terms = _with_last_factor(term, big.holding(*big.parts[:2], body)), terms[users[-1] + 1 :]
+            term, terms = with_last_factor(term, big.holding(*big.parts[:2], body)), terms[users[-1] + 1 :]
         values.append(r.value(term))
     return values
-
-
-def _last_factor(term: Syntax) -> Syntax:
-    return _last_factor(term.parts[-1]) if term.kind in ("negative", "product") else term
-
-
-def _with_last_factor(term: Syntax, last: Syntax) -> Syntax:
-    is_compound = term.kind in ("negative", "product")
-    return term.holding(*term.parts[:-1], _with_last_factor(term.parts[-1], last)) if is_compound else last
 
 
 def _power(r: Reader, syntax: Syntax, base: Syntax, exponent: Syntax) -> Formula:
@@ -170,7 +175,7 @@ def _indexed(r: Reader, syntax: Syntax, base: Syntax, scripts: tuple[Syntax, ...
         r.survey.sizes |= node("row", *sizes).names
         return n.Filled(n.Number(Fraction(base.text)), tuple(n.upto(r.scalar(size)) for size in sizes))
     if base.is_bracket("‖", "|"):
-        return _norm(r, base, scripts[0])
+        return brackets.norm(r, base, scripts[0])
     if scripts[0].is_sign("+"):
         return n.call("max", 0, r.value(base))
     indices = names.indices_of(r, scripts)
@@ -207,185 +212,3 @@ def _prime(r: Reader, syntax: Syntax, base: Syntax, count: int) -> Formula:
     if isinstance(value, n.Symbol | n.Entry):
         raise syntax.error("nothing says what this is a function of")
     return derivatives.primed(r, syntax, value, count)
-
-
-def _bracket(r: Reader, syntax: Syntax) -> Formula:
-    items = tuple(item for item in syntax.parts if not item.is_sign(";"))
-    if not items or any(item.is_sign("|", "‖") for item in items):
-        raise syntax.error("this bracket holds no expression" if not items else "conditional notation is not supported")
-    match syntax.text, len(items):
-        case "‖", _:
-            return _norm(r, syntax, Syntax("number", "2"))
-        case "|", _:
-            return _bars(r, syntax, r.value(items[0]))
-        case r"\langle", 2:
-            return algebra.inner(r, syntax, r.value(items[0]), r.value(items[1]))
-        case r"\lfloor" | r"\lceil", 1:
-            return n.call("floor" if syntax.text == r"\lfloor" else "ceiling", r.value(items[0]))
-        case "[", 1 if items[0].kind == "relation":
-            return n.Indicator(r.value(items[0]))
-        case "" | "(" | "[" | r"\{", 1:
-            return r.value(items[0])
-        case "(" | "[" | r"\langle", _:
-            column = _list(r, syntax, items)
-            is_row = (len(column.shape) == 2 or syntax.text == "[") and items == syntax.parts
-            return n.Transpose(column) if r.choose(("list", syntax.span), {is_row: 0, not is_row: 0.1}) else column
-    raise syntax.error("sets and intervals have no value")
-
-
-def _bars(r: Reader, syntax: Syntax, inner: Formula) -> Formula:
-    """An absolute value, the length of a vector, or a determinant."""
-    if not inner.shape:
-        return n.call("abs", inner)
-    options = {"determinant": 0.0} if len(inner.shape) == 2 else {}
-    meant = r.choose(("bars", syntax.span), options | {"norm": 0.5, "entrywise": 0.7})
-    if meant == "determinant":
-        return n.Det(inner) if algebra.square(r, syntax, inner) else n.ONE
-    return n.Norm(inner, n.TWO) if meant == "norm" else n.call("abs", inner)
-
-
-def _norm(r: Reader, bars: Syntax, kind: Syntax) -> Formula:
-    inner = r.value(bars.parts[0])
-    if not inner.shape:
-        r.penalise(3, bars, inner)
-        return n.call("abs", inner)
-    is_matrix = len(inner.shape) == 2 and not algebra.is_row(inner)
-    if kind.text in ("F", "Fro", "fro"):
-        r.penalise(2.5 * (not is_matrix), bars, inner)
-        return n.Norm(inner, n.TWO)
-    order = r.value(kind)
-    if order.shape or kind.text.isupper():
-        raise kind.error("a norm weighted by a matrix is not supported; write it as a product")
-    if is_matrix:
-        r.penalise(0.4, bars, inner)
-        if order == n.TWO and not r.run.strict and r.choose("spectral norms", {False: 0, True: 0.1}):
-            return n.Entry(n.Opaque("singular values", (inner,), (r.run.sizes.unknown(),)), (n.ONE,))
-        r.run.doubts += ["the norm of a matrix may be an operator norm"] * (order != n.TWO)
-    return n.Norm(inner, order)
-
-
-def _list(r: Reader, syntax: Syntax, items: tuple[Syntax, ...]) -> Formula:
-    """The items one below the other. Vectors become rows."""
-    blocks = binders.dotted_list(r, items) if has_dots(items) else [r.value(item) for item in items]
-    if (
-        len(blocks) > 1
-        and not has_dots(items)
-        and len({block.shape for block in blocks}) == 1
-        and len(blocks[0].shape) == 1
-    ):
-        if r.choose(("side by side", syntax.span), {True: 0, False: 0.3}):
-            blocks = [n.Transpose(block) for block in blocks]
-    return algebra.grid(r, syntax, [[block] for block in blocks])
-
-
-def _matrix(r: Reader, syntax: Syntax, rows: list[tuple[Syntax, ...]]) -> Formula:
-    if not rows:
-        raise syntax.error("the matrix is empty")
-    if not any(map(has_dots, rows)):
-        return algebra.grid(r, syntax, [[n.ZERO if cell is EMPTY else r.value(cell) for cell in row] for row in rows])
-    if len(rows) == 1:
-        return n.Transpose(_list(r, syntax, rows[0]))
-    if all(len(row) == 1 for row in rows):
-        blocks = binders.dotted_list(r, [row[0] for row in rows])
-        return algebra.grid(r, syntax, [[_stacked(r, syntax, block)] for block in blocks])
-    lines = tuple(node("row", *row) for row in rows)
-    blocks = (
-        binders.dotted_list(r, lines) if any(map(is_dots, lines)) else [n.Transpose(r.value(line)) for line in lines]
-    )
-    return algebra.grid(r, syntax, [[block] for block in blocks])
-
-
-def _stacked(r: Reader, syntax: Syntax, block: Formula) -> Formula:
-    """x_1ᵀ over ... over x_nᵀ is the matrix with those rows."""
-    if isinstance(block, n.Array) and algebra.is_row(block.body):
-        return replace(block, body=n.Transpose(block.body))
-    if isinstance(block, n.Array) and block.body.shape:
-        r.penalise(2, syntax, block)
-    return block
-
-
-def _cases(r: Reader, syntax: Syntax) -> Formula:
-    values, conditions = [], []
-    for number, row in enumerate(syntax.parts, 1):
-        value, condition = row.parts if len(row.parts) == 2 else (row, row)
-        if condition.kind != "relation" and not (condition is EMPTY and number == len(syntax.parts)):
-            raise (row if condition is EMPTY else condition).error("each case needs a condition, such as x > 0")
-        values.append(r.value(value))
-        conditions += [] if condition is EMPTY else [r.value(condition)]
-    if not values:
-        raise syntax.error("there are no cases")
-    fitted = algebra.entrywise(r, syntax, [*values, *conditions])
-    return n.Cases(fitted[: len(values)], fitted[len(values) :])
-
-
-def _relation(r: Reader, syntax: Syntax, *sides: Syntax) -> Formula:
-    if syntax.text in ("and", "or"):
-        return n.Logic("and" if syntax.text == "and" else "or", tuple(map(r.value, sides)))
-    indefinite = [each for each in syntax.nodes if each.text == "int" and each.parts[:2] == (EMPTY, EMPTY)]
-    if indefinite and syntax.text == "=":
-        sides = tuple(_differentiated(side, indefinite[0].parts[3]) for side in sides)
-    if syntax.text in get_args(n.Relation):
-        return algebra.compare(r, syntax, cast(n.Relation, syntax.text), *map(r.value, sides))
-    subject, space = sides
-    if syntax.text != r"\in" or not space.is_bracket(r"\{", "[") or not space.parts:
-        raise syntax.error(f"this use of {syntax.text} is not supported")
-    if has_dots(space.parts) or space.text == "[":
-        r.survey.sizes |= space.parts[-1].names
-        return n.Member(
-            r.value(subject), n.Range(r.scalar(space.parts[0]) if space.parts[1:] else n.ONE, r.scalar(space.parts[-1]))
-        )
-    signed = [(item.parts[0], (-1, 1)) if item.kind == "either sign" else (item, (1,)) for item in space.parts]
-    values = [r.scalar(item) if sign > 0 else -r.scalar(item) for item, signs in signed for sign in signs]
-    folded = [
-        n.Number(-v.operand.value) if isinstance(v, n.Neg) and isinstance(v.operand, n.Number) else v for v in values
-    ]
-    return n.Member(r.value(subject), tuple(folded))
-
-
-def _differentiated(side: Syntax, variable: Syntax) -> Syntax:
-    """Antiderivatives are equal if their derivatives are."""
-    terms = side.parts if side.kind == "sum" else (side,)
-    integrals = [
-        term for term in terms if (last := _last_factor(term)).text == "int" and last.parts[:2] == (EMPTY, EMPTY)
-    ]
-    integrands = [_with_last_factor(term, node("bracket", _last_factor(term).parts[2], text="(")) for term in integrals]
-    others = [term for term in terms if term not in integrals]
-    return one("sum", integrands + [node("derivative", one("sum", others), variable) for _ in others[:1]])
-
-
-def _quality(r: Reader, syntax: Syntax, subject: Formula) -> Formula:
-    if syntax.text in _OF_SQUARES or (syntax.text == "orthogonal" and subject.shape):
-        algebra.square(r, syntax, subject)
-    if syntax.text == "square":
-        return n.Compare("=", n.ONE, n.ONE)
-    return n.Has(subject, cast(n.Quality, syntax.text))
-
-
-def quantified(r: Reader, syntax: Syntax) -> Formula:
-    """An assumption, as a statement about whole arrays: y_j > 0 holds for each j."""
-    letters = {each.text: each for each in unbound(syntax) if each.is_letter and each.text in subscripts(syntax)}
-    binders_: list[tuple[n.Symbol, n.Range]] = []
-    for text, letter in letters.items():
-        if text in r.survey.running and text not in r.survey.sizes:
-            r, symbol = r.binding(letter, axis := r.run.sizes.unknown())
-            binders_.append((symbol, axis))
-
-    def whole(side: Formula) -> Formula:
-        for symbol, axis in reversed(binders_) if not isinstance(side, n.Number) else ():
-            is_last_index = isinstance(side, n.Entry) and side.indices[-1] == symbol and symbol not in side.indices[:-1]
-            if isinstance(side, n.Entry) and is_last_index and None not in side.indices:
-                side = n.Entry(side.base, side.indices[:-1]) if side.indices[1:] else side.base
-            else:
-                side = n.Array(side, symbol, axis)
-        return side
-
-    match fact := r.value(syntax):
-        case n.Compare("=", left, n.Transpose(right)) | n.Compare("=", n.Transpose(left), right) if left == right:
-            return n.Has(left, "symmetric")
-        case n.Compare(relation, left, right):
-            return n.Compare(relation, whole(left), whole(right))
-        case n.Member(subject, values):
-            return n.Member(whole(subject), values)
-        case n.Has(subject, "integer" | "random" as quality):
-            return n.Has(whole(subject), quality)
-    return fact

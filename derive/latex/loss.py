@@ -100,7 +100,7 @@ def _objective(loss: LossText, reading: Reading) -> Objective:
 
 
 def _validate(objective: Objective, reading: Reading, bodies: Syntax, parameters: tuple[Syntax, ...]) -> None:
-    """Refuse a loose index, a definition that leads back to itself, and a parameter that is there under another name."""
+    """Refuse a loose index, a definition that leads back to itself, and a parameter under another name."""
     symbols = free(objective.body)
     positions = [each for part in walk(objective.body) if isinstance(part, n.Entry) for each in part.indices]
     loose = {each.name for each in positions if isinstance(each, n.Symbol)} & symbols.keys() - objective.sizes.keys()

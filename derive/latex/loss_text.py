@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from derive.formula.nodes import Look
 from derive.latex.context import Context, Declaration, Definition, as_head, signature
+from derive.latex.declarations import declared_by, learn
 from derive.latex.ellipsis import has_dots, series
 from derive.latex.read import sound
 from derive.latex.statements import Statement
@@ -38,7 +39,7 @@ def sort_out(source: str) -> LossText:
         if definition and definition.parameters is None and definition.body.names <= {"pi", "e"}:
             defaults[definition.head.text] = definition
         else:
-            context = context.learn(statement)
+            context = learn(context, statement)
     for known in (*parameters, *(default.head for default in defaults.values())):
         is_labelled = bool(known.look.sub or known.look.sup) or known.text in defaults
         if is_labelled and not context.knows(known.text):
@@ -92,7 +93,7 @@ def _definition(statement: Statement, context: Context, taken: set[str]) -> Defi
     left, right = statement.sides[0], statement.sides[-1]
     if not statement.relations:
         raise left.error("this states nothing; a relation such as = or > is missing")
-    if statement.relations not in (("=",), (":=",)) or context.read_declaration(statement):
+    if statement.relations not in (("=",), (":=",)) or declared_by(context, statement):
         return None
     definition = context.read_definition(left, right)
     if definition and definition.head.text in taken:

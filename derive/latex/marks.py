@@ -14,7 +14,7 @@ _PROBABILITIES = ("p", "q", "P", "Pr", "Prob", "P_bb")
 
 def worded(words: str, token: Token) -> Syntax:
     """A name of several letters."""
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9 ._-]*", words):
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9._-]*( \w+)?", words):
         raise NotationError("words stand where a formula should", (token.start, token.end))
     return name(Look(rf"\mathrm{{{re.sub('[^A-Za-z0-9]', '', words)}}}"))
 

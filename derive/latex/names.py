@@ -4,24 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derive.formula import nodes as n
-from derive.formula.nodes import Formula, Symbol
-from derive.formula.tree import free, unfold
-from derive.latex import algebra
-from derive.latex.context import Declaration, Definition
+from derive.formula.nodes import Formula
+from derive.formula.tree import unfold
+from derive.latex import algebra, arrays
+from derive.latex.context import Definition
+from derive.latex.dependence import implied_arguments
 from derive.latex.ellipsis import digits_apart
-from derive.latex.reader import FAULT, Rank, Reader
-from derive.latex.syntax import Syntax, labelled, name, node, primed, subscripts, unbound
+from derive.latex.reader import FAULT, Reader
+from derive.latex.syntax import Syntax, labelled, name, node, primed, subscripts
 
 Indices = Sequence[Formula | None]
-
-# How unlikely it is that a name is a scalar, a vector or a matrix, by (bold, capital, number of indices up to 2).
-_PRIORS = {
-    (False, False, 0): (0, 0.5, 4), (False, False, 1): (0, 0.5, 4), (False, False, 2): (0, 1.5, 4),
-    (False, True, 0): (0, 2, 0.5), (False, True, 1): (0, 0.8, 0.9), (False, True, 2): (0, 2, 2),
-    (True, False, 0): (4, 0, 1.5), (True, False, 1): (1.5, 0, 3), (True, False, 2): (0, 1, 4),
-    (True, True, 0): (4, 1, 0), (True, True, 1): (1.5, 0.5, 0.3), (True, True, 2): (0, 2, 2),
-}  # fmt: skip
-_RATES = ("alpha", "eta", "lambda_", "gamma", "tau", "c")
 
 
 def read_name(r: Reader, syntax: Syntax) -> Formula:
@@ -36,7 +28,7 @@ def read_name(r: Reader, syntax: Syntax) -> Formula:
         if definition.parameters is not None:
             return _at_own_parameters(r, syntax, definition)
         return _defined(r, syntax, definition, indices_of(r, syntax.parts))
-    if arguments := _implied_arguments(r, syntax):
+    if arguments := implied_arguments(r, syntax, lambda variable: resolved(r, variable).holding()):
         whole = replace(r, opened=(*r.opened, text)).value(_called(syntax, arguments))
         return n.Named(text, whole, syntax.look) if not syntax.parts else _entry_of_named(syntax, whole)
     return _constant(r, syntax) or _array(r, syntax, indices_of(r, syntax.parts))
@@ -75,8 +67,8 @@ def _is_label(r: Reader, syntax: Syntax) -> bool:
     if r.knows(labelled(syntax).text):
         return True
     definition = r.definition(text)
-    is_array = text in survey.indexed or any(_known_ranks(r, text)) or text in r.bound
-    is_array |= bool(definition and definition.head.parts) or 2 in _known_ranks(r, text.capitalize())
+    is_array = text in survey.indexed or any(arrays.known_ranks(r, text)) or text in r.bound
+    is_array |= bool(definition and definition.head.parts) or 2 in arrays.known_ranks(r, text.capitalize())
     if letters:
         is_index = letters <= survey.running | survey.sizes or any(script.parts for script in scripts)
         is_index |= (
@@ -88,7 +80,11 @@ def _is_label(r: Reader, syntax: Syntax) -> bool:
     is_apart = text in survey.whole or (text in survey.indexed and (not r.run.strict or survey.has_open_sum))
     is_offset = scripts[0].text == "0" and is_apart and not survey.counts_from_zero
     is_other = syntax.bold and text not in survey.indexed and len(digits_apart(syntax.parts)) == 1
-    is_index = (is_array or text in survey.bold) and not is_offset and not is_other
+    is_index = (
+        (is_array or text in survey.bold or (text in r.run.parameters and text not in survey.whole))
+        and not is_offset
+        and not is_other
+    )
     is_index &= not syntax.look.raised or survey.indexed.get(text, 0) >= len(syntax.parts)
     return r.choose((text, "number is a label", is_offset), {not is_index: 0, is_index: 1.5}, text)
 
@@ -100,7 +96,7 @@ def indices_of(r: Reader, scripts: Sequence[Syntax]) -> list[Formula | None]:
 
 def _position(r: Reader, script: Syntax) -> Formula:
     if script.is_letter and script.text not in r.bound and not r.definition(script.text):
-        return symbol(r, script, 0)
+        return arrays.symbol(r, script, 0)
     return r.scalar(script)
 
 
@@ -123,53 +119,11 @@ def _entry_of_named(syntax: Syntax, entry: Formula) -> Formula:
     return n.Entry(n.Named(syntax.text, entry.base, syntax.look), entry.indices)
 
 
-def _implied_arguments(r: Reader, syntax: Syntax) -> Sequence[Syntax]:
-    """What an undefined name depends on, if it is a function written without its arguments, as y is in dy/dx."""
-    text, survey = syntax.text, r.survey
-    if r.run.strict or text in r.opened or text in survey.sizes:
-        return ()
-    variables = survey.dependents.get(text, [])
-    is_function = text in survey.dependents and (text in r.run.context.functions or text in survey.applied)
-    is_function |= bool(r.run.context.functions.get(text)) and text not in survey.applied and text in survey.variables
-    if is_function and text in survey.signatures:
-        return survey.signatures[text]
-    if not variables and not is_function:
-        return ()
-    stated = r.run.context.functions.get(text, ())
-    if stated and {variable.text for variable in variables} <= {argument.text for argument in stated}:
-        return stated
-    wholes = {(whole := resolved(r, variable).holding()).text: whole for variable in variables}
-    for definition in r.run.context.definitions.values():
-        is_beside = text in definition.body.names and wholes and wholes.keys() <= definition.body.names
-        if (
-            is_beside
-            and not is_function
-            and not any(each.kind in ("derivative", "nabla") for each in definition.body.nodes)
-        ):
-            return ()  # it is a datum beside those variables
-    indirect = {inner for outer in wholes for inner in _depends_on(r, outer)}
-    direct = [whole for key, whole in sorted(wholes.items()) if key not in indirect]
-    r.run.implied |= set() if is_function else {text}
-    return direct or ([name(n.Look("x"))] if is_function and text not in survey.whole else [])
-
-
-def _depends_on(r: Reader, text: str) -> set[str]:
-    found: set[str] = set()
-    pending = [text]
-    while pending:
-        definition = r.run.context.definitions.get(current := pending.pop())
-        inner = [*r.survey.dependents.get(current, []), *(unbound(definition.body) if definition else ())]
-        new = {key for each in inner for key in (each.text, labelled(each).text if each.parts else each.text)} - found
-        found |= new
-        pending += new
-    return found - {text}
-
-
 def _constant(r: Reader, syntax: Syntax) -> Formula | None:
     """π, e, the identity and Kronecker's δ, unless the author uses the letter otherwise."""
     text = syntax.text
     if text == "delta" and len(syntax.parts) == 2 and not r.definition(text) and text not in r.run.declared:
-        if r.choose("Kronecker", {True: 0, False: 0 if r.run.strict else 1}, text):
+        if r.choose("Kronecker", {True: 0, False: 1}, text):
             return n.Delta(*(_position(r, script) for script in syntax.parts))
     elif text in ("pi", "e") and not (r.knows(text) or syntax.bold or text in r.survey.indexed):
         if text not in r.survey.variables and r.choose((text, "constant"), {True: 0, False: 1}, text):
@@ -205,13 +159,14 @@ def _defined(r: Reader, syntax: Syntax, definition: Definition, indices: Indices
 
 def reaches_inside(r: Reader, bracket: Syntax) -> bool:
     """Whether the j of (d - w · x)_j goes to the symbols inside, rather than picking an entry of the result."""
-    looks_scalar = any(each.is_sign(r"\cdot") or (each.kind == "name" and each.parts) for each in bracket.nodes)
-    looks_scalar &= not any(text[0].isupper() and text not in r.survey.sizes for text in bracket.names)
-    looks_scalar &= not any(each.kind == "word" for each in bracket.nodes) and not (
-        r.run.strict and r.ranges.keys() & subscripts(bracket)
+    has_numbers = any(each.is_sign(r"\cdot") or (each.kind == "name" and each.parts) for each in bracket.nodes)
+    has_arrays = any(
+        each.kind == "word" or (each.text[:1].isupper() and each.text not in r.survey.sizes) for each in bracket.nodes
     )
+    is_summand = r.run.strict and not r.ranges.keys().isdisjoint(subscripts(bracket))
+    is_likely = has_numbers and not has_arrays and not is_summand
     return r.choose(
-        ("indices reach inside", looks_scalar), {False: 0.3 * looks_scalar, True: 0.2 if looks_scalar else 1.5}
+        ("indices reach inside", is_likely), {True: 0.2, False: 0.3} if is_likely else {False: 0, True: 1.5}
     )
 
 
@@ -237,7 +192,7 @@ def named(r: Reader, definition: Definition) -> n.Named:
             body = n.Array(body, symbol, axis)
         for declaration in r.run.context.declarations.get(head.text, ()):
             fits = len(declaration.axes) == len(body.shape)
-            if declaration.firm and not (fits and r.equate(_declared_axes(r, declaration), body.shape)):
+            if declaration.firm and not (fits and r.equate(arrays.declared_axes(r, declaration), body.shape)):
                 r.penalise(FAULT / 2, definition.body, body)
         r.run.meanings[definition] = n.Named(head.text, body, head.look)
     return r.run.meanings[definition]  # type: ignore[no-any-return]
@@ -248,56 +203,12 @@ def _array(r: Reader, syntax: Syntax, indices: Indices) -> Formula:
     text, survey = syntax.text, r.survey
     is_fixed = text in survey.variables or text in r.run.parameters or text in survey.sizes or text in survey.running
     reach = [] if is_fixed else [position for position in r.reach if position not in indices]
-    rank = len(reach) + len(indices) + item_rank(r, syntax)
+    rank = len(reach) + len(indices) + arrays.item_rank(r, syntax)
     if reach and rank - len(reach) > 1:
         r.penalise(4, syntax)
     if twin := _twin(r, syntax, rank, indices):
         return twin
-    return algebra.index(r, syntax, symbol(r, syntax, rank, is_family=bool(reach)), [*reach, *indices])
-
-
-def item_rank(r: Reader, syntax: Syntax) -> int:
-    """Whether the name with its indices is a scalar, a vector or a matrix."""
-    text, count, survey = syntax.text, len(syntax.parts), r.survey
-    if text in survey.sizes and not count:
-        return 0
-    if made := r.run.choices.get(Rank(text, count, syntax.bold)):
-        return int(made.taken)
-    declarations = r.run.context.declarations.get(text, ())
-    for declaration in declarations:
-        if declaration.firm and len(declaration.head.parts) == count:
-            return len(declaration.axes) - count
-    is_bold = syntax.bold or (text in survey.bold and not count)
-    costs = list(_PRIORS[is_bold, text[0].isupper(), min(count, 2)])
-    if not is_bold and text[0].islower():
-        costs[1] += (0.6 * bool(survey.bold) + 0.3 * (text in _RATES)) * (text not in survey.bold)
-    elif survey.has_arrays and text in survey.multiplied and not count:
-        costs[0] += 2.1
-    if text in survey.arrays and count >= survey.indexed.get(text, 0) and not is_bold:
-        costs[0] = max(costs[0], 1.3)
-    known = {len(each.axes) for each in declarations if each.firm} | r.run.arrays.get(text, {}).keys()
-    suggested = survey.indexed.get(text, 2 if text[0].isupper() and survey.indexed.get(text.lower()) == 2 else 0)
-    expected = (
-        {rank - len(r.reach) for rank in known if rank > 1} | {rank for rank in known if rank < 2} if r.reach else known
-    )
-    expected = expected or ({suggested} if suggested > count else set())
-    for rank in range(3) if expected else ():
-        if count + rank not in expected:
-            costs[rank] += 1.2
-        elif not is_bold or (count and rank):
-            costs[rank] = min(costs[rank], 0.3 * rank)
-    for hint in declarations if not (expected or r.run.strict) else ():
-        if (hint.head.bold, len(hint.head.parts)) == (syntax.bold, count) and len(hint.axes) - count < 3:
-            costs[len(hint.axes) - count] = (
-                min(costs) - 0.05 if r.choose("hints", {True: 0, False: 0.04}) else costs[len(hint.axes) - count]
-            )
-    options = {rank: cost for rank, cost in enumerate(costs) if rank or count or not (syntax.bold and r.run.strict)}
-    return r.choose(Rank(text, count, syntax.bold), options, text)
-
-
-def _known_ranks(r: Reader, text: str) -> set[int]:
-    declared = {len(declaration.axes) for declaration in r.run.context.declarations.get(text, ())}
-    return declared | r.run.arrays.get(text, {}).keys()
+    return algebra.index(r, syntax, arrays.symbol(r, syntax, rank, is_family=bool(reach)), [*reach, *indices])
 
 
 def _twin(r: Reader, syntax: Syntax, rank: int, indices: Indices) -> Formula | None:
@@ -323,48 +234,3 @@ def _twin(r: Reader, syntax: Syntax, rank: int, indices: Indices) -> Formula | N
         r.penalise(3, syntax, matrix)
     positions = [None, *indices] if meant == "columns" else indices
     return algebra.index(r, syntax, matrix, positions) if len(matrix.shape) == 2 else None
-
-
-def symbol(r: Reader, syntax: Syntax, rank: int, is_family: bool = False) -> Symbol:
-    """The array of this name and rank. A name used at two ranks is two arrays, which share their last axes."""
-    text = syntax.text
-    ranks = r.run.arrays.setdefault(text, {})
-    if rank not in ranks:
-        ranks[rank] = new = Symbol(f"{text}__{rank}" if ranks else text, shape(r, text, rank), syntax.look)
-        declarations = [each for each in r.run.context.declarations.get(text, ()) if each.firm]
-        if any(len(declaration.axes) == rank for declaration in declarations):
-            r.run.declared.add(new.name)
-        elif len(ranks) > 1 and not is_family:
-            r.penalise(1, syntax)
-        if len(ranks) > 1 and r.run.strict:
-            r.fault("one name stands for two things, {} and {}", syntax, ranks[min(ranks)], ranks[max(ranks)])
-    elif r.run.strict and (old := ranks[rank].look) and old.letter != syntax.look.letter:
-        raise syntax.error(f"{old.letter} and {syntax.look.letter} would both be {text} in Python; rename one")
-    return ranks[rank]
-
-
-def shape(r: Reader, text: str, rank: int) -> n.Shape:
-    """The axes of a name at a rank, as declared if it is."""
-    axes = tuple(r.axis(text, place) for place in range(-rank, 0))
-    for declaration in r.run.context.declarations.get(text, ()):
-        if declaration.firm and len(declaration.axes) == rank:
-            stated = _declared_axes(r, declaration)
-            if not all(axis == n.SINGLE or r.equate([own], [axis]) for own, axis in zip(axes, stated, strict=True)):
-                return stated
-            return tuple(axis if axis == n.SINGLE else own for own, axis in zip(axes, stated, strict=True))
-    return axes
-
-
-def _declared_axes(r: Reader, declaration: Declaration) -> n.Shape:
-    outside = Reader(r.run, opened=r.opened)
-    return tuple(
-        n.Range(*(size(outside, end) for end in axis)) if axis else r.run.sizes.unknown() for axis in declaration.axes
-    )
-
-
-def size(r: Reader, syntax: Syntax) -> Formula:
-    r.survey.sizes |= {each.text for each in syntax.nodes if each.is_letter} - r.bound.keys()
-    value = r.scalar(syntax)
-    if syntax.is_letter and any(each.shape for each in free(value).values()):
-        return symbol(r, syntax, 0)  # n = |x| only says that n is the length of x
-    return value.body if isinstance(value, n.Named) and not free(value) else value

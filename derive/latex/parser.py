@@ -11,20 +11,10 @@ from derive.latex.tokens import OPERATORS, Token
 MAX_DEPTH = 30
 MAX_SCRIPTS = 6
 MAX_FACTORS = 100
-RELATIONS = {"=", "!=", "<", "<=", ">", ">=", ":=", "=:", r"\in", r"\to", r"\approx", r"\propto", r"\leftarrow"}
-RELATIONS |= {
-    r"\succ",
-    r"\succeq",
-    r"\prec",
-    r"\preceq",
-    r"\sim",
-    r"\notin",
-    r"\subset",
-    r"\subseteq",
-    r"\ll",
-    r"\gg",
-    r"\perp",
-}
+RELATIONS = {
+    "=", "!=", "<", "<=", ">", ">=", ":=", "=:", r"\in", r"\to", r"\approx", r"\propto", r"\leftarrow", r"\succ",
+    r"\is", r"\succeq", r"\prec", r"\preceq", r"\sim", r"\notin", r"\subset", r"\subseteq", r"\ll", r"\gg", r"\perp",
+}  # fmt: skip
 TIMES = {r"\cdot", r"\times", r"\odot", r"\oslash", r"\otimes", "*", "/"}
 TIMES |= {r"\cap", r"\cup", r"\setminus", r"\oplus", r"\bigcirc", r"\bmod"}  # these parse, but have no value
 CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"\lfloor": r"\rfloor"}
@@ -221,7 +211,7 @@ class Parser:
                 return node("big", EMPTY, EMPTY, self.primary(), text="arg")
             case "word", "lim" | "argmin" | "argmax" | "sup" | "inf" | "max" | "min" if self.next.text == "_":
                 return node("big", *self.limits(), self.signed(), text=token.text)
-            case "word", word if word in OPERATORS:
+            case "word", word if word in OPERATORS or self.tokens[self.position - 2].text == r"\is":
                 return Syntax("word", word)
             case "word" | "text", words:
                 return marks.worded(words, token)
@@ -237,6 +227,8 @@ class Parser:
         match token.text:
             case r"\frac":
                 return marks.fraction(self.argument(), self.argument())
+            case r"\pdv" | r"\dv":
+                return self.physics_derivative()
             case r"\binom":
                 return node("binomial", self.argument(), self.argument())
             case r"\sqrt":
@@ -280,6 +272,17 @@ class Parser:
                 return Syntax("sign", token.text)
         self.position -= 1
         raise self.unexpected()
+
+    def physics_derivative(self) -> Syntax:
+        """\\pdv{f}{x}, \\pdv{x}, \\pdv[2]{f}{x} and \\pdv{f}{x}{y}, from the physics package."""
+        order = self.primary().parts[0].text if self.next.text == "[" else "1"
+        arguments = [self.argument()]
+        while self.next.text == "{" and len(arguments) < 3:
+            arguments.append(self.argument())
+        if order not in ("1", "2", "3", "4"):
+            raise arguments[0].error("the order of this derivative must be a number from 1 to 4")
+        operand, *variables = arguments if arguments[1:] else (EMPTY, *arguments)
+        return node("derivative", operand, *variables * int(order))
 
     def skip_scripts(self) -> None:
         """Pass over an annotation, which may hold anything."""

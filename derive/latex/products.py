@@ -19,6 +19,7 @@ _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan", "sinh": "arsinh"
 def read_product(r: Reader, items: Items) -> Formula:
     whole = node("product", *items)
     if has_dots(items):
+        r.run.doubts.append("the dots may part a list, not a product")
         written = [item for item in items if not item.is_sign(*TIMES)]
         return algebra.times(r, whole, binders.dotted_sum(r, _in_chunks(written), n.Product))
     value, items = _juxtaposed(r, _with_count(r, items))
@@ -94,7 +95,7 @@ def _denominator(r: Reader, top: Formula, items: Items) -> tuple[Formula, Items]
     if not more:
         return bottom, rest
     is_fraction = isinstance(top, n.Number) and isinstance(bottom, n.Number)
-    is_tight = all(item.span[0] == before.span[1] for before, item in pairwise(items))
+    is_tight = all(item.span[0] == before.span[1] for before, item in pairwise([items[0], *more]))
     costs = {False: 0, True: 0.5} if is_fraction and not (is_tight and r.run.strict) else {True: 0, False: 0}
     if not r.choose(("slash", items[0].span), costs if is_tight or is_fraction else {False: 0, True: 0}):
         return bottom, rest
@@ -192,12 +193,12 @@ def _is_differential(r: Reader, following: Syntax) -> bool:
     return is_differential
 
 
-def _argument(r: Reader, items: Items) -> tuple[list[Formula], Items, Syntax]:
+def _argument(r: Reader, items: Items, is_apart: bool = False) -> tuple[list[Formula], Items, Syntax]:
     """A function's arguments, the items left, and the item whose scripts apply to the result."""
     first = core(items[0])
     if first.is_bracket("(", "[", r"\{") and first.parts:
         inside = items[0].kind == "power" and len(first.parts) == 1
-        if not (inside and r.choose(("power inside", first.span), {False: 0, True: 0.8})):
+        if not (inside and r.choose(("power inside", first.span), {False: 0, True: 0 if is_apart else 0.8})):
             return calls.arguments_of(r, first), items[1:], items[0]
     _, rest = _factor(r, items)
     more = _plain(rest) if first.kind not in ("word", "big", "bracket") else []
@@ -214,7 +215,8 @@ def _word(r: Reader, item: Syntax, rest: Items) -> tuple[Formula, Items]:
         raise item.error(f"{word.text} needs an argument")
     if r.definition(word.text) and core(rest[0]).is_bracket("("):
         return _factor(r, [Syntax("name", word.text, word.parts, word.span, n.Look(rf"\mathrm{{{word.text}}}")), *rest])
-    arguments, rest, after = _argument(r, rest)
+    is_apart = r.run.strict and word.text in ("log", "ln") and item.span[1] < rest[0].span[0]  # as in log (a + b)²
+    arguments, rest, after = _argument(r, rest, is_apart)
     if item.kind == "power" and item.parts[1].kind == "negative":
         if word.text not in _INVERSES:
             raise item.error("inverse functions are not supported")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from derive.errors import NotationError
 from derive.latex.context import Context
+from derive.latex.declarations import learn
 from derive.latex.search import Reading, Search
 from derive.latex.statements import Statement, statements
 from derive.latex.syntax import node
@@ -37,7 +38,7 @@ def context_of(given: str, context: Context | None = None) -> Context:
         for statement in sound(given, by_line=True) if given.strip() else ():
             if not statement.relations:
                 raise statement.sides[0].error("this states nothing; a relation such as = or > is missing")
-            context = context.learn(statement)
+            context = learn(context, statement)
     return context
 
 

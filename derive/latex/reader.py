@@ -67,7 +67,7 @@ class Run:
     used: dict[Definition, None] = field(default_factory=dict)
     parameters: set[str] = field(default_factory=set)
     letters: set[str] = field(default_factory=set)  # of the bound symbols
-    implied: set[str] = field(default_factory=set)  # names taken for functions, as y is in dy/dx
+    implied: dict[str, bool] = field(default_factory=dict)  # y in dy/dx, and whether it is known to be a function
     steps: int = 0
 
     @property

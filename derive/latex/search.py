@@ -11,8 +11,9 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import length
 from derive.formula.tree import free, resize, walk
+from derive.latex.conditions import quantified
 from derive.latex.context import Context, Declaration, hint
-from derive.latex.elaborate import elaborate, quantified
+from derive.latex.elaborate import elaborate
 from derive.latex.printer import text
 from derive.latex.reader import FAULT, Rank, Reader, Run
 from derive.latex.survey import Survey
@@ -45,13 +46,14 @@ class Reading:
         run = self.run
         if self.failure or not run.faults:
             return False
-        parts = list(walk(*run.faults[0].operands))
-        arrays = {name for operand in run.faults[0].operands for name, each in free(operand).items() if each.shape}
-        functions = {part.name for part in parts if isinstance(part, n.Function) and not part.body}
-        is_stated = all(any(each.firm for each in run.context.declarations.get(name, ())) for name in functions)
-        return (
-            is_stated and arrays <= run.declared and bool(arrays or all(each.shape for each in run.faults[0].operands))
-        )
+        operands = run.faults[0].operands
+        symbols = {name: each for operand in operands for name, each in free(operand).items()}
+        stated = {
+            name for name, declarations in run.context.declarations.items() if any(each.firm for each in declarations)
+        }
+        functions = {part.name for part in walk(*operands) if isinstance(part, n.Function) and not part.body}
+        arrays = {name for name, each in symbols.items() if each.shape or name[0].isupper()} - run.survey.sizes
+        return functions <= stated and arrays <= run.declared and bool(arrays or all(each.shape for each in operands))
 
     @property
     def formula(self) -> Formula:

@@ -97,7 +97,7 @@ class Sizes:
         for axis, ends in needs.items():
             limit = self.known(axis).last
             for last in dict.fromkeys(last for _, last in ends if last is not None and free(last)):
-                if last != limit and free(collected(last - limit)):
+                if last != limit and free(_extent(n.upto(last - limit))):
                     yield n.Compare("<=" if free(limit) else "=", last, limit)
 
 

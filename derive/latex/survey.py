@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from derive.latex.context import INDEX_LETTERS, Context, Definition, signature
 from derive.latex.ellipsis import has_dots
-from derive.latex.syntax import EMPTY, Syntax, bare, binds, core, factors, labelled, node, primed
+from derive.latex.syntax import EMPTY, Syntax, bare, binds, core, factors, labelled, node, primed, spellings
 
 
 class Survey:
@@ -16,6 +16,7 @@ class Survey:
         self.whole: set[str] = set()  # used without index or argument
         self.values: set[str] = set()  # used without an argument
         self.arrays: set[str] = set()  # transposed or in a norm, alone or as a term
+        self.operands: set[str] = set()  # after a capital, as the w of Xw is
         self.indexed: dict[str, int] = {}  # used with a running index, and the rank that this suggests
         self.applied: dict[str, Syntax] = {}  # followed by a bracket, and the first such bracket
         self.signatures: dict[str, tuple[Syntax, ...]] = {}  # the first such bracket that holds only names
@@ -45,6 +46,9 @@ class Survey:
             case "name":
                 self._name(syntax, as_value)
             case "big" if syntax.text in ("sum", "prod"):
+                self.sizes |= (
+                    {parts[0].parts[1].text} if parts[0].text == r"\in" and parts[0].parts[1].is_letter else set()
+                )
                 self.has_open_sum |= parts[1] is EMPTY
                 self.counts_from_zero |= parts[0].kind == "relation" and parts[0].parts[1].text == "0"
                 self.sizes |= {found.text for found in parts[1].nodes if found.is_letter}
@@ -57,10 +61,13 @@ class Survey:
                 return
             case "power" | "prime":
                 self._visit(parts[0], as_value)
-                is_transpose = syntax.kind == "power" and _is_transposed(syntax)
+                has_capitals = syntax.parts[0].kind == "bracket" and any(name[0].isupper() for name in syntax.names)
+                is_transpose = _is_transposed(syntax) and (syntax.kind == "power" or has_capitals)
                 self.has_arrays |= is_transpose
                 self.arrays |= _last_factors(syntax.parts[0]) if is_transpose else set()
                 parts = () if is_transpose else parts[1:]
+            case "index":
+                self.has_arrays |= parts[0].kind == "bracket" and any(name[0].isupper() for name in parts[0].names)
             case "quality":
                 self.has_arrays |= "definite" in syntax.text
             case "word" | "bracket":
@@ -71,7 +78,7 @@ class Survey:
 
     def _name(self, name: Syntax, as_value: bool) -> None:
         self.mentions[name.text] += 1
-        self.labels |= set(_spellings(name))
+        self.labels |= set(spellings(name))
         if name.bold:
             self.bold.add(name.text)
             self.has_arrays = True
@@ -95,10 +102,15 @@ class Survey:
             is_applied = head.kind == "name" and core(after).is_bracket("(")
             is_operand = operator.kind == "nabla" or (operator.kind == "derivative" and operator.parts[0] is EMPTY)
             if head.kind == "name" and ("name" in (operator.kind, core(after).kind) or core(after).kind == "word"):
-                self.multiplied |= set(_spellings(head))
+                self.multiplied |= set(spellings(head))
                 self.has_arrays |= head.look.letter == "W"
             if _is_transposed(items[0]) and after is EMPTY and item is not items[0] and item.kind == "name":
-                self.arrays |= set(_spellings(item)) | _last_factors(core(items[0]))
+                self.arrays |= set(spellings(item)) | _last_factors(core(items[0]))
+            if item.kind == "name" and after is EMPTY and before.kind == "name" and before.text[0].isupper():
+                self.operands |= set(spellings(item))
+                self.arrays |= (
+                    {before.text, item.text} if before.parts and not item.parts and before.text == "X" else set()
+                )
             if is_applied:
                 self.applied.setdefault(head.text, core(after))
                 if found := signature(node("product", head, core(after))):
@@ -133,12 +145,7 @@ def _last_factors(syntax: Syntax) -> set[str]:
     is_call = syntax.kind == "product" and syntax.parts[-1].kind == "bracket"
     if syntax.kind in ("negative", "product") or syntax.is_bracket("(", "[", ""):
         return _last_factors(syntax.parts[-1]) if syntax.parts and not is_call else set()
-    return set(_spellings(syntax)) if syntax.kind == "name" else set()
-
-
-def _spellings(name: Syntax) -> tuple[str, ...]:
-    """x_1 is an entry of x, or a name of its own."""
-    return (name.text, labelled(name).text) if name.parts else (name.text,)
+    return set(spellings(syntax)) if syntax.kind == "name" else set()
 
 
 def _reached(roots: list[Syntax], context: Context) -> list[Syntax]:
@@ -147,7 +154,7 @@ def _reached(roots: list[Syntax], context: Context) -> list[Syntax]:
     pending: list[tuple[Syntax, Definition | None]] = [(root, None) for root in roots]
     for syntax, within in pending:
         names = [name for name in map(primed, syntax.nodes) if name.kind == "name"]
-        for name in dict.fromkeys(text for each in names for text in _spellings(each)):
+        for name in dict.fromkeys(text for each in names for text in spellings(each)):
             definition = context.lookup(name, within)
             if definition and definition not in seen:
                 seen.add(definition)

@@ -186,3 +186,17 @@ def primed(syntax: Syntax) -> Syntax:
     if syntax.kind != "prime" or (base := syntax.parts[0]).kind != "name":
         return syntax
     return name(replace(base.look, sup=base.look.sup + r"\prime" * int(syntax.text)), syntax.span, base.parts)
+
+
+def last_factor(term: Syntax) -> Syntax:
+    return last_factor(term.parts[-1]) if term.kind in ("negative", "product") else term
+
+
+def with_last_factor(term: Syntax, last: Syntax) -> Syntax:
+    is_compound = term.kind in ("negative", "product")
+    return term.holding(*term.parts[:-1], with_last_factor(term.parts[-1], last)) if is_compound else last
+
+
+def spellings(name: Syntax) -> tuple[str, ...]:
+    """x_1 is an entry of x, or a name of its own."""
+    return (name.text, labelled(name).text) if name.parts else (name.text,)

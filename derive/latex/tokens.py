@@ -68,8 +68,9 @@ _TOKEN = re.compile(
     r"""(?P<space>%[^\n]*|[^\S\n]+|[\u200b\ufeff])
     |\\(?P<edge>begin|end)\s*\{(?P<environment>[A-Za-z]+)\*?\}
     |(?P<row>\\\\\*?(?:\[[-\d.]+\s*[a-z]{2}\])?)
+    |(?P<gap>(?:(?:~|\\[ ;])\s*){3,})
     |(?P<dots>\.(?:\ ?\.)+)
-    |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE]-[0-9]{1,3})?)
+    |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE]-?[0-9]{1,3}(?![0-9.]*\s*[_^]))?)
     |(?P<letters>[A-Za-z]+)
     |(?P<raised>[²³¹⁰⁴-⁹]+)|(?P<lowered>[₀-₉ᵢⱼₖ]+)
     |\\not\s*=|\\(?:operatorname|tag|hspace)\*|\\[A-Za-z]+|\\.|<=|>=|:=|=:|.""",
@@ -88,7 +89,7 @@ def tokenize(source: str, words: Collection[str] = ()) -> list[Token]:
 
 
 def _scan(source: str, words: Collection[str]) -> Iterator[Token]:
-    position, side = 0, ""
+    position, side, sized = 0, "", None
     while match := _TOKEN.match(source, position):
         start, position = match.span()
         text = _CANONICAL.get(written := match[0].replace(" ", "") or " ", match[0])
@@ -100,7 +101,9 @@ def _scan(source: str, words: Collection[str]) -> Iterator[Token]:
             continue
         if _SIZING.match(text):
             side = {r"\left": "left", r"\right": "right"}.get(text, "")
+            sized = start
             continue
+        start, sized = start if sized is None else sized, None
         if argument and (text in _UNSEEN_WITH_ARGUMENT or written.startswith(r"\hspace")):
             position = argument.end()
         elif argument and (text in _TEXT or text in _UPRIGHT):
@@ -127,7 +130,7 @@ def _scan(source: str, words: Collection[str]) -> Iterator[Token]:
         elif text == "." and side:
             yield from [Token("sign", r"\}", start, position, "none")] if side == "right" else []
         else:
-            text = "\\\\" if match["row"] else "..." if match["dots"] else text
+            text = "\\\\" if match["row"] else "..." if match["dots"] else r"\quad" if match["gap"] else text
             if written[1:] in ("lvert", "rvert") and r"\rvert" in source:
                 side = "left" if written[1] == "l" else "right"
             yield Token("letter" if text in LETTERS else "sign", text, start, position, side)
@@ -149,6 +152,8 @@ def _upright(command: str, content: str, start: int, end: int) -> list[Token] | 
     if re.fullmatch("[A-Za-z]", bare):
         font = r"\mathbb" if bare == "E" else r"\mathbf" if command == r"\textbf" else ""
         return [Token("sign", font, start, end)] * bool(font) + [Token("letter", bare, start, end)]
+    if stated := re.fullmatch("is (symmetric|positive (?:semi)?definite|diagonal|invertible|orthogonal)[.,]?", bare):
+        return [Token("sign", r"\is", start, end), Token("word", stated[1], start, end)]
     if (joined := bare.replace(" ", "")) in OPERATORS:
         return [Token("word", joined, start, end)]
     if (

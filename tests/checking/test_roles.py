@@ -56,6 +56,8 @@ KINDS = {
     "deliberately false": (r"It is tempting to write $$(AB)^T = A^T B^T$$", ["given"]),
     "approximation": (r"$$\sin x \approx x, \quad p \propto e^{-E}, \quad w \leftarrow w - g$$", ["given"] * 3),
     "function named in prose": (r"$$\sigma'(z) = \sigma(z)(1 - \sigma(z))$$", ["given"]),
+    "sigmoid named in prose": (r"$$\sigma'(z) = \sigma(z)(1 - \sigma(z))$$ where $\sigma$ is the sigmoid.", ["holds"]),
+    "known mean": (r"For a random variable $X$, $$\mathbb{E}[X] = 0$$ $$\mathrm{Var}(X) = \mathbb{E}[X^2]$$", ["given", "holds"]),
     "contradiction": (r"$$0 = 1$$", ["given"]),
     "bare expression": (r"$$x^2 + 1$$", []),
 }  # fmt: skip

@@ -1,0 +1,121 @@
+"""Free symbols: whether each is a scalar, a vector or a matrix, and what its axes are."""
+
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Symbol
+from derive.formula.tree import free
+from derive.latex.context import Declaration
+from derive.latex.reader import Rank, Reader
+from derive.latex.syntax import Syntax
+
+# How unlikely it is that a name is a scalar, a vector or a matrix, by (bold, capital, number of indices up to 2).
+_PRIORS: dict[tuple[bool, bool, int], tuple[float, float, float]] = {
+    (False, False, 0): (0, 0.5, 4), (False, False, 1): (0, 0.5, 4), (False, False, 2): (0, 1.5, 4),
+    (False, True, 0): (0, 2, 0.5), (False, True, 1): (0, 0.8, 0.9), (False, True, 2): (0, 2, 2),
+    (True, False, 0): (4, 0, 1.5), (True, False, 1): (1.5, 0, 3), (True, False, 2): (0, 1, 4),
+    (True, True, 0): (4, 1, 0), (True, True, 1): (1.5, 0.5, 0.3), (True, True, 2): (0, 2, 2),
+}  # fmt: skip
+_RATES = ("alpha", "eta", "lambda_", "gamma", "tau", "c")  # letters that seldom name a vector
+
+
+def item_rank(r: Reader, syntax: Syntax) -> int:
+    """Whether the name with its indices is a scalar, a vector or a matrix."""
+    text, count, survey = syntax.text, len(syntax.parts), r.survey
+    if text in survey.sizes and not count:
+        return 0
+    if made := r.run.choices.get(Rank(text, count, syntax.bold)):
+        return int(made.taken)
+    declarations = r.run.context.declarations.get(text, ())
+    for declaration in declarations:
+        if declaration.firm and len(declaration.head.parts) == count:
+            return len(declaration.axes) - count
+    costs = _by_appearance(r, syntax)
+    expected = _expected_ranks(r, syntax)
+    for rank in range(3) if expected else ():
+        if count + rank not in expected:
+            costs[rank] += 1.2
+        elif not _is_bold(r, syntax) or (count and rank):
+            costs[rank] = min(costs[rank], 0.3 * rank)
+    for hint in declarations if not (expected or r.run.strict) else ():
+        is_alike = (hint.head.bold, len(hint.head.parts)) == (syntax.bold, count) and len(hint.axes) - count < 3
+        if is_alike and r.choose("hints", {True: 0, False: 0.04}):
+            costs[len(hint.axes) - count] = min(costs) - 0.05
+    options = {rank: cost for rank, cost in enumerate(costs) if rank or count or not (syntax.bold and r.run.strict)}
+    return r.choose(Rank(text, count, syntax.bold), options, text)
+
+
+def _is_bold(r: Reader, syntax: Syntax) -> bool:
+    """Authors forget bold type, as in E(w) for a bold w."""
+    return syntax.bold or (syntax.text in r.survey.bold and not syntax.parts)
+
+
+def _by_appearance(r: Reader, syntax: Syntax) -> list[float]:
+    """The cost of each rank, by the name's type, its letter and its neighbours."""
+    text, count, survey, is_bold = syntax.text, len(syntax.parts), r.survey, _is_bold(r, syntax)
+    scalar, vector, matrix = _PRIORS[is_bold, text[0].isupper(), min(count, 2)]
+    if not is_bold and text[0].islower():
+        vector += 0 if text in survey.bold else 0.6 * bool(survey.bold) + 0.3 * (text in _RATES)
+    elif survey.has_arrays and text in survey.multiplied and not count:
+        scalar += 2.1
+    if not is_bold and count >= survey.indexed.get(text, 0):
+        is_operand = survey.has_arrays and text in survey.operands
+        scalar = max(scalar, (vector + 0.1) * is_operand, 1.3 * (text in survey.arrays))
+    return [scalar, vector, matrix]
+
+
+def _expected_ranks(r: Reader, syntax: Syntax) -> set[int]:
+    """The ranks that the whole array has elsewhere, less any axes that an enclosing bracket indexes."""
+    text, indexed = syntax.text, r.survey.indexed
+    declared = {len(each.axes) for each in r.run.context.declarations.get(text, ()) if each.firm}
+    known = {rank - len(r.reach) * (rank > 1) for rank in declared | r.run.arrays.get(text, {}).keys()}
+    suggested = indexed.get(text, 2 if text[0].isupper() and indexed.get(text.lower()) == 2 else 0)
+    return known or ({suggested} if suggested > len(syntax.parts) else set())
+
+
+def known_ranks(r: Reader, text: str) -> set[int]:
+    declared = {len(declaration.axes) for declaration in r.run.context.declarations.get(text, ())}
+    return declared | r.run.arrays.get(text, {}).keys()
+
+
+def symbol(r: Reader, syntax: Syntax, rank: int, is_family: bool = False) -> Symbol:
+    """The array of this name and rank. A name used at two ranks is two arrays, which share their last axes."""
+    text = syntax.text
+    ranks = r.run.arrays.setdefault(text, {})
+    if rank not in ranks:
+        ranks[rank] = new = Symbol(f"{text}__{rank}" if ranks else text, shape(r, text, rank), syntax.look)
+        declarations = [each for each in r.run.context.declarations.get(text, ()) if each.firm]
+        if any(len(declaration.axes) == rank for declaration in declarations):
+            r.run.declared.add(new.name)
+        elif len(ranks) > 1 and not is_family:
+            r.penalise(1, syntax)
+        if len(ranks) > 1 and r.run.strict:
+            r.fault("one name stands for two things, {} and {}", syntax, ranks[min(ranks)], ranks[max(ranks)])
+    elif r.run.strict and (old := ranks[rank].look) and old.letter != syntax.look.letter:
+        raise syntax.error(f"{old.letter} and {syntax.look.letter} would both be {text} in Python; rename one")
+    return ranks[rank]
+
+
+def shape(r: Reader, text: str, rank: int) -> n.Shape:
+    """The axes of a name at a rank, as declared if it is."""
+    axes = tuple(r.axis(text, place) for place in range(-rank, 0))
+    for declaration in r.run.context.declarations.get(text, ()):
+        if declaration.firm and len(declaration.axes) == rank:
+            stated = declared_axes(r, declaration)
+            if not all(axis == n.SINGLE or r.equate([own], [axis]) for own, axis in zip(axes, stated, strict=True)):
+                return stated
+            return tuple(axis if axis == n.SINGLE else own for own, axis in zip(axes, stated, strict=True))
+    return axes
+
+
+def declared_axes(r: Reader, declaration: Declaration) -> n.Shape:
+    outside = Reader(r.run, opened=r.opened)
+    return tuple(
+        n.Range(*(size(outside, end) for end in axis)) if axis else r.run.sizes.unknown() for axis in declaration.axes
+    )
+
+
+def size(r: Reader, syntax: Syntax) -> Formula:
+    r.survey.sizes |= {each.text for each in syntax.nodes if each.is_letter} - r.bound.keys()
+    value = r.scalar(syntax)
+    if syntax.is_letter and any(each.shape for each in free(value).values()):
+        return symbol(r, syntax, 0)  # n = |x| only says that n is the length of x
+    return value.body if isinstance(value, n.Named) and not free(value) else value

@@ -1,0 +1,112 @@
+"""What stands between brackets or bars: norms, lists, matrices and cases."""
+
+from dataclasses import replace
+
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+from derive.latex import algebra, binders
+from derive.latex.ellipsis import has_dots, is_dots
+from derive.latex.reader import Reader
+from derive.latex.syntax import EMPTY, Syntax, node
+
+
+def read_bracket(r: Reader, syntax: Syntax) -> Formula:
+    items = tuple(item for item in syntax.parts if not item.is_sign(";"))
+    if not items or any(item.is_sign("|", "‖") for item in items):
+        raise syntax.error("this bracket holds no expression" if not items else "conditional notation is not supported")
+    match syntax.text, len(items):
+        case "‖", _:
+            return norm(r, syntax, Syntax("number", "2"))
+        case "|", _:
+            return _bars(r, syntax, r.value(items[0]))
+        case r"\langle", 2:
+            return algebra.inner(r, syntax, r.value(items[0]), r.value(items[1]))
+        case r"\lfloor" | r"\lceil", 1:
+            return n.call("floor" if syntax.text == r"\lfloor" else "ceiling", r.value(items[0]))
+        case "[", 1 if items[0].kind == "relation":
+            return n.Indicator(r.value(items[0]))
+        case "" | "(" | "[" | r"\{", 1:
+            return r.value(items[0])
+        case "(" | "[" | r"\langle", _:
+            listed = column(r, syntax, items)
+            is_row = (len(listed.shape) == 2 or syntax.text == "[") and items == syntax.parts
+            return n.Transpose(listed) if r.choose(("list", syntax.span), {is_row: 0, not is_row: 0.1}) else listed
+    raise syntax.error("sets and intervals have no value")
+
+
+def _bars(r: Reader, syntax: Syntax, inner: Formula) -> Formula:
+    """An absolute value, the length of a vector, or a determinant."""
+    if not inner.shape:
+        return inner if isinstance(inner, n.Symbol) and inner.name in r.survey.sizes else n.call("abs", inner)
+    options = {"determinant": 0.0} if len(inner.shape) == 2 else {}
+    meant = r.choose(("bars", syntax.span), options | {"norm": 0.5, "entrywise": 0.7})
+    if meant == "determinant":
+        return n.Det(inner) if algebra.square(r, syntax, inner) else n.ONE
+    return n.Norm(inner, n.TWO) if meant == "norm" else n.call("abs", inner)
+
+
+def norm(r: Reader, bars: Syntax, kind: Syntax) -> Formula:
+    inner, is_frobenius = r.value(bars.parts[0]), kind.text in ("F", "Fro", "fro")
+    is_matrix = len(inner.shape) == 2 and not algebra.is_row(inner)
+    order = n.TWO if is_frobenius else r.value(kind)
+    if order.shape or (kind.text.isupper() and not is_frobenius):
+        return n.call("sqrt", algebra.times(r, bars, [algebra.transpose(r, bars, inner), order, inner]))
+    if not inner.shape or is_frobenius != is_matrix:
+        r.penalise(0.4 if is_matrix else 3, bars, inner)
+    if is_matrix and not is_frobenius:
+        if r.run.strict and kind.span != (0, 0) and order != n.ONE:
+            raise kind.error("this is an operator norm, which is not supported; the Frobenius norm is written _F")
+        if order == n.TWO and not r.run.strict and r.choose("spectral norms", {False: 0, True: 0.1}):
+            return n.Entry(n.Opaque("singular values", (inner,), (r.run.sizes.unknown(),)), (n.ONE,))
+        r.run.doubts += ["the norm of a matrix may be an operator norm"] * (order != n.TWO)
+    return n.Norm(inner, order) if inner.shape else n.call("abs", inner)
+
+
+def column(r: Reader, syntax: Syntax, items: tuple[Syntax, ...]) -> Formula:
+    """The items one below the other. Vectors become rows."""
+    blocks = binders.dotted_list(r, items) if has_dots(items) else [r.value(item) for item in items]
+    are_vectors = not has_dots(items) and len(blocks) > 1 and all(len(block.shape) == 1 for block in blocks)
+    is_alike = len({block.shape for block in blocks}) == 1
+    if are_vectors and is_alike and r.choose(("side by side", syntax.span), {True: 0, False: 0.3}):
+        blocks = [n.Transpose(block) for block in blocks]
+    return algebra.grid(r, syntax, [[block] for block in blocks])
+
+
+def matrix(r: Reader, syntax: Syntax, rows: list[tuple[Syntax, ...]]) -> Formula:
+    if not rows:
+        raise syntax.error("the matrix is empty")
+    if not any(map(has_dots, rows)):
+        return algebra.grid(r, syntax, [[n.ZERO if cell is EMPTY else r.value(cell) for cell in row] for row in rows])
+    if len(rows) == 1:
+        return n.Transpose(column(r, syntax, rows[0]))
+    if all(len(row) == 1 for row in rows):
+        blocks = binders.dotted_list(r, [row[0] for row in rows])
+        return algebra.grid(r, syntax, [[_stacked(r, syntax, block)] for block in blocks])
+    lines = tuple(node("row", *row) for row in rows)
+    blocks = (
+        binders.dotted_list(r, lines) if any(map(is_dots, lines)) else [n.Transpose(r.value(line)) for line in lines]
+    )
+    return algebra.grid(r, syntax, [[block] for block in blocks])
+
+
+def _stacked(r: Reader, syntax: Syntax, block: Formula) -> Formula:
+    """x_1ᵀ over ... over x_nᵀ is the matrix with those rows."""
+    if isinstance(block, n.Array) and algebra.is_row(block.body):
+        return replace(block, body=n.Transpose(block.body))
+    if isinstance(block, n.Array) and block.body.shape:
+        r.penalise(2, syntax, block)
+    return block
+
+
+def cases(r: Reader, syntax: Syntax) -> Formula:
+    values, conditions = [], []
+    for number, row in enumerate(syntax.parts, 1):
+        value, condition = row.parts if len(row.parts) == 2 else (row, row)
+        if condition.kind != "relation" and not (condition is EMPTY and number == len(syntax.parts)):
+            raise (row if condition is EMPTY else condition).error("each case needs a condition, such as x > 0")
+        values.append(r.value(value))
+        conditions += [] if condition is EMPTY else [r.value(condition)]
+    if not values:
+        raise syntax.error("there are no cases")
+    fitted = algebra.entrywise(r, syntax, [*values, *conditions])
+    return n.Cases(fitted[: len(values)], fitted[len(values) :])

@@ -1,0 +1,49 @@
+"""Functions written without their arguments, as y is in dy/dx: what each is taken to depend on."""
+
+from collections.abc import Callable, Sequence
+
+from derive.formula.nodes import Look
+from derive.latex.reader import Reader
+from derive.latex.syntax import Syntax, name, spellings, unbound
+
+
+def implied_arguments(r: Reader, syntax: Syntax, whole: Callable[[Syntax], Syntax]) -> Sequence[Syntax]:
+    """Its stated arguments, or else the nearest of the variables that it is differentiated by. None for a plain symbol.
+
+    `whole` gives the array that a variable such as x_i is an entry of.
+    """
+    text, survey, functions = syntax.text, r.survey, r.run.context.functions
+    if r.run.strict or text in r.opened or text in survey.sizes:
+        return ()
+    variables = {each.text: each for each in map(whole, survey.dependents.get(text, ()))}
+    is_function = text in survey.dependents and (text in functions or text in survey.applied)
+    is_function |= bool(functions.get(text)) and text not in survey.applied and text in survey.variables
+    if is_function and text in survey.signatures:
+        return survey.signatures[text]
+    if not is_function and (not variables or _is_a_datum(r, text, set(variables))):
+        return ()
+    if (stated := functions.get(text)) and variables.keys() <= {argument.text for argument in stated}:
+        return stated
+    r.run.implied[text] = is_function
+    indirect = {inner for outer in variables for inner in _depends_on(r, outer)}
+    direct = [variable for key, variable in sorted(variables.items()) if key not in indirect]
+    return direct or ([name(Look("x"))] if is_function and text not in survey.whole else [])
+
+
+def _is_a_datum(r: Reader, text: str, variables: set[str]) -> bool:
+    """It stands beside those variables in a definition, as d does in e = d - w · x."""
+    bodies = [definition.body for definition in r.run.context.definitions.values()]
+    plain = [body for body in bodies if not any(each.kind in ("derivative", "nabla") for each in body.nodes)]
+    return any({text, *variables} <= body.names for body in plain)
+
+
+def _depends_on(r: Reader, text: str) -> set[str]:
+    found: set[str] = set()
+    pending = [text]
+    while pending:
+        definition = r.run.context.definitions.get(current := pending.pop())
+        inner = [*r.survey.dependents.get(current, []), *(unbound(definition.body) if definition else ())]
+        new = {key for each in inner for key in spellings(each)} - found
+        found |= new
+        pending += new
+    return found - {text}
