@@ -12,7 +12,7 @@ from derive.latex.loss import read_loss
 from derive.latex.printer import source
 from derive.losses import resolve
 from derive.render.outline import is_unknown
-from derive.results import Convexity, Derivation, Document, Expression, Point, Points
+from derive.results import Convexity, Derivation, Document, Expression, Limit, Point, Points
 
 if TYPE_CHECKING:
     from derive.calculus.convexity.witness import Witness
@@ -84,6 +84,28 @@ class Loss:
         from derive.points import point
 
         return self._point(classify(self.objective, point(self.objective, at)))
+
+    def limit(self, at: Any) -> Limit:
+        """Of a function of one number, at a number or at ±∞."""
+        from derive.calculus.limits import limit, only_variable
+        from derive.points import value
+
+        objective = self.objective
+        return Limit(objective, (limit(objective.body, only_variable(objective), value(at), objective.facts),))
+
+    def continuity(self, at: Any) -> Limit:
+        """The result is the value at the point if the function is continuous there, and else None."""
+        from derive.calculus.limits import continuity
+        from derive.points import value
+
+        return Limit(self.objective, (continuity(self.objective, value(at)),))
+
+    def from_definition(self, at: Any = None) -> Limit:
+        """The derivative as the limit of the difference quotient, at a point or at any."""
+        from derive.calculus.limits import from_definition
+        from derive.points import value
+
+        return Limit(self.objective, (from_definition(self.objective, None if at is None else value(at)),))
 
     def show(self, *sections: str, at: Any = None, direction: Any = None) -> Document:
         """Several derivations as one document. By default, the gradient and all else that suits the function."""

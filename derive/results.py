@@ -157,6 +157,15 @@ class Derivation(Document):
 
 
 @dataclass(frozen=True, repr=False)
+class Limit(Document):
+    """Steps that arrive at a value, or show that there is none."""
+
+    @property
+    def result(self) -> Expression | None:
+        return next(map(Expression, self.sections[-1].results), None)
+
+
+@dataclass(frozen=True, repr=False)
 class Convexity(Document):
     """The verdict, "convex", "not convex" or "unknown", with its proof or the chord that fails."""
 

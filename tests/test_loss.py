@@ -148,3 +148,13 @@ def test_one_variable_is_differentiated_with_d():
 )
 def test_textbook_forms(text, expected):
     assert str(Loss(text).gradient().result).replace(" ", "") == expected.replace(" ", "")
+
+
+def test_limits_give_a_value_or_none():
+    sinc, kinked = Loss(r"f(x) = \frac{\sin x}{x}"), Loss("f(x) = |x|")
+    assert [sinc.limit(at).result.to_sympy() for at in (0, r"\infty", -sp.oo)] == [1, 0, 0]
+    assert (sinc.continuity(0).result, kinked.continuity(0).result.to_sympy()) == (None, 0)
+    assert kinked.from_definition(0).result is None
+    assert Loss("f(x) = x^3").from_definition().result.to_sympy() == 3 * x**2
+    with pytest.raises(DeriveError, match="one number"):
+        CUBIC.limit(0)

@@ -153,7 +153,7 @@ def limit(body: Formula, variable: Symbol, point: object, facts: tuple[Formula, 
 
 def continuity(objective: Objective, point: object) -> Derivation:
     """`results` holds the value at the point if the function is continuous there, and is empty if not."""
-    variable, place = _only_variable(objective), as_formula(point)
+    variable, place = only_variable(objective), as_formula(point)
     blocks, values = sided(_applied(objective, variable), variable, place, objective.facts)
     approached, value = _common(values), value_at(objective.body, {variable.name: place})
     if value:
@@ -176,7 +176,7 @@ def continuity(objective: Objective, point: object) -> Derivation:
 
 def from_definition(objective: Objective, point: object = None) -> Derivation:
     """The derivative as the limit of the difference quotient, at a point or at any."""
-    variable = _only_variable(objective)
+    variable = only_variable(objective)
     place = variable if point is None else as_formula(point)
     if point is not None and not value_at(objective.body, {variable.name: place}):
         raise DeriveError(f"{objective.name} has no value at the point, and so no derivative")
@@ -198,7 +198,7 @@ def from_definition(objective: Objective, point: object = None) -> Derivation:
     return Derivation("The derivative from its definition", (opening, *blocks), (slope,) if slope else ())
 
 
-def _only_variable(objective: Objective) -> Symbol:
+def only_variable(objective: Objective) -> Symbol:
     match objective.parameters:
         case (Symbol(_, ()) as variable,):
             return variable
