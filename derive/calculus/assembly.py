@@ -9,7 +9,6 @@ from derive.calculus.entries import nest
 from derive.calculus.likeness import kinds, seen, size
 from derive.calculus.matrix_form import matrix_form
 from derive.calculus.narration import Narrator, indices_of
-from derive.calculus.normal import equal
 from derive.calculus.simplify import assuming, is_symmetric
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
@@ -44,6 +43,8 @@ def fit_one_display(results: Collection[Formula]) -> bool:
 
 def _symmetric_part(narrator: Narrator, start: Formula, value: Formula, variables: Sequence[Formula]) -> Formula:
     """(G + Gᵀ)/2"""
+    from derive.calculus.normal import equal
+
     for variable in variables:
         i, j = indices_of(variable)
         other, mirrored = (substitute(part, {i.name: j, j.name: i}) for part in (start, value))

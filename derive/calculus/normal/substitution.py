@@ -24,6 +24,7 @@ from derive.calculus.normal.polynomials import (
     raw,
     remembered,
     rewrites,
+    spend,
     work,
 )
 from derive.calculus.normal.quotients import whole_power
@@ -130,6 +131,7 @@ def solved(equation: Poly, unknown: Atom) -> Poly | None:
 
 def _reduced(monomial: Monomial, equation: Poly) -> Poly | None:
     """The monomial with the leading term of a polynomial that is 0 replaced by the others."""
+    spend(len(equation))
     lead, weight = equation.lead
     if not lead or not divides(lead, monomial):
         return None
