@@ -28,7 +28,9 @@ try:
     from sklearn.utils.metaestimators import available_if
     from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ModuleNotFoundError as error:
-    raise MissingExtraError("estimators need the extra `sklearn`: pip install scikit-learn") from error
+    raise MissingExtraError(
+        "estimators need scikit-learn: pip install scikit-learn, or '.[sklearn]' in a checkout of derive"
+    ) from error
 
 __all__ = ["Adaline", "LossClassifier", "LossRegressor"]
 

@@ -7,7 +7,10 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
+
+from derive.cli import main
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -37,3 +40,9 @@ def test_the_wheel_holds_the_losses_and_the_typing_marker():
     shipped = {Path(file.path) for file in WheelBuilder(str(ROOT)).recurse_included_files()}
     assert {*ROOT.glob("derive/**/*.py"), *ROOT.glob("derive/losses/*.tex"), ROOT / "derive/py.typed"} <= shipped
     assert all(path.is_relative_to(ROOT / "derive") for path in shipped)
+
+
+def test_the_command_tells_its_version(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"derive {PROJECT['version']}\n"

@@ -41,7 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     """Only the command that is asked for is imported."""
-    parser = argparse.ArgumentParser(prog="derive", description="Derive, check and train losses written in LaTeX.")
+    parser = argparse.ArgumentParser(
+        prog="derive", description="Derive, check and train losses written in LaTeX.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=_version() if "--version" in argv else "")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
@@ -50,6 +53,12 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def _version() -> str:
+    from importlib.metadata import version  # slow to import
+
+    return f"derive {version('derive-math')}"
 
 
 def _refuse(message: str) -> int:

@@ -88,13 +88,15 @@ def _trained(arguments: argparse.Namespace, table: "Table") -> tuple["Model", di
     advice = "; to leave a column out, list the others with --features"
     inputs = {name: table.numbers(names, advice) for name, names in columns.items()}
     table.refuse_totals(y, *inputs.values())
-    model = train(
-        loss, inputs[roles.features.name] if roles.features else None, y,
-        constants=constants, bind={name: inputs[name] for name in bound}, target=roles.target.name,
-        columns={**columns, roles.target.name: targets}, classify=arguments.classes or None,
-        intercept=not arguments.no_intercept, start=_values("--start", arguments.start),
-        solver=arguments.solver, rate=arguments.rate, epochs=arguments.epochs, maximize=arguments.maximize,
-    )  # fmt: skip
+    columns[roles.target.name] = targets
+    with table.locating(columns):
+        model = train(
+            loss, inputs[roles.features.name] if roles.features else None, y,
+            constants=constants, bind={name: inputs[name] for name in bound}, target=roles.target.name,
+            columns=columns, classify=arguments.classes or None,
+            intercept=not arguments.no_intercept, start=_values("--start", arguments.start),
+            solver=arguments.solver, rate=arguments.rate, epochs=arguments.epochs, maximize=arguments.maximize,
+        )  # fmt: skip
     return model, inputs, y
 
 

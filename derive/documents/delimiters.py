@@ -14,8 +14,8 @@ OPENING = rf"\\begin\s?\{{(?P<environment>(?:{_ENVIRONMENTS})\*?)\}}|\\[(\[]|\$\
 ESCAPE = r"\\[\\$]"
 
 _BRACKETS = {"\\(": "\\)", "\\[": "\\]", "\\\\(": "\\\\)", "\\\\[": "\\\\]"}
-# Up to the next dollar of the paragraph that is not inside \text{...}
-_INLINE = re.compile(r"(?:\\(?:text\w*|[mh]box)\s*\{[^{}]{0,200}\}|\\.|[^$\\\n]|\n(?![ \t]*\n))++(?=\$)", re.DOTALL)
+# Up to the next dollar of the paragraph that is not inside \text{...}, with no code span on the way
+_INLINE = re.compile(r"(?:\\(?:text\w*|[mh]box)\s*\{[^{}]{0,200}\}|\\.|[^$`\\\n]|\n(?![ \t]*\n))++(?=\$)", re.DOTALL)
 _NOT_WORDS = re.compile(r"\\[A-Za-z]+|\{[^{}]*\}|%.*")
 _LINE_START = re.compile(r"(?:\A|\n)[ \t>]*\Z")
 _LINE_END = re.compile(r"[ \t.,;]*(?:\n|\Z)")

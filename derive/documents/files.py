@@ -44,17 +44,24 @@ def read_formula(latex: str, name: str = "<formula>") -> Document:
     return Document(name, tuple(Macros().formula(source, source.text, 0, display=True)))
 
 
-def find_documents(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def read_documents(paths: Iterable[str | os.PathLike[str]]) -> list[Document]:
     """The files named, and the documents under the folders named, without those that another one draws in."""
-    found = [file for path in map(Path, paths) for file in (_documents_under(path) if path.is_dir() else [path])]
-    files = {os.path.realpath(file): file for file in found}
-    latex = [file for file in files.values() if file.suffix.lower() == ".tex"]
-    includes = {file: read_document(file).includes for file in latex} if len(latex) > 1 else {}
-    for file in sorted(includes, key=lambda file: -len(includes[file])):
-        if os.path.realpath(file) in files:
-            for included in includes[file]:
-                files.pop(str(included), None)
-    return list(files.values())
+    documents: dict[str, Document] = {}
+    for path in map(Path, paths):
+        read, files = (_read_or_refuse, _documents_under(path)) if path.is_dir() else (read_document, iter([path]))
+        documents |= {os.path.realpath(file): read(file) for file in files}
+    for name, document in sorted(documents.items(), key=lambda item: -len(item[1].includes)):
+        for included in document.includes if name in documents else ():
+            documents.pop(str(included), None)
+    return list(documents.values())
+
+
+def _read_or_refuse(path: Path) -> Document:
+    """One unreadable file in a folder does not cost the others their report."""
+    try:
+        return read_document(path)
+    except DeriveError as error:
+        return Document(str(path), (Math.refused(Source(" ", str(path)), 0, 1, str(error)),))
 
 
 def _documents_under(folder: Path) -> Iterator[Path]:

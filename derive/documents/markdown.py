@@ -59,6 +59,11 @@ def read_plain(source: Source, macros: Macros) -> Iterator[Piece]:
     return _Scanner(source, macros).read([])
 
 
+def read_span(source: Source, macros: Macros, start: int, end: int) -> Iterator[Piece]:
+    """A stretch of any document, as plain text."""
+    return _Scanner(source, macros).running_text(start, end, end)
+
+
 def _blocks(source: Source, text: str, first_line: int = 0, depth: int = 0) -> Iterator[_Block]:
     tokens = _PARSER.parse(text)
     for index, token in enumerate(tokens):
@@ -104,7 +109,7 @@ class _Scanner:
         for block in blocks:
             while fences[-1] < block.start:
                 fences.pop()
-            offset = yield from self._running_text(offset, block.start, fences[-1])
+            offset = yield from self.running_text(offset, block.start, fences[-1])
             if offset <= block.start:
                 yield from self._block(block)
                 offset = block.end
@@ -119,7 +124,7 @@ class _Scanner:
         else:
             yield Prose("\n\n")
 
-    def _running_text(self, offset: int, end: int, limit: int) -> Generator[Piece, None, int]:
+    def running_text(self, offset: int, end: int, limit: int) -> Generator[Piece, None, int]:
         """Read what opens before `end` and closes before `limit`. Returns the offset reached."""
         while offset < end and (match := self._landmark(offset, end, limit)):
             yield Prose(_words(self._text[offset : match.start()]))

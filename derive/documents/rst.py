@@ -1,4 +1,4 @@
-"""Read reStructuredText, with Sphinx's additions.
+"""Read reStructuredText, with Sphinx's additions, and with dollars in a paragraph that has no math role.
 
 docutils finds the formulas. It keeps no columns, so each is then looked up in the source, from where the last ended.
 """
@@ -10,6 +10,7 @@ from docutils import nodes
 from docutils.core import publish_doctree
 
 from derive.documents.macros import Macros
+from derive.documents.markdown import read_span
 from derive.documents.pieces import Heading, Math, Piece, Prose, hints_in
 from derive.documents.source import MAX_CHARACTERS, Source, mask
 from derive.errors import LimitError
@@ -68,6 +69,9 @@ class _Walker:
                 yield from hints_in(node.astext(), self._source.position(self._locate(node.astext())[0]))
             case nodes.literal() | nodes.literal_block() | nodes.doctest_block():
                 self._locate(node.astext())
+            case nodes.paragraph() if "$" in node.rawsource and not node.next_node(nodes.math):
+                yield from read_span(self._source, self._macros, *self._locate(node.rawsource))
+                yield Prose("\n\n")
             case nodes.title():
                 yield Heading(level, node.astext())
             case nodes.Text():

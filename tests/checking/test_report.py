@@ -67,6 +67,13 @@ def test_a_long_line_is_cut_around_the_fault():
     assert excerpt[carets.index("^")] == "b"
 
 
+def test_a_long_fault_is_wrapped_and_shown_whole():
+    side = "b + " * 60 + "z"
+    text = Report((claim_in(f"$a = {side}$", verdict="wrong", reason=""),)).text()
+    assert "z$" in text
+    assert max(map(len, text.splitlines())) < 130
+
+
 @pytest.mark.parametrize(
     ("claim", "failed", "words"),
     [

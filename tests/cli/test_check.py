@@ -28,6 +28,16 @@ def test_a_folder_to_a_file(tmp_path, capsys):
     assert capsys.readouterr().out == ""
 
 
+def test_an_unreadable_file_in_a_folder_spoils_no_other(tmp_path, capsys):
+    (tmp_path / "a.tex").write_text(RIGHT, encoding="utf-16")
+    (tmp_path / "b.tex").write_text(f"\\[{WRONG}\\]")
+    assert main(["check", str(tmp_path)]) == 1
+    report = capsys.readouterr().out
+    assert "a.tex is not UTF-8" in report
+    assert "1 wrong, 0 given, 1 unchecked" in report
+    assert main(["check", str(tmp_path / "a.tex")]) == 2
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"), [([], "either files"), (["a.md", "-e", "a=b"], "either files"), (["no.md"], "cannot read")]
 )

@@ -125,3 +125,9 @@ def test_refusals(derive, arguments, message):
     status, output, errors = derive(*arguments)
     assert (status, output) == (2, "")
     assert message in errors
+
+
+def test_a_target_outside_the_domain_is_named_by_its_row(derive):
+    Path("t.csv").write_text("a,count\n1,2\n2,3\n3,-1\n4,5\n")
+    status, _, errors = derive("train", "poisson", "t.csv", "--target", "count")
+    assert (status, errors) == (2, "derive: t.csv, row 4, column 'count': the loss states y ≥ 0, but y is -1\n")

@@ -1,10 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from derive.documents import Math, Position, find_documents, read_document, read_text
+from derive.documents import Math, Position, read_document, read_documents, read_text
 from derive.errors import DeriveError, LimitError
 
 SAMPLES = {
@@ -102,8 +103,8 @@ def test_folders_are_searched_in_order(tmp_path):
     for name in "b.md", "a.ipynb", "c.py", "sub/d.rst", ".hidden/e.md", "node_modules/f.md":
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    found = find_documents([tmp_path, tmp_path / "b.md", tmp_path / "c.py"])
-    assert [path.name for path in found] == ["a.ipynb", "b.md", "d.rst", "c.py"]
+    found = read_documents([tmp_path, tmp_path / "b.md", tmp_path / "c.py"])
+    assert [Path(document.name).name for document in found] == ["a.ipynb", "b.md", "d.rst", "c.py"]
 
 
 @pytest.mark.parametrize("kind", ["markdown", "latex", "rst", "text"])

@@ -1,6 +1,6 @@
 import pytest
 
-from derive.documents import Heading, Hint, Math, Position, Prose, find_documents, read_document, read_text
+from derive.documents import Heading, Hint, Math, Position, Prose, read_document, read_documents, read_text
 
 
 def formulas(document):
@@ -60,7 +60,7 @@ def test_inputs_and_local_packages(tmp_path):
     *parts, last = project(tmp_path, main=main, part="\\def\\z{2}\n $\\x$")
     assert [math.source for math in (*parts, last)] == ["y", "y", "y", "2"]
     assert parts[0].position() == Position(str(tmp_path / "part.tex"), 2, 3)
-    assert find_documents([tmp_path]) == [tmp_path / "main.tex"]
+    assert [document.name for document in read_documents([tmp_path])] == [str(tmp_path / "main.tex")]
 
 
 @pytest.mark.parametrize(

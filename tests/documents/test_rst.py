@@ -55,3 +55,9 @@ def test_an_overlong_paragraph_is_refused_alone():
     math, refused = of_type(Math, "`a " * 5000 + "\n\n:math:`a=b`")
     assert math.source == "a=b"
     assert "limit" in refused.problem
+
+
+def test_dollars_as_sphinx_extensions_allow():
+    text = "It costs $5 or $10, not ``$a=b$``.\n\nLet $\\alpha = 1$.\n\n$$\nc = d\n$$\n"
+    found = [(math.source.strip(), math.display) for math in of_type(Math, text)]
+    assert found == [(r"\alpha = 1", False), ("c = d", True)]

@@ -9,6 +9,7 @@ from derive.checking.report import Claim, Report
 
 WIDTH = 110  # of an excerpt; a longer line is cut around the fault
 LEAD = 50
+MOST_ROWS = 4  # over which a long fault is wrapped
 
 
 def render(report: Report) -> str:
@@ -37,12 +38,14 @@ def _diagnostic(claim: Claim) -> Iterator[str]:
 
 
 def _marked(line: str, gutter: str, start: int, end: int) -> Iterator[str]:
-    cut = max(0, min(start - LEAD, len(line) - WIDTH)) if start < end else 0
-    before, after = "..." * (cut > 0), "..." * (cut + WIDTH < len(line))
-    yield f"{gutter} | {before}{line[cut : cut + WIDTH]}{after}"
-    if start < end:
-        indent, carets = _width(before + line[cut:start]), _width(line[start : min(end, cut + WIDTH)])
-        yield f"{' ' * len(gutter)} | {' ' * indent}{'^' * carets}"
+    first = max(0, min(start - LEAD, len(line) - WIDTH)) if start < end else 0
+    cuts = range(first, max(end, first + 1), WIDTH)[:MOST_ROWS]
+    for cut in cuts:
+        before, after = "..." * (cut > 0), "..." * (cut + WIDTH < len(line))
+        yield f"{gutter} | {before}{line[cut : cut + WIDTH]}{after}"
+        gutter = " " * len(gutter)
+        if carets := _width(line[max(start, cut) : max(0, min(end, cut + WIDTH))]):
+            yield f"{gutter} | {' ' * _width(before + line[cut : max(start, cut)])}{'^' * carets}"
 
 
 def _width(text: str) -> int:

@@ -27,8 +27,9 @@ def evidence(claim: Claim) -> Iterator[str]:
 
 
 def _setting(name: str, value: Any) -> str:
-    """A function comes with its own left side."""
-    return value if isinstance(value, str) and value.startswith(f"{name}(") else f"{name} = {_value(value)}"
+    """A function comes with its own left side. Only Python needs the underscore of lambda_."""
+    is_function = isinstance(value, str) and value.startswith(f"{name}(")
+    return str(value) if is_function else f"{name.removesuffix('_')} = {_value(value)}"
 
 
 def notes(claim: Claim) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from os import PathLike
@@ -21,6 +21,9 @@ from derive.training.tables.sources import SPACES, Parquet, cleaned, open_source
 _LIKE_A_NUMBER = re.compile(r"['($€£¥+−–\s-]*[.,]?\d[\d.,'’\s/:-]*([eE][+-]?\d+)?[\s%)€$£-]*")
 _DECIMAL_COMMA = re.compile(r"[+−-]?[\d.]*,\d+([eE][+-]?\d+)?")
 _MISSING = re.compile(r"#.*[!?]|#?n/?a|nan|null|[?.–—-]+", re.IGNORECASE)
+_ENTRY = re.compile(  # as `data.place` words it
+    r"(?P<symbol>\w+) is \S+(?P<place> in row (?P<row>\d+)(?:, column (?P<column>\d+))? \(counting from 0\))"
+)
 _UNCLEAR = (
     "{!r:.60} has a decimal comma or a thousands separator; name the decimal mark with --decimal , or --decimal ."
 )
@@ -80,6 +83,18 @@ class Table:
         if numbers and len(numbers[0]) > _FEWEST_SUMMED and all(map(_ends_in_total, numbers)):
             row = self._source.row_number(len(numbers[0]) - 1)
             raise DeriveError(f"{self.path}, row {row}: it is the total of the rows above; delete it, or move it up")
+
+    @contextmanager
+    def locating(self, columns: Mapping[str, Sequence[str]]) -> Iterator[None]:
+        """Restate an error about an entry of one of these symbols, so that it names the table's row and column."""
+        try:
+            yield
+        except DeriveError as error:
+            entry = _ENTRY.search(str(error))
+            if entry and entry["symbol"] in columns:
+                column = columns[entry["symbol"]][int(entry["column"] or 0)]
+                self._refuse(column, int(entry["row"]), str(error).replace(entry["place"], ""))
+            raise
 
     def _texts(self, column: str) -> Array:
         cells = self._select([f"coalesce(c{self._position(column)}::VARCHAR, '')"])[0].tolist()
