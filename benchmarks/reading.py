@@ -8,6 +8,7 @@ import argparse
 import subprocess
 import sys
 from collections.abc import Callable
+from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
 
 from latex2sympy2 import LatexCalculator
@@ -35,9 +36,11 @@ def time_reader(reader: Callable[[str], object], texts: list[str]) -> float:
     return (process_time() - start) / len(texts[WARM_UP:])
 
 
-def time_command(arguments: list[str]) -> float:
+def time_command(arguments: list[str], cache: str) -> float:
+    """With bytecode cached, as it is in an installed package."""
     start = perf_counter()
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+    options = ["-E", "-X", f"pycache_prefix={cache}"]
+    subprocess.run([sys.executable, *options, *arguments], check=True, stdout=subprocess.DEVNULL)
     return perf_counter() - start
 
 
@@ -51,7 +54,8 @@ def compare_readers(count: int) -> None:
 
 
 def compare_starts(repeats: int) -> None:
-    rounds = [{name: time_command(arguments) for name, arguments in COMMANDS.items()} for _ in range(repeats)]
+    with TemporaryDirectory() as cache:
+        rounds = [{name: time_command(command, cache) for name, command in COMMANDS.items()} for _ in range(repeats)]
     best = {name: min(times[name] for times in rounds) for name in COMMANDS}
     print("| Command | ms | Relative |\n|---|---:|---:|")
     for name, seconds in best.items():
@@ -62,7 +66,7 @@ def compare_starts(repeats: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--formulas", type=int, default=300, help="how many to read")
+    parser.add_argument("--formulas", type=int, default=100, help="how many to read")
     parser.add_argument("--repeats", type=int, default=10, help="runs of each command; the fastest counts")
     arguments = parser.parse_args()
     compare_readers(arguments.formulas)

@@ -42,6 +42,8 @@ def value(text, **values):
         r"\mathcal{L}(\boldsymbol w) = \sum_i |y_i - \langle \boldsymbol w, \boldsymbol x_i \rangle|^2",
         r"L(w) = (y - Xw)^T (y - Xw)",
         r"L(w) = (y - Xw)'(y - Xw)",
+        r"$$\min_w \sum_i (y_i - X_i w)^2$$",
+        r"L(w; X, y) = \|Xw - y\|^2",
         r"L(w) = ||y - Xw||^2_2",
         r"L(w) = y^\top y - 2 w^\top X^\top y + w^\top X^\top X w",
         r"L(w) = \sum_{i=1}^n (y_i - (Xw)_i)^2",
@@ -136,6 +138,9 @@ AUTHORS = {
     "Euler's number and an error": (r"E(e) = \frac{1}{2} \sum_j e_j^2", {"e": w}, w @ w / 2),
     "a number before a bracket": (r"f(y) = \eta(y - 1); \eta = 2", {"y": 5}, 8),
     "the order of indices": (r"f(a) = \sum_i \sum_j (a_{ij} - a_{ji})^2", {"a": A}, ((A - A.T) ** 2).sum()),
+    "entries of a plain letter": ("f(w) = 1e3 w_1^2 + 2.5e-1 w_2", {"w": v}, 1000 * v[0] ** 2 + v[1] / 4),
+    "a weighted norm": (r"f(x) = \|x\|_W^2; W \succ 0", {"x": w, "W": S}, w @ S @ w),
+    "a mean without limits": (r"L(w) = \frac1N \sum_i (y_i - w)^2", {"w": 1, "y": y}, ((y - 1) ** 2).mean()),
     "a short sum": (r"f(x) = \sum_{j=1}^3 x_j", {"x": c}, c.sum()),
 }
 # fmt: on
@@ -183,6 +188,9 @@ def test_a_default_stays_a_symbol():
         (r"L(w) = \epsilon - \varepsilon w", r"\varepsilon", "rename"),
         (r"L(w) = X w; X \in \mathbb{R}^{m \times n}; w \in \mathbb{R}^n", "X w", "must be a number"),
         (r"L(w) = w^\top v; w \in \mathbb{R}^2; v \in \mathbb{R}^3", r"w^\top v", "3"),
+        ("f(x) = a/bx", "a/bx", "may mean"),
+        (r"L(w) = \log (1 - w)^2", r"\log (1 - w)^2", "may mean"),
+        (r"L(A) = \|A\|_2; A \in \mathbb{R}^{n \times n}", "2", "operator norm"),
         ("L(w) = a; a = w; a = 2w", "a", "twice"),
         ("L(w) = a; a = b + w; b = a", "a", "itself"),
         ("L(w) = w^2; w + 1", "w + 1", "states nothing"),
