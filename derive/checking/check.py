@@ -20,8 +20,7 @@ from derive.documents import (
     Piece,
     Position,
     Prose,
-    find_documents,
-    read_document,
+    read_documents,
     read_formula,
     read_text,
 )
@@ -31,14 +30,14 @@ from derive.latex.read import pointing_into
 from derive.latex.statements import Statement, statements
 from derive.latex.syntax import Syntax
 
+DEFECT = "derive failed on this formula, which is a defect in derive"
 _IGNORED = Finding("unchecked", "ignored at the author's request")
 _SIGNS = {"<=": r"\leq", ">=": r"\geq", "!=": r"\neq"}
 
 
 def check(*paths: str | os.PathLike[str], given: str | Iterable[str] = ()) -> Report:
     """Check files and folders. `given` holds declarations and premises, in LaTeX, for each of them."""
-    documents = map(read_document, find_documents(paths))
-    return Report(tuple(claim for document in documents for claim in _Walk(document, given).claims()))
+    return Report(tuple(claim for document in read_documents(paths) for claim in _Walk(document, given).claims()))
 
 
 def check_text(text: str, given: str | Iterable[str] = (), kind: str = "markdown") -> Report:
@@ -126,7 +125,7 @@ class _Walk:
         for k, statement in enumerate(found):
             findings: Iterable[Finding] = [_IGNORED] * len(statement.relations)
             if statement.relations and "ignore" not in marks:
-                findings = self._chain(index, found, k, setting, learns="wrong" not in marks).findings()
+                findings = self._findings(index, found, k, setting)
             yield from (_claim(math, statement, link, finding) for link, finding in enumerate(findings))
         self._describe(self.scope, index, found)
 
@@ -139,10 +138,18 @@ class _Walk:
             self.last = found[-1].sides[-1]
         return found
 
-    def _chain(self, index: int, found: list[Statement], k: int, setting: Setting, learns: bool) -> Chain:
+    def _findings(self, index: int, found: list[Statement], k: int, setting: Setting) -> list[Finding]:
+        """A defect that one formula brings out must not cost the author the report on all the others."""
+        try:
+            return list(self._chain(index, found, k, setting).findings())
+        except (DeriveError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+            reason = str(error) if isinstance(error, DeriveError) else f"{DEFECT} ({type(error).__name__})"
+            return [Finding("unchecked", reason)] * len(found[k].relations)
+
+    def _chain(self, index: int, found: list[Statement], k: int, setting: Setting) -> Chain:
         """A statement, with the conditions and definitions that follow it brought forward."""
         math, statement, local = self.math(index), found[k], self.scope.copy()
-        origin = math.position(statement.span[0])
+        origin, learns = math.position(statement.span[0]), "marked" not in setting.cues
         pairs = takewhile(lambda pair: surroundings.qualifies(math, *pair), pairwise(found[k:]))
         conditions = [after for _, after in pairs]
         for condition in conditions:

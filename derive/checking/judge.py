@@ -165,7 +165,7 @@ class Judge:
         return [definition for definition in trial.reading.run.used if definition in self.scope.bindings.values()]
 
     def _confirmed(self, trial: Trial, condition: str = "") -> Finding:
-        used = tuple(trial.reading.run.used)
+        used, condition = tuple(trial.reading.run.used), condition + trial.remark
         for scope in (self.scope, self.lasting):
             scope.confirm(used, trial.reading.run.declared)
             scope.remember(trial.reading.shapes)

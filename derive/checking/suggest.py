@@ -72,7 +72,9 @@ class _Screen:
 
     def value(self, formula: Formula) -> Value:
         """None where the formula has no value."""
-        if self.sampler.program.budget.left > 0:
+        known = self.sampler.domains
+        fits = all(name in known and known[name].symbol.shape == each.shape for name, each in free(formula).items())
+        if fits and self.sampler.program.budget.left > 0:
             with suppress(DeriveError), working(self.bits):
                 return self.sampler.program.value(self.sampler.lowered(formula), self.point)
         return None

@@ -23,7 +23,8 @@ from derive.latex.syntax import Syntax, node
 
 WORK = 300_000  # arithmetic operations for one reading
 WORK_TO_CONFIRM_A_PROOF = 20_000_000
-MOST_READINGS = 6
+MOST_READINGS = 4
+HASTY_ATTEMPTS = 12  # at a reading, where a confirmation is all that is sought
 MOST_NODES_TO_PROVE = 600
 MOST_NODES_IN_A_FACT = 20
 _AT_RANDOM = "it holds at high precision at random points"
@@ -37,6 +38,7 @@ class Trial:
     reason: str
     reading: Reading
     search: Search
+    remark: str = ""  # says how it was read, if that was not the most natural way
 
     @property
     def claim(self) -> Compare:
@@ -66,6 +68,7 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
     search = Search([relation, *premises], context.assume(*premises), lambda r: [r.value(relation)])
     if premises and not any(each.kind in ("big", "derivative") for each in node("row", relation, *premises).nodes):
         search.survey.running, search.survey.indexed = set(), {}  # x_k is one unknown, not a sequence
+    search.budget = search.budget if thorough else HASTY_ATTEMPTS
     best = search.best
     if best.error:
         return Trial("clashes" if isinstance(best.error, ShapeError) else "undecided", best.error.reason, best, search)
@@ -80,6 +83,7 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
     for other in islice(others, MOST_READINGS):
         if not _is_strained(other, first) and holds(other.claim, other.reading.facts, WORK / 2):
             numbers = _flattened(other, first)
+            other = replace(other, remark=f"read as {text(other.claim)}, ")
             return (
                 replace(first, outcome="undecided", reason=f"it holds if {numbers[0]} is a number")
                 if numbers

@@ -25,8 +25,8 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
     if made := r.run.choices.get(Rank(text, count, syntax.bold)):
         return int(made.taken)
     declarations = r.run.context.declarations.get(text, ())
-    for declaration in declarations:
-        if declaration.firm and len(declaration.head.parts) == count:
+    for declaration in _binding(r, syntax):
+        if declaration.head.parts == syntax.parts or (len(declaration.head.parts) == count and any(declaration.axes)):
             return len(declaration.axes) - count
     costs = _by_appearance(r, syntax)
     expected = _expected_ranks(r, syntax)
@@ -41,6 +41,16 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
             costs[len(hint.axes) - count] = min(costs) - 0.05
     options = {rank: cost for rank, cost in enumerate(costs) if rank or count or not (syntax.bold and r.run.strict)}
     return r.choose(Rank(text, count, syntax.bold), options, text)
+
+
+def _binding(r: Reader, syntax: Syntax) -> list[Declaration]:
+    """The declarations that bind this use. That of a bold x or x_j does not bind a plain one in another formula."""
+    is_plain = not _is_bold(r, syntax) and (bool(syntax.parts) or syntax.text not in r.survey.indexed)
+    return [
+        each
+        for each in r.run.context.declarations.get(syntax.text, ())
+        if each.firm and not (is_plain and each.head.bold and len(each.head.parts) == len(syntax.parts))
+    ]
 
 
 def _is_bold(r: Reader, syntax: Syntax) -> bool:
@@ -65,7 +75,7 @@ def _by_appearance(r: Reader, syntax: Syntax) -> list[float]:
 def _expected_ranks(r: Reader, syntax: Syntax) -> set[int]:
     """The ranks that the whole array has elsewhere, less any axes that an enclosing bracket indexes."""
     text, indexed = syntax.text, r.survey.indexed
-    declared = {len(each.axes) for each in r.run.context.declarations.get(text, ()) if each.firm}
+    declared = {len(each.axes) for each in _binding(r, syntax)}
     known = {rank - len(r.reach) * (rank > 1) for rank in declared | r.run.arrays.get(text, {}).keys()}
     suggested = indexed.get(text, 2 if text[0].isupper() and indexed.get(text.lower()) == 2 else 0)
     return known or ({suggested} if suggested > len(syntax.parts) else set())

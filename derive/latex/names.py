@@ -163,6 +163,8 @@ def reaches_inside(r: Reader, bracket: Syntax) -> bool:
     has_arrays = any(
         each.kind == "word" or (each.text[:1].isupper() and each.text not in r.survey.sizes) for each in bracket.nodes
     )
+    if bracket.is_bracket("") and has_numbers:
+        return True
     is_summand = r.run.strict and not r.ranges.keys().isdisjoint(subscripts(bracket))
     is_likely = has_numbers and not has_arrays and not is_summand
     return r.choose(

@@ -193,12 +193,14 @@ def _is_differential(r: Reader, following: Syntax) -> bool:
     return is_differential
 
 
-def _argument(r: Reader, items: Items, is_apart: bool = False) -> tuple[list[Formula], Items, Syntax]:
+def _argument(r: Reader, items: Items, word: Syntax = EMPTY) -> tuple[list[Formula], Items, Syntax]:
     """A function's arguments, the items left, and the item whose scripts apply to the result."""
     first = core(items[0])
     if first.is_bracket("(", "[", r"\{") and first.parts:
-        inside = items[0].kind == "power" and len(first.parts) == 1
-        if not (inside and r.choose(("power inside", first.span), {False: 0, True: 0 if is_apart else 0.8})):
+        may_be_inside = items[0].kind == "power" and word.text in ("log", "ln", "exp", "tr", "Tr", "det")
+        may_be_inside &= len(first.parts) == 1 and first.parts[0].kind in ("sum", "product", "fraction")
+        is_tie = r.run.strict and word.span[1] < first.span[0]  # as in log (a + b)²
+        if not (may_be_inside and r.choose(("power inside", first.span), {False: 0, True: 0 if is_tie else 0.8})):
             return calls.arguments_of(r, first), items[1:], items[0]
     _, rest = _factor(r, items)
     more = _plain(rest) if first.kind not in ("word", "big", "bracket") else []
@@ -215,8 +217,7 @@ def _word(r: Reader, item: Syntax, rest: Items) -> tuple[Formula, Items]:
         raise item.error(f"{word.text} needs an argument")
     if r.definition(word.text) and core(rest[0]).is_bracket("("):
         return _factor(r, [Syntax("name", word.text, word.parts, word.span, n.Look(rf"\mathrm{{{word.text}}}")), *rest])
-    is_apart = r.run.strict and word.text in ("log", "ln") and item.span[1] < rest[0].span[0]  # as in log (a + b)²
-    arguments, rest, after = _argument(r, rest, is_apart)
+    arguments, rest, after = _argument(r, rest, word)
     if item.kind == "power" and item.parts[1].kind == "negative":
         if word.text not in _INVERSES:
             raise item.error("inverse functions are not supported")

@@ -109,7 +109,7 @@ class Search:
         self.survey = Survey(roots, context)
         self.written = {name for root in roots for name in root.names}
         self.tried: set[frozenset[tuple[Hashable, Any]]] = set()
-        self.budget = 3000 if strict else 60
+        self.budget = 3000 if strict else 40
         self.steps = 1_000_000 if strict else 6_000
 
     @cached_property

@@ -14,6 +14,7 @@ _LAYOUTS = {"aligned", "align", "alignat", "alignedat", "flalign", "equation", "
 _LAYOUTS |= {"eqnarray", "multline", "multlined", "displaymath", "array", "cases", "subequations", "dmath"}
 _JOINERS = {"+", "-", r"\pm", *TIMES, *RELATIONS}
 _SEPARATORS = {";", ",", ".", r"\implies", r"\forall", r"\because", r"\exists"}
+MAX_RELATIONS = 500
 _HEAD = re.compile(r"\s*([A-Z]{3,})\s*(?:\([^()=]*\)\s*)?&?\s*=")
 
 
@@ -32,6 +33,8 @@ class Statement:
 
 def statements(source: str, words: Collection[str] = (), by_line: bool = False) -> list[Statement]:
     """The statements in order. With `by_line`, a line break counts as the end of a row."""
+    if source.count("=") > MAX_RELATIONS:
+        raise NotationError(f"the formula has more than the limit of {MAX_RELATIONS} equals signs")
     head = _HEAD.match(source)
     tokens = _without_layout(tokenize(source, {*words, head[1]} if head else words))
     tokens = [
@@ -94,7 +97,8 @@ def _without_remarks(tokens: list[Token]) -> list[Token]:
     kept: list[Token] = []
     for k, row in enumerate(rows):
         goes_on = any(token.text in _JOINERS for later in seen[k + 2 : k + 3] for token in later[:1])
-        if not (goes_on and all(token.kind in ("text", "word") for token in seen[k])):
+        is_remark = all(token.kind in ("text", "word") or token.start == seen[k][0].start for token in seen[k])
+        if not (goes_on and is_remark and all(token.kind in ("text", "word") for token in seen[k][:1])):
             kept += row
     return kept
 

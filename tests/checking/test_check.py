@@ -18,8 +18,10 @@ PAIRS = [
     (SIGMOID + r"""$$J(\theta) = -\sum_{i=1}^m y^{(i)} \log h_\theta(x^{(i)}) + (1-y^{(i)}) \log(1-h_\theta(x^{(i)}))$$
         where $h_\theta(x) = \sigma(\theta^T x)$.
         $$\frac{\partial J}{\partial \theta_j} = \sum_{i=1}^m (h_\theta(x^{(i)}) ? y^{(i)}) x_j^{(i)}$$""", "-", "+"),
-    (r"$$p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}$$ $$\frac{\partial p_i}{\partial z_j} = p_i (\delta_{ij} - p_?)$$", "j", "i"),
-    (r"$$p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}$$ For $i \neq j$, $$\frac{\partial p_i}{\partial z_j} = ? p_i p_j$$", "-", ""),
+    (r"$$p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}$$ $$\frac{\partial p_i}{\partial z_j}"
+     r" = p_i (\delta_{ij} - p_?)$$", "j", "i"),
+    (r"$$p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}$$ For $i \neq j$, $$\frac{\partial p_i}{\partial z_j}"
+     r" = ? p_i p_j$$", "-", ""),
     (r"$$\frac{d}{dx} \tanh x = 1 ? \tanh^2 x$$", "-", "+"),
     (r"$$\frac{d}{dx} \frac{f(x)}{g(x)} = \frac{f'(x) g(x) ? f(x) g'(x)}{g(x)^2}$$", "-", "+"),
     (r"$$\frac{d g(h(x))}{dx} = ? h'(x)$$", "g'(h(x))", r"\frac{d g(h(x))}{dx}"),
@@ -27,6 +29,7 @@ PAIRS = [
     (r"$$\nabla_x x^\top A x = (A ? A^\top) x$$", "+", "-"),
     (r"Let $\Sigma \in \mathbb{R}^{d \times d}$ be positive definite."
      r" $$\frac{\partial}{\partial \mu} (x-\mu)^T \Sigma^{-1} (x-\mu) = ?2 \Sigma^{-1} (x-\mu)$$", "-", ""),
+    (r"$$\sin(x)^2 = ?$$", r"1 - \cos(x)^2", r"1 + \cos(x)^2"),
     (r"$$\nabla_A \log\det A = ?$$", r"A^{-\top}", r"-A^{-\top}"),
     (r"$$\nabla_u (\operatorname{tr}(u^\top u) + \operatorname{tr}(a^\top u)) = ?u + a$$", "2", ""),
     (r"$$\frac{\partial}{\partial w_i} \sum_i w_i^2 = ?$$", "2 w_i", r"\sum_i 2 w_i"),
@@ -45,16 +48,19 @@ PAIRS = [
     (r"For a random variable $X$, $$\mathrm{Var}(aX + b) = a? \mathrm{Var}(X)$$", "^2", ""),
     (r"For a random variable $X$, $$\mathrm{Var}(X) = \mathbb{E}[X^2] ? \mathbb{E}[X]^2$$", "-", "+"),
     (r"""$$\ell(\mu, \sigma) = -n \log\sigma - \sum_{i=1}^n \frac{(x_i-\mu)^2}{2\sigma^2}$$
-        $$\frac{\partial \ell}{\partial \sigma} = -\frac{n}{\sigma} + \sum_{i=1}^n \frac{(x_i-\mu)^2}{\sigma^?}$$""", "3", "2"),
+        $$\frac{\partial \ell}{\partial \sigma}
+            = -\frac{n}{\sigma} + \sum_{i=1}^n \frac{(x_i-\mu)^2}{\sigma^?}$$""", "3", "2"),
     (r"""$$\ell = -\frac{n}{2} \log\sigma^2 - \frac{S}{2\sigma^2}$$
         $$\frac{\partial \ell}{\partial \sigma^2} = -\frac{n}{2\sigma^2} ? \frac{S}{2\sigma^4}$$""", "+", "-"),
     (r"$$A = \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}$$ $$\det A = ?2$$", "-", ""),
-    (r"$$\begin{bmatrix} a & b \\ c & d \end{bmatrix}^{-1} = \frac{1}{ad-bc} \begin{bmatrix} d & ?b \\ -c & a \end{bmatrix}$$", "-", ""),
+    (r"$$\begin{bmatrix} a & b \\ c & d \end{bmatrix}^{-1}"
+     r" = \frac{1}{ad-bc} \begin{bmatrix} d & ?b \\ -c & a \end{bmatrix}$$", "-", ""),
     (r"$$f(x, y) = x^2 y$$ $$\nabla f(1, 2) = (4, ?)$$", "1", "2"),
     (r"$$\mathbf{z} = W\mathbf{x} + \mathbf{b}, \quad L = \frac12 \|\mathbf{z} - \mathbf{t}\|^2$$"
      r" $$\frac{\partial L}{\partial W} = (\mathbf{z} ? \mathbf{t}) \mathbf{x}^T$$", "-", "+"),
     (r"$$d(X^{-1}) = ? X^{-1} \, dX \, X^{-1}$$", "-", ""),
-    (r"$$X^T (X\mathbf{w} - \mathbf{y}) + \lambda \mathbf{w} = 0$$ Hence $$\mathbf{w} = (X^T X ? \lambda I)^{-1} X^T \mathbf{y}$$", "+", "-"),
+    (r"$$X^T (X\mathbf{w} - \mathbf{y}) + \lambda \mathbf{w} = 0$$ Hence $$\mathbf{w}"
+     r" = (X^T X ? \lambda I)^{-1} X^T \mathbf{y}$$", "+", "-"),
     (r"$$3x + 1 = 7 \implies 3x = ?$$", "6", "8"),
     (r"$$\|\mathbf{x} + \mathbf{y}\| ? \|\mathbf{x}\| + \|\mathbf{y}\|$$", r"\le", r"\ge"),
     ("$$(a + b)^2$$\n\nexpands:\n\n$$= a^2 + ? ab + b^2$$", "2", ""),
@@ -131,3 +137,19 @@ def test_past_a_limit_the_rest_is_still_checked(formula):
 def test_the_same_input_gives_the_same_report():
     text = PAIRS[0][0].replace("?", "")
     assert check_text(text).json() == check_text(text).json()
+
+
+def test_a_long_article_with_reused_letters():
+    """Old definitions, shapes from prose and several meanings of x must neither hide an error nor raise one."""
+    text = "\n\n".join([
+        r"A unit maps an input vector $\mathbf{x}$ to",
+        r"$$f(x) = \begin{cases} 1 & w x > b \\ -1 & w x \le b \end{cases}$$",
+        *["Some words about cost functions. " * 40] * 3, "Now take a function $f(x)$ of one variable.",
+        r"$$f'(x) = \lim_{h \to 0} \frac{f(x+h) - f(x)}{h}$$", r"$$f'(x) = \lim_{x \to a} \frac{f(x) - f(a)}{x - a}$$",
+        r"$$E(w) = \frac12 \sum_{j=1}^M e_j^2$$", "with", r"$$e = d - \mathbf{w} \cdot \mathbf{x}$$",
+        r"$$\frac{\partial E}{\partial w_k} = -\sum_{j=1}^M {e_j {x_k}_j}$$",
+        *[rf"$$x_t = x - {rate} \nabla f$$" for rate in range(2, 14)], "Here $x_t$ and $x$ are vectors.",
+        r"$$\frac{\partial E}{\partial w_k} = \sum_{j=1}^M {{e_j x_k}_j}$$",
+    ])  # fmt: skip
+    decided = [claim.verdict for claim in check_text(text).claims if claim.verdict != "given"]
+    assert ["holds" if verdict in HOLDS else verdict for verdict in decided] == ["holds", "wrong", "holds", "wrong"]

@@ -7,26 +7,36 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from derive import DeriveError, check_text
+from derive.checking.check import DEFECT
 from derive.latex.loss import read_loss
 
-ATOMS = r"""x y w A B X n i j e d f I T 0 1 2 0.5 12 \pi \lambda \sigma \mathbf{x} \mathbf{w} \mathbf{1} \hat{y} x_i x_j w_k
-    w_0 x_{ij} a_{12} \mathbf{x}_j x^{(i)} W^{(1)} A_{:,j} x_{i+1} y_{y_i} \delta_{ij} \infty \dots dx f' \Phi""".split()
+ATOMS = [
+    "x", "y", "w", "A", "B", "X", "n", "i", "j", "e", "d", "f", "I", "T", "0", "1", "2", "0.5", "12", r"\pi",
+    r"\lambda", r"\sigma", r"\mathbf{x}", r"\mathbf{w}", r"\mathbf{1}", r"\hat{y}", "x_i", "x_j", "w_k", "w_0",
+    "x_{ij}", "a_{12}", r"\mathbf{x}_j", "x^{(i)}", "W^{(1)}", "A_{:,j}", "x_{i+1}", "y_{y_i}", r"\delta_{ij}",
+    r"\infty", r"\dots", "dx", "f'", r"\Phi",
+]  # fmt: skip
 UNARY = [
-    "(@)", "-@", "|@|", r"\|@\|", r"\|@\|_1", "(@)^T", "@^2", "@^{-1}", "(@)_j", "(@)'", "@!", "f(@)", "f'(@)", r"\sigma(@)",
-    r"\log @", r"\exp(@)", "e^{@}", r"\sqrt{@}", r"\sum_i @", r"\sum_{j=1}^n @", r"\sum_{j \neq i} @", r"\prod_{k=0}^{n-1} @",
-    r"\max_i @", r"\nabla @", r"\nabla_w @", r"\nabla^2 @", r"\frac{\partial @}{\partial w_k}", r"\frac{d}{dx} @", r"\det @",
-    r"\mathrm{tr}(@)", r"\mathrm{diag}(@)", r"\mathrm{softmax}(@)", r"\mathbb{E}[@]", r"\mathrm{Var}(@)", r"\lim_{x \to 0} @",
-    r"\int_0^1 @ dx", r"\int @ dx", r"\mathbf{1}[@ > 0]", "d(@)", r"\left. @ \right|_{x=0}", "[@]_{i=1}^n", "p(@ | y)", "{@}",
+    "(@)", "-@", "|@|", r"\|@\|", r"\|@\|_1", "(@)^T", "@^2", "@^{-1}", "(@)_j", "(@)'", "@!", "f(@)", "f'(@)",
+    r"\sigma(@)", r"\log @", r"\exp(@)", "e^{@}", r"\sqrt{@}", r"\sum_i @", r"\sum_{j=1}^n @", r"\sum_{j \neq i} @",
+    r"\prod_{k=0}^{n-1} @", r"\max_i @", r"\nabla @", r"\nabla_w @", r"\nabla^2 @", r"\frac{\partial @}{\partial w_k}",
+    r"\frac{d}{dx} @", r"\det @", r"\mathrm{tr}(@)", r"\mathrm{diag}(@)", r"\mathrm{softmax}(@)", r"\mathbb{E}[@]",
+    r"\mathrm{Var}(@)", r"\lim_{x \to 0} @", r"\int_0^1 @ dx", r"\int @ dx", r"\mathbf{1}[@ > 0]", "d(@)",
+    r"\left. @ \right|_{x=0}", "[@]_{i=1}^n", "p(@ | y)", "{@}",
 ]  # fmt: skip
 BINARY = [
-    "@ + #", "@ - #", "@ #", r"@ \cdot #", r"@ \odot #", r"@ \otimes #", "@ / #", r"\frac{@}{#}", "@^{#}", "@_{#}", r"\max(@, #)",
-    r"\langle @, # \rangle", "(@, #)", r"@ + \dots + #", r"(@, \dots, #)", r"\binom{@}{#}", r"\frac{\partial @}{\partial #}",
-    r"\begin{pmatrix} @ & # \\ # & @ \end{pmatrix}", r"\begin{cases} @ & x > 0 \\ # & \text{otherwise} \end{cases}", "f(@, #)",
+    "@ + #", "@ - #", "@ #", r"@ \cdot #", r"@ \odot #", r"@ \otimes #", "@ / #", r"\frac{@}{#}", "@^{#}", "@_{#}",
+    r"\max(@, #)", r"\langle @, # \rangle", "(@, #)", r"@ + \dots + #", r"(@, \dots, #)", r"\binom{@}{#}",
+    r"\frac{\partial @}{\partial #}", r"\begin{pmatrix} @ & # \\ # & @ \end{pmatrix}",
+    r"\begin{cases} @ & x > 0 \\ # & \text{otherwise} \end{cases}", "f(@, #)",
 ]  # fmt: skip
-DEBRIS = r"( ) { } [ ] | \| _ ^ ' , ; & \\ = < \in \to \frac \sum \left \right \begin{cases} \end{cases} \text{if} \quad % .".split()
+DEBRIS = [
+    "(", ")", "{", "}", "[", "]", "|", r"\|", "_", "^", "'", ",", ";", "&", "\\\\", "=", "<", r"\in", r"\to", r"\frac",
+    r"\sum", r"\left", r"\right", r"\begin{cases}", r"\end{cases}", r"\text{if}", r"\quad", "%", ".",
+]  # fmt: skip
 STATEMENTS = [
-    "@ = #", "@ = # = @", r"@ \le #", "f(x) = @", "z_j = @", "A = @", "n = @", r"@ \in \mathbb{R}^{#}", r"@ \in \{#, 1\}", "@ > 0",
-    r"A \succ 0", r"X \in \mathbb{R}^{n \times d}", r"@ \implies #", "= @",
+    "@ = #", "@ = # = @", r"@ \le #", "f(x) = @", "z_j = @", "A = @", "n = @", r"@ \in \mathbb{R}^{#}",
+    r"@ \in \{#, 1\}", "@ > 0", r"A \succ 0", r"X \in \mathbb{R}^{n \times d}", r"@ \implies #", "= @",
 ]  # fmt: skip
 
 
@@ -61,4 +71,5 @@ def test_a_loss_is_read_or_refused(body, rest):
 def test_every_wrong_claim_has_a_counterexample(displays):
     report = check_text("".join(f"$$\n{display}\n$$\n\n" for display in displays))
     assert all(claim.counterexample for claim in report.claims if claim.verdict == "wrong")
+    assert not any(claim.reason.startswith(DEFECT) for claim in report.claims)
     assert report.text() and report.json() and report.html()

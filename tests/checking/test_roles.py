@@ -16,7 +16,8 @@ KINDS = {
     "definition on the right": (r"$$X^T X = G$$ $$G^T = G$$", ["given", "holds"]),
     "definition, then identities": (r"$$L = (a-b)^2 = a^2 - 2ab + b^2$$", ["given", "holds"]),
     "redefinition": (r"$$f(x) = x^2$$ $$f(x) = e^x$$ $$f'(x) = e^x$$", ["given", "given", "holds"]),
-    "rescaled loss": (r"$$E = \sum_{j=1}^M (y_j - w x_j)^2$$ $$E = \frac{1}{M} \sum_{j=1}^M (w x_j - y_j)^2$$", ["given"] * 2),
+    "rescaled loss": (r"$$E = \sum_{j=1}^M (y_j - w x_j)^2$$ $$E"
+     r" = \frac{1}{M} \sum_{j=1}^M (w x_j - y_j)^2$$", ["given"] * 2),
     "symbol with two roles": (
         r"$$\sigma(z) = \frac{1}{1+e^{-z}}$$ $$\frac{d}{d\mu} \frac{(x-\mu)^2}{2\sigma^2} = \frac{\mu-x}{\sigma^2}$$",
         ["given", "holds"],
@@ -27,7 +28,8 @@ KINDS = {
     "system": (r"$$\begin{aligned} x + y &= 3 \\ x - y &= 3 \end{aligned}$$", ["given", "given"]),
     "constraint": (r"$$\sum_i p_i = 1$$ $$\sum_i p_i (1 - p_i) = 1 - \sum_i p_i^2$$", ["given", "holds"]),
     "orthogonality": (r"$$Q^T Q = I$$ $$\|Q\mathbf{x}\|^2 = \mathbf{x}^T \mathbf{x}$$", ["given", "holds"]),
-    "eigenvalue relation": (r"$$A\mathbf{v} = \lambda \mathbf{v}$$ $$A^2\mathbf{v} = \lambda^2 \mathbf{v}$$", ["given", "holds"]),
+    "eigenvalue relation": (r"$$A\mathbf{v} = \lambda \mathbf{v}$$ $$A^2\mathbf{v}"
+     r" = \lambda^2 \mathbf{v}$$", ["given", "holds"]),
     "conditional identity": (r"$$\nabla (x^T S x) = 2Sx$$", ["unchecked"]),
     "conditional identity, stated": (r"For a symmetric matrix $S$, $$\nabla (x^T S x) = 2Sx$$", ["holds"]),
     "assignment": (r"$$w = w - \eta g$$", ["given"]),
@@ -57,7 +59,8 @@ KINDS = {
     "approximation": (r"$$\sin x \approx x, \quad p \propto e^{-E}, \quad w \leftarrow w - g$$", ["given"] * 3),
     "function named in prose": (r"$$\sigma'(z) = \sigma(z)(1 - \sigma(z))$$", ["given"]),
     "sigmoid named in prose": (r"$$\sigma'(z) = \sigma(z)(1 - \sigma(z))$$ where $\sigma$ is the sigmoid.", ["holds"]),
-    "known mean": (r"For a random variable $X$, $$\mathbb{E}[X] = 0$$ $$\mathrm{Var}(X) = \mathbb{E}[X^2]$$", ["given", "holds"]),
+    "known mean": (r"For a random variable $X$, $$\mathbb{E}[X] = 0$$ $$\mathrm{Var}(X)"
+     r" = \mathbb{E}[X^2]$$", ["given", "holds"]),
     "contradiction": (r"$$0 = 1$$", ["given"]),
     "bare expression": (r"$$x^2 + 1$$", []),
 }  # fmt: skip

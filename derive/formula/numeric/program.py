@@ -19,7 +19,7 @@ from derive.formula.numeric.environment import Code, Environment, body_key, offs
 from derive.formula.numeric.indexing import compile_binder, compile_entry
 from derive.formula.numeric.operations import operation
 from derive.formula.numeric.reals import ZERO, Budget, Undefined, Value, array, entries, integers, real
-from derive.formula.tree import children, free, root, sizes, walk
+from derive.formula.tree import bound, children, free, root, sizes, walk
 
 _CHEAP = (n.Number, n.Constant, n.Symbol, n.Add, n.Neg, n.Mul, n.Div, n.Pow, n.Entry, n.Delta, n.Compare, n.Indicator)
 
@@ -60,6 +60,7 @@ class Program:
 
     def code(self, formula: Formula) -> Code:
         if formula not in self._codes:
+            _check_names(formula)
             code = self._compile(formula)
             cost = 1 + sum(self._costs.get(child, 1) for child in children(formula))
             cheap = isinstance(formula, n.Symbol) or (isinstance(formula, _CHEAP) and not formula.shape and cost < 50)
@@ -188,3 +189,14 @@ def _folded(function: Callable[[Value, Value], Value], codes: list[Code]) -> Cod
     if len(codes) == 2:
         return _applied(function, codes)
     return lambda env: reduce(function, [code(env) for code in codes])
+
+
+def _check_names(formula: Formula) -> None:
+    """An environment holds one value for each name, so a name must have one rank wherever it is in scope."""
+    ranks = {name: len(symbol.shape) for name, symbol in free(formula).items()}
+    inner = ranks | {symbol.name: len(symbol.shape) for symbol in bound(formula)}
+    for child in children(formula):
+        scope = inner if child is getattr(formula, "body", None) else ranks
+        for name, symbol in free(child).items():
+            if scope.get(name, len(symbol.shape)) != len(symbol.shape):
+                raise Undefined(f"{name} stands for two things of different shapes")

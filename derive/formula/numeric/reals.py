@@ -140,7 +140,7 @@ def to_mpmath(number: Value) -> Any:
 
 
 def integer(number: Value) -> int:
-    if not gmpy2.is_integer(number):
+    if isinstance(number, np.ndarray) or not gmpy2.is_integer(number):
         raise Undefined("an index or a size is not an integer")
     return int(number)
 
