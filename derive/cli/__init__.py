@@ -1,6 +1,7 @@
 """The command line. Each command is a module here with `add_arguments(parser)` and `run(arguments) -> int`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     spell_out_unencodable(sys.stdout, sys.stderr)
     try:
         arguments = _parser(argv).parse_args(argv)
+        if getattr(arguments, "format", "text") != "text" and isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # it is for programs, so nothing may be spelled another way
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except DeriveError as error:

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_table_arguments(parser)
     parser.add_argument("--probabilities", action="store_true", help="add a column for the probability of each class")
     parser.add_argument("-o", "--output", metavar="FILE", help="write to FILE")
+    parser.set_defaults(format="csv")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -44,3 +45,10 @@ def test_an_unreadable_file_in_a_folder_spoils_no_other(tmp_path, capsys):
 def test_it_could_not_run(capsys, arguments, cause):
     assert main(["check", *arguments]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_a_page_is_utf8_whatever_the_console(monkeypatch):
+    console = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr("sys.stdout", console)
+    main(["check", "-e", "(λ + 1)^2 = λ^2 + 1", "--format", "html"])
+    assert "<mark>λ^2 + 1</mark>" in console.buffer.getvalue().decode()
