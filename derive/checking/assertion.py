@@ -74,7 +74,7 @@ def refuted(trial: Trial, reason: str, suggestion: str | None) -> Finding:
     example = trial.evidence.counterexample
     if example is None:
         return Finding("unchecked", trial.evidence.reason)
-    values = {re.sub(r"__(\d)$", r" (with \1 indices)", name): value for name, value in example.values.items()}
+    values = {re.sub(r"__(\d)$", r" (of rank \1)", name): value for name, value in example.values.items()}
     shown = {"values": values, "left": example.left, "right": example.right}
     return Finding("wrong", reason, shown, suggestion, tuple(trial.reading.run.used))
 

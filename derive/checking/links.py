@@ -15,7 +15,7 @@ from derive.latex.context import Definition, hint
 from derive.latex.search import Search
 from derive.latex.statements import Statement
 from derive.latex.survey import Survey
-from derive.latex.syntax import Syntax, node
+from derive.latex.syntax import Syntax, node, spelled
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Chain:
             if found := judge.rearrangement(stated):
                 return found
             self._define(reverse, is_particular=reverse.head.text in context.declarations)
-            return Finding("given", f"it defines {reverse.head.text}")
+            return Finding("given", f"it defines {spelled(reverse.head)}")
         if relation not in roles.COMPARISONS:
             return Finding("given", roles.STATEMENTS.get(relation, "a statement that is not an identity"))
         if errors := [side for side in (left, right) if side.kind == "error"]:
@@ -125,7 +125,10 @@ class Chain:
             scope.confirm((), reading.run.declared)
             scope.remember([*reading.shapes, *([] if definition.parameters else [own])])
         return Finding(
-            "given", f"it redefines {name} from line {old.line}" if isinstance(old, Position) else f"it defines {name}"
+            "given",
+            f"it redefines {spelled(definition.head)} from line {old.line}"
+            if isinstance(old, Position)
+            else f"it defines {spelled(definition.head)}",
         )
 
     def _define(self, definition: Definition, is_particular: bool = False) -> None:

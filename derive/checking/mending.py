@@ -17,7 +17,7 @@ from derive.formula.compare import holds
 from derive.formula.nodes import Compare, Formula
 from derive.formula.tree import free, sizes, unfold
 from derive.latex.binders import AS_WRITTEN
-from derive.latex.printer import latex
+from derive.latex.printer import latex, text
 
 Remedy = tuple[str, str]
 _LEAST_SIZE_OF_A_SLIP = 5
@@ -52,7 +52,8 @@ def pattern_restored(trial: Trial) -> Remedy | None:
         reading = trial.search.attempt({**run.fixed, AS_WRITTEN: False})
         if reading.works and isinstance(new := reading.formula, Compare) and holds(new, reading.facts):
             mended = new.right if new.left == trial.claim.left else new
-            return "a written term breaks the pattern of the others", latex(mended)
+            written, fitting = (text(trial.reading.sized(term)) for term in run.departures[-1])
+            return f"{written} breaks the pattern of the other terms, and should be {fitting}", latex(mended)
     return None
 
 

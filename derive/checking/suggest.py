@@ -72,11 +72,11 @@ class _Screen:
 
     def value(self, formula: Formula) -> Value:
         """None where the formula has no value."""
-        known = self.sampler.domains
+        known, formula = self.sampler.domains, self.sampler.lowered(formula)
         fits = all(name in known and known[name].symbol.shape == each.shape for name, each in free(formula).items())
         if fits and self.sampler.program.budget.left > 0:
             with suppress(DeriveError), working(self.bits):
-                return self.sampler.program.value(self.sampler.lowered(formula), self.point)
+                return self.sampler.program.value(formula, self.point)
         return None
 
     def agree(self, one: Value, other: Value) -> bool:

@@ -151,7 +151,7 @@ def square(r: Reader, syntax: Syntax, value: Formula) -> bool:
     """Whether the value is a square matrix, as it should be."""
     if len(value.shape) == 2 and r.equate(value.shape[:1], value.shape[1:]):
         return True
-    if value.shape:
+    if value.shape or r.run.strict:
         r.fault("{} is not a square matrix", syntax, value)
     else:
         r.penalise(3, syntax, value)

@@ -162,7 +162,8 @@ def dotted_sum(r: Reader, items: Sequence[Syntax], binder: type[n.Binder] = n.Su
     for place, term in found.exceptions:
         if binder is not n.Sum:
             raise term.error("this factor breaks the pattern behind the dots")
-        terms += [r.value(term), -substitute(whole.body, {whole.index.name: _place(r, whole, place)})]
+        _, written, fitting = _departure(r, whole, place, term)
+        terms += [written, -fitting]
     return terms
 
 
@@ -170,17 +171,20 @@ def dotted_list(r: Reader, items: Sequence[Syntax]) -> list[Formula]:
     """The blocks of (a_1, ..., a_n): any items before the pattern starts, then the array of the rest."""
     found, array = _dotted(r, items, n.Array)
     if found.exceptions:
-        conditions = tuple(n.Compare("=", array.index, _place(r, array, place)) for place, _ in found.exceptions)
-        values = algebra.entrywise(r, found.term, [*(r.value(term) for _, term in found.exceptions), array.body])
+        positions, written, _ = zip(*(_departure(r, array, *each) for each in found.exceptions), strict=True)
+        conditions = tuple(n.Compare("=", array.index, position) for position in positions)
+        values = algebra.entrywise(r, found.term, [*written, array.body])
         array = replace(array, body=n.Cases(values, conditions))
     return [*(r.value(item) for item in found.before), array]
 
 
-def _place(r: Reader, binder: n.Binder, place: Syntax) -> Formula:
+def _departure(r: Reader, binder: n.Binder, place: Syntax, term: Syntax) -> tuple[Formula, Formula, Formula]:
+    """Where a term breaks the pattern, what is written there, and what would fit."""
     position = names.indices_of(r, [place])[0] or n.ONE
     r.run.facts += [n.Compare("<=", position, binder.range.last)]
     r.run.facts += [n.Member(position, binder.range)] * bool(free(position))
-    return position
+    r.run.departures.append((r.value(term), substitute(binder.body, {binder.index.name: position})))
+    return position, *r.run.departures[-1]
 
 
 def _dotted(r: Reader, items: Sequence[Syntax], binder: type[n.Binder]) -> tuple[Series, n.Binder]:

@@ -165,6 +165,7 @@ def reaches_inside(r: Reader, bracket: Syntax) -> bool:
     )
     if bracket.is_bracket("") and has_numbers:
         return True
+    has_arrays |= bracket.is_bracket("(", "[") and bracket.parts[0].kind == "name"
     is_summand = r.run.strict and not r.ranges.keys().isdisjoint(subscripts(bracket))
     is_likely = has_numbers and not has_arrays and not is_summand
     return r.choose(

@@ -1,7 +1,7 @@
 """Factors side by side: decide what is applied to what, how far each operator reaches, and what multiplies."""
 
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
@@ -95,7 +95,7 @@ def _denominator(r: Reader, top: Formula, items: Items) -> tuple[Formula, Items]
     if not more:
         return bottom, rest
     is_fraction = isinstance(top, n.Number) and isinstance(bottom, n.Number)
-    is_tight = all(item.span[0] == before.span[1] for before, item in pairwise([items[0], *more]))
+    is_tight = items[0].span[1] == more[0].span[0]
     costs = {False: 0, True: 0.5} if is_fraction and not (is_tight and r.run.strict) else {True: 0, False: 0}
     if not r.choose(("slash", items[0].span), costs if is_tight or is_fraction else {False: 0, True: 0}):
         return bottom, rest

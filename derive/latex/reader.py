@@ -66,6 +66,7 @@ class Run:
     meanings: dict[Hashable, Any] = field(default_factory=dict)
     used: dict[Definition, None] = field(default_factory=dict)
     parameters: set[str] = field(default_factory=set)
+    departures: list[tuple[Formula, Formula]] = field(default_factory=list)  # terms among dots, and what would fit
     letters: set[str] = field(default_factory=set)  # of the bound symbols
     implied: dict[str, bool] = field(default_factory=dict)  # y in dy/dx, and whether it is known to be a function
     steps: int = 0

@@ -17,7 +17,7 @@ from derive.latex.elaborate import elaborate
 from derive.latex.printer import text
 from derive.latex.reader import FAULT, Rank, Reader, Run
 from derive.latex.survey import Survey
-from derive.latex.syntax import Syntax, labelled
+from derive.latex.syntax import Syntax, spellings
 
 TOLERABLE = 0.65  # a penalty that is not worth a search
 PATIENCE = 2  # how many readings to improve on in vain before settling for the best
@@ -198,7 +198,7 @@ def _assume(run: Run) -> None:
     pending = list(run.context.assumptions)
     while True:
         in_use = {*run.arrays, *run.survey.mentions, *(definition.head.text for definition in run.used)}
-        relevant = [each for each in pending if run.strict or not in_use.isdisjoint(_subjects(each))]
+        relevant = [each for each in pending if run.strict or _bears_on(each, in_use)]
         if not relevant:
             return
         pending = [each for each in pending if each not in relevant]
@@ -206,10 +206,13 @@ def _assume(run: Run) -> None:
             _read_assumption(run, assumption)
 
 
-def _subjects(assumption: Syntax) -> set[str]:
+def _bears_on(assumption: Syntax, in_use: set[str]) -> bool:
+    """x ≠ c says nothing about x alone."""
+    if assumption.text == "!=":
+        return assumption.names <= in_use
     names = [each for each in assumption.nodes if each.kind == "name"]
     indices = {letter for each in names for script in each.parts for letter in script.names}
-    return {*assumption.names, *(labelled(each).text for each in names if each.parts)} - indices
+    return not in_use.isdisjoint({text for each in names for text in spellings(each)} - indices)
 
 
 def _read_assumption(run: Run, assumption: Syntax) -> None:

@@ -74,7 +74,7 @@ def test_a_step_holds_and_its_twin_is_wrong(text, right, wrong):
     holding, failing = (check_text(text.replace("?", filling)) for filling in (right, wrong))
     last = [claim for claim in holding.claims if claim.display][-1]
     assert not holding.failed
-    assert last.verdict in HOLDS or last.reason == "it defines beta_hat"
+    assert last.verdict in HOLDS or last.reason.startswith("it defines")
     assert [claim for claim in failing.claims if claim.display][-1].verdict == "wrong"
 
 
