@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from derive import Loss
 from derive.calculus.derivation import Derivation
 from derive.calculus.explicit import worked
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.latex.printer.boxes import Box
 from derive.latex.read import read
 from derive.render.outline import Display, Heading, Item, outline

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from derive.calculus import derivation as calculus
 from derive.errors import DeriveError
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.latex.loss import read_loss
 from derive.latex.printer import source
 from derive.losses import resolve

@@ -14,7 +14,7 @@ from derive.calculus.derivation import Block, Chain, Derivation, say
 from derive.calculus.exact import at_point, fitted, sized, where
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.formula.symbolic import from_sympy
 from derive.latex.read import read
 

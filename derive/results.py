@@ -8,7 +8,7 @@ from typing import Any
 from derive.calculus import derivation as calculus
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.latex import printer
 from derive.render import latex, markdown, text
 from derive.render.outline import outline

@@ -7,7 +7,7 @@ from fractions import Fraction
 from random import Random
 
 from derive.formula import nodes as n
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.formula.tree import free
 
 M, N = n.Symbol("M"), n.Symbol("N")

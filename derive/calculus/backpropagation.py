@@ -11,8 +11,8 @@ from derive.calculus.narration import Narrator, SubResult, indices_of
 from derive.calculus.rulebook import depends
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Derivative, Formula
+from derive.formula.objective import Objective
 from derive.formula.tree import children, free, root
 
 _SHORTEST_NAMED = 4  # nodes in an adjoint that is worth a name

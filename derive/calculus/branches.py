@@ -10,9 +10,9 @@ from derive.calculus.arithmetic import rational
 from derive.calculus.exact import Exact, Point, is_real, neat, put_in, spelled_out
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, ZERO, Formula
+from derive.formula.objective import Objective
 from derive.formula.tree import rebuild, substitute, walk
 
 MAX_BRANCHES = 64

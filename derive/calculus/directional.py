@@ -30,8 +30,8 @@ from derive.calculus.limits import objective_function, sided
 from derive.calculus.tidy import tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import ONE, TWO, ZERO, Derivative, Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.shapes import collected
 from derive.formula.tree import transform
 

@@ -19,8 +19,8 @@ from derive.calculus.signs import Signs
 from derive.calculus.tidy import tidy
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.shapes import collected, length
 from derive.formula.symbolic import Algebra, from_sympy
 from derive.formula.symbolic.scalars import Expr

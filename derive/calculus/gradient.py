@@ -13,8 +13,8 @@ from derive.calculus.narration import Narrator
 from derive.calculus.simplify import is_symmetric
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Derivative, Formula
+from derive.formula.objective import Objective
 
 T = TypeVar("T")
 _RATES = ("eta", "alpha", "gamma", "rho", "kappa", "tau")

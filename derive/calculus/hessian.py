@@ -8,8 +8,8 @@ from derive.calculus.gradient import per_objective, slopes
 from derive.calculus.kinks import has_kinks
 from derive.calculus.narration import MOST_ROWS, Narrator
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Derivative, Formula
+from derive.formula.objective import Objective
 
 _FEW_PARAMETERS = 3  # with more, each block gets only a few rows
 _FEW_ROWS = 4

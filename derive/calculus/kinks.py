@@ -2,9 +2,9 @@
 
 from derive.calculus.signs import Signs
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.tree import free, transform, walk
 
 

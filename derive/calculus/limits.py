@@ -13,8 +13,8 @@ from derive.calculus.exact import Exact, as_formula, distinct, factored, inserte
 from derive.errors import DeriveError
 from derive.formula import gateway
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import ZERO, Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.symbolic.scalars import Expr
 from derive.formula.tree import free, fresh, names, substitute
 

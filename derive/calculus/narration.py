@@ -18,8 +18,8 @@ from derive.calculus.rulebook import Stage, depends
 from derive.calculus.simplify import assuming
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Derivative, Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import free, root, substitute, unfold, walk
 
 MOST_ROWS = 12

@@ -21,9 +21,9 @@ from derive.calculus.intervals import NONNEGATIVE, POSITIVE, REALS, SIDES, Inter
 from derive.calculus.tidy import tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, Formula
+from derive.formula.objective import Objective
 from derive.formula.symbolic import Algebra
 from derive.formula.tree import children, conjuncts, free, root, unfold
 

@@ -23,6 +23,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import bound, children, free, sizes, walk
 from derive.latex.printer import text
+from derive.latex.syntax import subscripts
 
 _MOST_PENALTY = 2.4  # a reading that strains the notation more than this raises no alarm
 
@@ -105,6 +106,8 @@ def _doubts(trial: Trial, scope: Scope) -> list[str]:
     """The guesses in the reading, any of which forbids an alarm."""
     run, unread = trial.reading.run, sorted(trial.search.survey.labels & scope.unread)
     doubts = [*run.doubts, *(f"the definition of {name} could not be read" for name in unread)]
+    is_imaginary = "i" in run.arrays and "i" in run.survey.whole and "i" not in subscripts(trial.search.roots)
+    doubts += ["i may be the imaginary unit"] * is_imaginary
     defined = Counter(name for name, _ in {(definition.head.text, definition.body) for definition in run.used})
     doubts += [f"{name} has had two definitions" for name, count in sorted(defined.items()) if count > 1]
     return doubts + ["the shapes of its symbols had to be guessed"] * (not run.faults and run.penalty > _MOST_PENALTY)

@@ -26,7 +26,6 @@ _CUSTOMARY = {
     "ensuremath": "#1", "xspace": "", "protect": "", "R": r"\mathbb{R}", "RR": r"\mathbb{R}", "Real": r"\mathbb{R}",
     "reals": r"\mathbb{R}", "N": r"\mathbb{N}", "Z": r"\mathbb{Z}", "E": r"\mathbb{E}", "mb": r"\mathbf{#1}",
     "bs": r"\boldsymbol{#1}", "vb": r"\mathbf{#1}", "norm": r"\left\|#1\right\|", "dd": "d", "grad": r"\nabla",
-    "pdv": r"\frac{\partial #1}{\partial #2}", "dv": r"\frac{d #1}{d #2}",
 }  # fmt: skip
 _PREDEFINED = {"\\" + name: template(body, body.count("#")) for name, body in _CUSTOMARY.items()}
 _ARITIES = {

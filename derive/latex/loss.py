@@ -4,8 +4,8 @@ from functools import partial
 
 from derive import losses
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.tree import free, walk
 from derive.latex import names
 from derive.latex.context import Definition

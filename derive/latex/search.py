@@ -17,7 +17,7 @@ from derive.latex.elaborate import elaborate
 from derive.latex.printer import text
 from derive.latex.reader import FAULT, Rank, Reader, Run
 from derive.latex.survey import Survey
-from derive.latex.syntax import Syntax, spellings
+from derive.latex.syntax import Syntax, node, spellings
 
 TOLERABLE = 0.65  # a penalty that is not worth a search
 PATIENCE = 2  # how many readings to improve on in vain before settling for the best
@@ -107,7 +107,7 @@ class Search:
         self.context, self.strict = context, strict
         self.build = build or (lambda r: [r.value(root) for root in roots])
         self.survey = Survey(roots, context)
-        self.written = {name for root in roots for name in root.names}
+        self.roots = node("row", *roots)
         self.tried: set[frozenset[tuple[Hashable, Any]]] = set()
         self.budget = 3000 if strict else 40
         self.steps = 1_000_000 if strict else 6_000
@@ -184,7 +184,7 @@ class Search:
                 run.sizes.settle({*self.survey.mentions, *self.survey.sizes, *run.arrays, *run.letters}, features)
             )
             run.facts += bounds
-            if any(not free(bound).keys() <= self.written for bound in bounds):
+            if any(not free(bound).keys() <= self.roots.names for bound in bounds):
                 run.doubts.append("its sums and its symbols' shapes name different sizes")
         except NotationError as error:
             return Reading(run, failure=error)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from derive.calculus.derivation import Block, Chain, Derivation, Remark, Statement
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.tree import F, free, walk
 from derive.latex.printer import Letters, head, sides, typeset
 from derive.latex.printer.boxes import EQUALS, Box, Level, bound, operator

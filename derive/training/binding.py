@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from derive.errors import DeriveError, LimitError
-from derive.formula.context import Objective
 from derive.formula.nodes import Range
+from derive.formula.objective import Objective
 from derive.latex.printer import text
 from derive.training.assumptions import require
 from derive.training.calculator import computed, inputs

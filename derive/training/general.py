@@ -12,8 +12,8 @@ from derive.calculus.hessian import hessian
 from derive.calculus.kinks import is_length
 from derive.errors import LimitError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.tree import rebuild, transform
 from derive.training.calculator import Calculator, calculator
 from derive.training.problem import Layout, Vector

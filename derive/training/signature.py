@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import bound, children, free, root, sizes, unfold, walk
 from derive.training.calculator import Conventions, inputs
 

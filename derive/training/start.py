@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from derive.errors import DeriveError
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.training.domain import Domain
 from derive.training.problem import Array, Problem, Vector
 

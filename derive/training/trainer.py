@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from derive.errors import DeriveError
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Named, Neg
+from derive.formula.objective import Objective
 from derive.training.binding import bind
 from derive.training.calculator import computed, inputs
 from derive.training.data import as_dense, as_numbers, check_finite

@@ -5,7 +5,7 @@ import pytest
 from derive.calculus.backpropagation import layers
 from derive.calculus.gradient import gradient
 from derive.formula import nodes as n
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.latex.loss import read_loss
 from tests.calculus.confirm import confirm_rows
 from tests.formulas import COLUMNS, A, combination, s, u, w

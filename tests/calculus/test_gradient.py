@@ -8,7 +8,7 @@ from derive.calculus.hessian import hessian
 from derive.calculus.likeness import definitions
 from derive.calculus.narration import MOST_ROWS
 from derive.formula import nodes as n
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.formula.tree import names, walk
 from derive.latex.loss import read_loss
 from derive.latex.printer import latex, text

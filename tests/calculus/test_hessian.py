@@ -3,7 +3,7 @@ import pytest
 from derive.calculus.derivation import Remark
 from derive.calculus.hessian import hessian
 from derive.formula import nodes as n
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.formula.tree import substitute
 from derive.latex.loss import read_loss
 from derive.latex.printer import text

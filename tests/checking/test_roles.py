@@ -61,6 +61,7 @@ KINDS = {
     "sigmoid named in prose": (r"$$\sigma'(z) = \sigma(z)(1 - \sigma(z))$$ where $\sigma$ is the sigmoid.", ["holds"]),
     "known mean": (r"For a random variable $X$, $$\mathbb{E}[X] = 0$$ $$\mathrm{Var}(X)"
      r" = \mathbb{E}[X^2]$$", ["given", "holds"]),
+    "imaginary unit": (r"$$(1+i)^2 = 1 + 2i + i^2 = 2i$$", ["holds", "unchecked"]),
     "contradiction": (r"$$0 = 1$$", ["given"]),
     "bare expression": (r"$$x^2 + 1$$", []),
 }  # fmt: skip

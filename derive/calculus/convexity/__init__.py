@@ -17,8 +17,8 @@ from derive.calculus.convexity.terms import listed
 from derive.calculus.derivation import Block, Derivation, Remark, say
 from derive.calculus.signs import Signs
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import free
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from derive.calculus.convexity.terms import Proof, listed, told
 from derive.calculus.derivation import Block, Chain, Remark, Statement, Step, say
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import free, root, substitute, transform
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ from derive.calculus.signs import MAX_EXTENT, Signs
 from derive.calculus.tidy import tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import names
 
 MAX_DEPTH = 24  # of terms that wait for the proof of another

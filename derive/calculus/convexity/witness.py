@@ -9,12 +9,12 @@ from typing import Any
 
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.evaluate import evaluate
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.numeric.draws import Style
 from derive.formula.numeric.environment import Environment, unknown_functions
 from derive.formula.numeric.reals import Budget, entries, entrywise, real, working
+from derive.formula.objective import Objective
 from derive.formula.sample import POINT_BITS, Sampler
 from derive.formula.tree import walk
 

@@ -10,7 +10,7 @@ from derive.calculus.stationary.report import examined
 from derive.calculus.stationary.results import Search, Stationary
 from derive.calculus.stationary.search import search
 from derive.errors import DeriveError, LimitError
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 
 __all__ = ["Search", "Stationary", "classify", "stationary_points"]
 

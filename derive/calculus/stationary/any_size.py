@@ -13,8 +13,8 @@ from derive.calculus.simplify import simplify
 from derive.calculus.stationary.results import Kind, Search, Stationary
 from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import ZERO, Formula
+from derive.formula.objective import Objective
 from derive.formula.symbolic import to_sympy
 from derive.formula.tree import free, substitute
 

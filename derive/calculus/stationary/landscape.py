@@ -8,8 +8,8 @@ from derive.calculus.derivation import Chain, Step
 from derive.calculus.differentiate import derivative
 from derive.calculus.exact import Exact, Point, cells, distinct, inserted, is_real, places, put_in, shaped, where
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.symbolic.scalars import Expr
 from derive.formula.tree import conjuncts, free, names, transform
 

@@ -14,8 +14,8 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.shapes import squeezed
 from derive.formula.symbolic.algebra import SIGNS
 from derive.formula.symbolic.axes import Span, implied_axes, limits_of

@@ -1,7 +1,7 @@
 """Formulas as LaTeX and as Unicode text. Reading the LaTeX gives an equal formula."""
 
-from derive.formula.context import Objective
 from derive.formula.nodes import Apply, Array, Compare, Entry, Formula, Function, Named
+from derive.formula.objective import Objective
 from derive.latex.printer import binders  # noqa: F401  (it registers its nodes)
 from derive.latex.printer.letters import Letters
 from derive.latex.printer.operators import REALS, member

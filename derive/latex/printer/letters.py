@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from derive.formula import tree
-from derive.formula.context import Meaning
 from derive.formula.nodes import Formula, Look
+from derive.formula.objective import Meaning
 from derive.latex.printer.boxes import Box, Level, fenced, glyph, joined, lowered, raised, row
 
 _SMALL = """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi

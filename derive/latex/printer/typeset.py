@@ -7,8 +7,8 @@ from decimal import Decimal
 from functools import singledispatch
 
 from derive.formula import nodes as n
-from derive.formula.context import Meaning
 from derive.formula.nodes import Formula
+from derive.formula.objective import Meaning
 from derive.latex.printer import boxes as b
 from derive.latex.printer.boxes import Box, Level, bound, fenced, glyph, joined, lowered, raised, row
 from derive.latex.printer.letters import Letters, subscript

@@ -5,8 +5,8 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.tree import walk
 from derive.latex.printer import head, sides, text
 from derive.training.export import loop

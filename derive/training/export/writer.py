@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.shapes import collected, length
 from derive.formula.tree import free
 from derive.training.calculator import inputs

@@ -9,8 +9,8 @@ import numpy as np
 
 from derive.calculus.monomials import monomial
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.formula.tree import free, root
 from derive.training.calculator import Calculator, calculator
 from derive.training.general import LoweredProblem, gradients

@@ -9,8 +9,8 @@ import numpy as np
 
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula
+from derive.formula.objective import Objective
 from derive.training.binding import Binding
 from derive.training.calculator import calculator, inputs
 from derive.training.data import as_dense, is_lazy

@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 
 from derive.calculus.monomials import Power, monomial
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import ZERO, Formula, Range, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import free, fresh, names, rebuild, root, substitute, transform, walk
 from derive.training.linear.summands import replaced_within, summands, written_out
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from derive.formula import nodes as n
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.formula.tree import root
 from derive.latex.loss import read_loss
 from derive.training.linear.structure import find_structure

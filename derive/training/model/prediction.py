@@ -9,8 +9,8 @@ from derive.calculus.likeness import key
 from derive.calculus.monomials import monomials, total
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import children, free, root, substitute, walk
 from derive.latex.printer import latex
 from derive.training.linear.structure import find_structure

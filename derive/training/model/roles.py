@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from derive.errors import DeriveError
-from derive.formula.context import Objective
 from derive.formula.nodes import Named, Range, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import free
 from derive.training.linear.structure import find_structure
 from derive.training.signature import signature

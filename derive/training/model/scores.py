@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import children, free, fresh, names, substitute, transform
 from derive.training.data import check_finite
 from derive.training.linear.structure import Score, Structure, find_structure

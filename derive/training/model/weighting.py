@@ -6,8 +6,8 @@ from typing import Any
 
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import free, rebuild, transform
 from derive.training.data import as_numbers, check_finite, first_false, place
 from derive.training.linear.summands import written_out

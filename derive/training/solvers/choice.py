@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.formula.tree import free
 from derive.training.domain import Domain
 from derive.training.fit import Options, Run

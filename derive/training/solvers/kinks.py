@@ -8,8 +8,8 @@ from scipy import sparse
 
 from derive.calculus.kinks import as_dot_product, carriers, is_kink, is_length
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import free, fresh, names, root, transform, walk
 from derive.training.problem import Array, Bounds, Vector
 from derive.training.solvers.task import Texture

@@ -12,8 +12,8 @@ from scipy import optimize
 
 from derive.calculus.differentiate import derivative
 from derive.formula import nodes as n
-from derive.formula.context import Objective
 from derive.formula.nodes import Formula, Symbol
+from derive.formula.objective import Objective
 from derive.formula.tree import free, fresh, names, rebind, unfold
 from derive.training.general import LoweredProblem
 from derive.training.problem import Array, Vector

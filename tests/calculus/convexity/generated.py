@@ -4,7 +4,7 @@ from fractions import Fraction
 from random import Random
 
 from derive.formula import nodes as n
-from derive.formula.context import Objective
+from derive.formula.objective import Objective
 from derive.formula.tree import free
 
 x, y, c, p, M, N, j = map(n.Symbol, "xycpMNj")

@@ -1,34 +1,14 @@
-"""What is known around a formula, and a loss together with it."""
+"""A loss, read: its formula together with all that its text says about it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from derive.formula.nodes import Formula, Function, Look, Named, Symbol
 from derive.formula.tree import free, sizes
 
-Meaning = Symbol | Named | Function
-
-
-@dataclass(frozen=True)
-class Context:
-    """The meaning of each name, and the assumptions in force: `Compare`, `Member` and `Has` nodes."""
-
-    meanings: Mapping[str, Meaning] = field(default_factory=dict)
-    facts: tuple[Formula, ...] = ()
-
-    def declare(self, meaning: Meaning) -> "Context":
-        """Give a name a meaning. That drops the assumptions about what it meant before."""
-        kept = self.meanings.get(meaning.name, meaning) == meaning
-        facts = self.facts if kept else tuple(fact for fact in self.facts if meaning.name not in free(fact))
-        return Context({**self.meanings, meaning.name: meaning}, facts)
-
-    def assume(self, *facts: Formula) -> "Context":
-        return Context(self.meanings, tuple(dict.fromkeys((*self.facts, *facts))))
-
 
 @dataclass(frozen=True)
 class Objective:
-    """A scalar function of its parameters, with all that its text says about it."""
+    """A scalar function of its parameters."""
 
     name: str
     parameters: tuple[Symbol, ...]
