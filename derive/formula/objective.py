@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from derive.formula.nodes import Formula, Function, Look, Named, Symbol
 from derive.formula.tree import free, sizes
 
+Meaning = Symbol | Named | Function  # what a name can stand for
+
 
 @dataclass(frozen=True)
 class Objective:
