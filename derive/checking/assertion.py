@@ -85,7 +85,9 @@ def _grounds(trial: Trial, setting: Setting) -> str:
     claim = trial.claim
     sides = claim.left, claim.right
     if not symbols(claim) and not unknown(claim):
-        return "the two sides have different values" if setting.insisted or not all(map(is_literal, sides)) else ""
+        is_another_case = claim.relation != "=" and trial.reading.run.used and not setting.display
+        is_asserted = setting.insisted or not (is_another_case or all(map(is_literal, sides)))
+        return "the two sides have different values" if is_asserted else ""
     if claim.relation != "=":
         return "the inequality does not always hold" if setting.insisted else ""
     binders = {symbol.name for part in walk(claim) for symbol in bound(part)}
@@ -141,6 +143,8 @@ def _obstacle(trial: Trial, scope: Scope) -> str:
     is_dropped = any(isinstance(part, n.Sum) and part.index.name not in free(part.body) for part in walk(claim))
     if not is_dropped and (twice := [name for name in free(claim) if "__" in name]):
         return f"{twice[0].partition('__')[0]} is written both with and without an index"
+    if totals := [name for name in sorted(left | right) if {f"{name}_1", f"{name}_2"} <= left | right]:
+        return f"nothing says how {totals[0]} is related to its numbered parts"
     extra = right - left if is_worked(claim.left) else left - right if is_worked(claim.right) else left ^ right
     if extra := extra - indices_in(claim).keys() - sizes(claim).keys():
         return f"{min(extra)} stands on one side only and has no definition"

@@ -153,7 +153,8 @@ def _runs(marked: list[tuple[Token, bool]]) -> Iterator[tuple[str, list[tuple[To
             aside = True
         elif token.text == "\\\\":
             aside = False
-        if aside or (is_break and _continues(token, run, row)):
+        is_stray = token.text == "," and [other.text for other in row[:2]] == ["&", "="]
+        if aside or is_stray or (is_break and _continues(token, run, row)):
             continue
         if run:
             yield lead, run

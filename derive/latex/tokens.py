@@ -33,7 +33,8 @@ CONNECTIVES = {"where", "with", "and", "or", "if", "for", "when", "otherwise", "
 
 _UNSEEN = _commands(
     """, ; : ! > displaystyle textstyle scriptstyle limits nolimits nonumber notag mathop mathrel mathbin mathord rm it
-    sf thinspace enspace allowbreak strut boxed small large hfill qedhere space smash cancel bcancel middle"""
+    sf thinspace enspace allowbreak strut boxed small large hfill qedhere space smash cancel bcancel middle tiny
+    scriptsize footnotesize normalsize Large LARGE huge scriptscriptstyle"""
 ) | {"\\ ", "\\\n", "~"}
 _UNSEEN_WITH_ARGUMENT = _commands("label tag tag* color textcolor hphantom phantom vphantom vspace")
 _SIZING = re.compile(r"\\(?:left|right|[bB]igg?[lrm]?)$")
@@ -44,7 +45,7 @@ _SPELLINGS = {
     "!=": r"\ne \neq \not= ≠", ":=": r"\coloneqq \triangleq \doteq \equiv \defeq ≔ ≡", "=:": r"\eqqcolon",
     r"\approx": r"\simeq \cong \approxeq ≈", r"\leftarrow": r"\gets \longleftarrow ←", r"\in": "∈", r"\propto": "∝",
     r"\to": r"\rightarrow \longrightarrow \mapsto →", r"\succ": "≻", r"\succeq": r"\succcurlyeq ⪰",
-    r"\implies": r"\Rightarrow \Longrightarrow \Leftrightarrow \Longleftrightarrow \iff \therefore ⇒ ⇔",
+    r"\implies": r"\Rightarrow \Longrightarrow \Leftrightarrow \Longleftrightarrow \iff \therefore \Downarrow ⇒ ⇔",
     "-": "− –", r"\cdot": "· ⋅ ∙", r"\times": "×", "*": r"\ast \star ∗", r"\odot": r"\circ ⊙ ∘", "/": r"\div ÷",
     "|": r"\vert \lvert \rvert \mid ∣", "‖": r"\| \Vert \lVert \rVert \parallel ∥", "'": "′ ’", ":": r"\colon",
     "[": r"\lbrack", "]": r"\rbrack", r"\{": r"\lbrace", r"\}": r"\rbrace", r"\langle": "⟨", r"\rangle": "⟩",
@@ -56,6 +57,7 @@ _SPELLINGS = {
     r"\mathbb": r"\mathds \mathbbm \Bbb", r"\mathcal": r"\mathscr", "\\\\": r"\cr \newline", r"\ell": "ℓ",
     r"\ll": r"\lesssim", r"\gg": r"\gtrsim", r"\emptyset": r"\varnothing", r"\setminus": r"\backslash",
     r"\land": r"\wedge", r"\lor": r"\vee", r"\overset": r"\stackrel", r"\epsilon": "ϵ", r"\phi": "ϕ",
+    r"\dagger": r"\dag †", "d": r"\d \dd",
 }  # fmt: skip
 _CANONICAL = {other: spelling for spelling, others in _SPELLINGS.items() for other in others.split()}
 _CANONICAL |= {
@@ -71,6 +73,8 @@ _TOKEN = re.compile(
     |(?P<gap>(?:(?:~|\\[ ;])\s*){3,})
     |(?P<dots>\.(?:\ ?\.)+)
     |(?P<number>(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE]-?[0-9]{1,3}(?![0-9.]*\s*[_^]))?)
+    |(?P<product>(?:(?<=[\w})\]])\.|(?<=[\w})\]]\ )\.\ )(?=[A-Za-z(]|\\(?:frac|math|vec|bold|left|sum)))
+    |(?P<abbreviation>(?:i\.e|e\.g|s\.t)\.)
     |(?P<letters>[A-Za-z]+)
     |(?P<raised>[²³¹⁰⁴-⁹]+)|(?P<lowered>[₀-₉ᵢⱼₖ]+)
     |\\not\s*=|\\(?:operatorname|tag|hspace)\*|\\[A-Za-z]+|\\.|<=|>=|:=|=:|.""",
@@ -116,7 +120,11 @@ def _scan(source: str, words: Collection[str]) -> Iterator[Token]:
             yield Token(match["edge"], match["environment"], start, position)
         elif match["number"]:
             yield Token("number", text, start, position)
-        elif match["letters"]:
+        elif match["product"] and not side:
+            yield Token("sign", r"\cdot", start, position)
+        elif match["abbreviation"]:
+            yield Token("text", text, start, position)
+        elif match["letters"] or text == "d":
             yield from _letters(text, start, words, source[position : position + 6].lstrip())
         elif match["raised"] or match["lowered"]:
             plain = unicodedata.normalize("NFKC", text)
@@ -143,6 +151,8 @@ def _upright(command: str, content: str, start: int, end: int) -> list[Token] | 
     bare = re.sub(r"\\(small|footnotesize|scriptsize)|(?<=const)\.", "", name).strip()
     if not bare:
         return []
+    if bare.isdecimal() and bare.isascii():
+        return [Token("number", bare, start, end)]
     if "$" in content and command in _TEXT:
         parts = [
             _scan(part, ()) if k % 2 else _upright(command, f" {part}", start, end)

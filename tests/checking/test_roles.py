@@ -62,6 +62,12 @@ KINDS = {
     "known mean": (r"For a random variable $X$, $$\mathbb{E}[X] = 0$$ $$\mathrm{Var}(X)"
      r" = \mathbb{E}[X^2]$$", ["given", "holds"]),
     "imaginary unit": (r"$$(1+i)^2 = 1 + 2i + i^2 = 2i$$", ["holds", "unchecked"]),
+    "unstated total": (r"$$t = m - \frac{n_1 m}{n} + a = \frac{n_2 m}{n} + a n_1 / n + a n_2 / n$$",
+     ["given", "unchecked"]),
+    "another case": (r"Show that $B(x) = 0$ for large $x$. Show that $B(x) > 0$ near the origin.", []),
+    "full stop as product": (r"$$\frac{d}{dt} t^3 = 3 . t^2 = 3 t.t.$$", ["holds", "holds"]),
+    "abbreviation": (r"$$\frac{d}{dt} t^2 = 2t, i.e. \frac{\d}{\d t} t^2 - 2t = 0$$", ["holds", "holds"]),
+    "stray comma": (r"$$(t+1)^2 \,, & = t^2 + \text{2} t + 1 \footnotesize$$", ["holds"]),
     "contradiction": (r"$$0 = 1$$", ["given"]),
     "bare expression": (r"$$x^2 + 1$$", []),
 }  # fmt: skip
