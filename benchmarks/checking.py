@@ -28,7 +28,10 @@ CONFIRMED = ("proved", "tested")
 VERDICTS = (*CONFIRMED, "wrong", "given", "unchecked")
 MUTATIONS = {
     "flip a sign": (r"(?<![\^_{])[+-]", lambda sign: "+" if sign == "-" else "-"),
-    "drop a factor": (r"\\frac\{1\}\{\w\}|(?<![\w^_{}.=])[2-9](?= ?[A-Za-z(\\])", lambda _: " "),
+    "drop a factor": (
+        r"(?:\\frac\{1\}\{\w\}|(?<![\w^_{}.=])[2-9](?= ?[A-Za-z(\\]))(?: ?\\(?:cdot|times)\b)?",
+        lambda _: " ",
+    ),
     "change an index": (
         r"(?<=_)[ijk]|(?<=_\{)[ijk](?=\w?\})|(?<=\^\{\()[ijk]",
         lambda index: "i" if index == "j" else "j",
