@@ -119,13 +119,22 @@ def _doubts_about_dependence(trial: Trial) -> list[str]:
     """Leibniz notation does not say what depends on what, nor what is held fixed."""
     implied = trial.reading.run.implied
     doubts = [f"nothing defines {name}" for name, is_function in implied.items() if len(implied) > 1 or not is_function]
-    named = [
-        part
-        for part in walk(trial.claim.right)
-        if isinstance(part, n.Derivative) and isinstance(part.variable, n.Named)
+    doubts += [
+        f"{text(each.body)} is not written in terms of {text(each.variable)}"
+        for each in walk(trial.claim)
+        if isinstance(each, n.Derivative) and isinstance(each.variable, n.Named)
+        if each.variable not in walk(each.body)
     ]
-    is_nested = any(a.body == b.body and a.variable in walk(*children(b.variable)) for a in named for b in named)
-    return doubts + ["it does not say what is held fixed"] * is_nested
+    taken = [part for part in walk(trial.claim.right) if isinstance(part, n.Derivative)]
+    is_nested = any(a.body == b.body and a.variable in walk(*children(b.variable)) for a in taken for b in taken)
+    return doubts + ["it does not say what is held fixed"] * (is_nested or _has_tied_parameters(trial))
+
+
+def _has_tied_parameters(trial: Trial) -> bool:
+    """One parameter of a function is defined by another, as in f(x, u) with u = x²."""
+    used = trial.reading.run.used
+    lists = [{parameter.text for parameter in each.parameters or ()} for each in used]
+    return any(each.head.text in names and each.body.names & names for each in used for names in lists)
 
 
 def _obstacle(trial: Trial, scope: Scope) -> str:

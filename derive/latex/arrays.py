@@ -124,6 +124,8 @@ def declared_axes(r: Reader, declaration: Declaration) -> n.Shape:
 
 
 def size(r: Reader, syntax: Syntax) -> Formula:
+    if any(each.kind in ("derivative", "nabla") for each in syntax.nodes):
+        raise syntax.error("a derivative cannot be a size")
     r.survey.sizes |= {each.text for each in syntax.nodes if each.is_letter} - r.bound.keys()
     value = r.scalar(syntax)
     if syntax.is_letter and any(each.shape for each in free(value).values()):

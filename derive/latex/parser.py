@@ -178,6 +178,8 @@ class Parser:
     def argument(self) -> Syntax:
         """A command's argument: a group, or one character."""
         token = self.next
+        if token.kind == "number" and "." in token.text:
+            raise NotationError(f"{token.text} needs braces here", (token.start, token.end))
         if token.kind == "number" and len(token.text) > 1:
             self.tokens[self.position] = token._replace(text=token.text[1:], start=token.start + 1)
             return Syntax("number", token.text[0], span=(token.start, token.start + 1))

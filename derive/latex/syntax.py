@@ -154,12 +154,15 @@ def recored(syntax: Syntax, formula: Formula) -> Syntax:
 
 def binds(big: Syntax) -> list[str]:
     """The letters that a sum, limit or integral may bind."""
-    lower = big.parts[3] if big.text == "int" else big.parts[0]
+    return _bound_by(big.parts[3] if big.text == "int" else big.parts[0])
+
+
+def _bound_by(lower: Syntax) -> list[str]:
     if lower.kind == "bracket":
-        return [letter for item in lower.parts for letter in binds(big.holding(item))]
+        return [letter for item in lower.parts for letter in _bound_by(item)]
     if lower.kind == "relation":
         sides = [side for side in lower.parts if side.kind != "number"]
-        return binds(big.holding(sides[0])) if sides else []
+        return _bound_by(sides[0]) if sides else []
     return [part.text for part in map(primed, factors(lower)) if part.is_letter]
 
 

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -73,3 +74,16 @@ def test_every_wrong_claim_has_a_counterexample(displays):
     assert all(claim.counterexample for claim in report.claims if claim.verdict == "wrong")
     assert not any(claim.reason.startswith(DEFECT) for claim in report.claims)
     assert report.text() and report.json() and report.html()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"p(\int_0^1 d(\infty) dx | y)",
+        r"\frac 0.5 w",
+        r"[\frac{\partial f'}{\partial w_k}]_{i=1}^n; w \in \mathbb{R}^{\frac{\partial a}{\partial w_k}}",
+    ],
+)
+def test_odd_losses_are_refused_with_a_message(body):
+    with pytest.raises(DeriveError):
+        read_loss(f"L(w) = {body}")

@@ -68,6 +68,10 @@ KINDS = {
     "full stop as product": (r"$$\frac{d}{dt} t^3 = 3 . t^2 = 3 t.t.$$", ["holds", "holds"]),
     "abbreviation": (r"$$\frac{d}{dt} t^2 = 2t, i.e. \frac{\d}{\d t} t^2 - 2t = 0$$", ["holds", "holds"]),
     "stray comma": (r"$$(t+1)^2 \,, & = t^2 + \text{2} t + 1 \footnotesize$$", ["holds"]),
+    "tied parameters": (r"$$u = x^2$$ $$f(x, u) = x u$$ $$\frac{\partial f}{\partial x} = u$$",
+     ["given", "given", "unchecked"]),
+    "chain rule of another example": (r"$$u = x^2$$ $$y = x + x^3$$ $$\frac{dy}{dx} = \frac{dy}{du} \frac{du}{dx}$$",
+     ["given", "given", "unchecked"]),
     "contradiction": (r"$$0 = 1$$", ["given"]),
     "bare expression": (r"$$x^2 + 1$$", []),
 }  # fmt: skip

@@ -39,7 +39,7 @@ def selector(program: Program, entry: n.Entry) -> Callable[[Environment, Value],
             where.append(_place(index(env), first(env)) if index else slice(None))
         try:
             return value[tuple(where)]
-        except IndexError:
+        except (IndexError, TypeError):
             raise Undefined("an index is out of range") from None
 
     return select

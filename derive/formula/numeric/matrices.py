@@ -120,6 +120,8 @@ def _pseudoinverse(value: Value) -> Value:
 
 def _power(value: Value, exponent: Value) -> Value:
     value = square(value)
+    if np.ndim(exponent):
+        raise Undefined("an exponent that is not a scalar")
     if not gmpy2.is_integer(exponent):
         if not has("symmetric", value):
             raise Undefined("a fractional power of a matrix that is not symmetric")
