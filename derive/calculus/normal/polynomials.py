@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce, wraps
 from hashlib import blake2b
-from itertools import count
+from itertools import count, repeat
 from typing import Any, ParamSpec, TypeVar
 from zlib import crc32
 
@@ -122,7 +122,7 @@ class Poly(tuple[tuple[Monomial, Rational], ...]):
     def lead(self) -> tuple[Monomial, Rational]:
         """The greatest term in lexicographic order."""
         atoms = self.atoms
-        return max(self, key=lambda term: [dict(term[0]).get(atom, 0) for atom in atoms])
+        return max(self, key=lambda term: list(map(dict(term[0]).get, atoms, repeat(0))))
 
     @property
     def monic(self) -> Poly:

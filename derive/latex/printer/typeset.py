@@ -181,4 +181,8 @@ def _power(formula: n.Pow, letters: Letters) -> Box:
     power = exponent(formula.exponent, letters)
     if formula.shape:
         power = row(glyph(r"\odot", "⊙"), bound(power, Level.OPEN))
-    return raised(typeset(formula.base, letters), power)
+    base = typeset(formula.base, letters)
+    match formula.base:
+        case n.Call("log" | "exp", (inner,)) | n.Trace(inner) | n.Det(inner) if not is_name(inner):
+            base = fenced(base)  # authors also write log(1 + t)² for the logarithm of the square
+    return raised(base, power)
