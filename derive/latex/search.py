@@ -188,6 +188,8 @@ class Search:
                 run.doubts.append("its sums and its symbols' shapes name different sizes")
         except NotationError as error:
             return Reading(run, failure=error)
+        except RecursionError:
+            return Reading(run, failure=NotationError("a name or a size is defined in terms of itself"))
         finally:
             self.steps -= run.steps
         return Reading(run, formulas)

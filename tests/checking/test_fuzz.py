@@ -87,3 +87,15 @@ def test_every_wrong_claim_has_a_counterexample(displays):
 def test_odd_losses_are_refused_with_a_message(body):
     with pytest.raises(DeriveError):
         read_loss(f"L(w) = {body}")
+
+
+@pytest.mark.parametrize(
+    "text", [r"$$A \succ 0$$ $$d(d) = x_{i+1} = d(d)$$", r"$$i = x_{ij}$$ $$\sum_{j \neq i} \mathbf{x}_j = \|i\|_1$$"]
+)
+def test_odd_documents_are_no_defect(text):
+    assert not any(claim.reason.startswith(DEFECT) for claim in check_text(text).claims)
+
+
+def test_a_size_in_terms_of_itself_is_refused():
+    with pytest.raises(DeriveError):
+        read_loss(r"L(w) = \mathrm{tr}((x^{(i)}, f'))!; x \in \mathbb{R}^{x_{i+1}}; 12 \le x_{i+1}")

@@ -88,7 +88,9 @@ def compile_binder(program: Program, binder: n.Binder) -> Code:
         program.budget.spend(cost * len(span))
         inner, values = Environment(env), []
         for inner[name] in span:
-            if where is None or where(inner):
+            if np.ndim(is_included := where is None or where(inner)):
+                raise Undefined("the condition of a sum compares arrays")
+            if is_included:
                 values.append(body(inner))
         return values
 
