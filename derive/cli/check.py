@@ -1,9 +1,9 @@
 """`derive check`: check the formulas in documents, or one formula."""
 
 import argparse
-import os
 
 from derive.cli.common import emit
+from derive.cores import usable_cores
 from derive.errors import DeriveError
 
 
@@ -16,9 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--given", action="append", default=[], metavar="LATEX", help="a declaration or premise; may be repeated"
     )
     parser.add_argument("--format", choices=("text", "json", "github", "html"), default="text")
-    parser.add_argument(
-        "--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="check this many files at once"
-    )
+    parser.add_argument("--jobs", type=int, default=usable_cores(), metavar="N", help="check this many files at once")
     parser.add_argument("-o", "--output", metavar="FILE", help="write the report here")
 
 
