@@ -1,8 +1,7 @@
 """Read the text of a loss. It must have exactly one best reading."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 
 from derive import losses
 from derive.errors import NotationError
@@ -11,7 +10,7 @@ from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import children, free, walk
 from derive.latex import names
-from derive.latex.context import Context, Declaration, Definition
+from derive.latex.context import Definition
 from derive.latex.loss_text import LossText, sort_out
 from derive.latex.printer import text
 from derive.latex.read import pointing_into
@@ -20,23 +19,15 @@ from derive.latex.search import Reading, Search, described
 from derive.latex.syntax import EMPTY, Syntax, node, spelled, unbound
 
 
-def read_loss(source: str, ranks: Iterable[tuple[str, int]] = ()) -> Objective:
-    """The objective that LaTeX, or a built-in name, defines. `ranks` settles the number of axes of parameters."""
+def read_loss(source: str) -> Objective:
+    """The objective that LaTeX, or a built-in name, defines."""
     source = losses.resolve(source)
     with pointing_into(source):
-        loss = _with_ranks(sort_out(source), dict(ranks))
+        loss = sort_out(source)
         objective = _read(loss)
         for form in loss.forms[:-1]:
             _refuse_if_unequal(replace(loss, forms=(form,)), objective)
     return objective
-
-
-def _with_ranks(loss: LossText, ranks: dict[str, int]) -> LossText:
-    known = [Declaration(each, (None,) * ranks[each.text]) for each in loss.parameters if each.text in ranks]
-    undeclared = [
-        each for each in known if not any(old.firm for old in loss.context.declarations.get(each.head.text, ()))
-    ]
-    return replace(loss, context=reduce(Context.declare, undeclared, loss.context))
 
 
 def _read(loss: LossText) -> Objective:

@@ -18,8 +18,6 @@ from derive.training.model.scores import Intercepts, RowFunction, missing_interc
 from derive.training.signature import signature
 from derive.training.trainer import evaluate
 
-Ranks = tuple[tuple[str, int], ...]  # the number of axes of each parameter
-
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -89,10 +87,9 @@ def design(
     target: str | None = None,
     intercept: bool = True,
     maximize: bool = False,
-    ranks: Ranks = (),
 ) -> Design:
     """`bound` and `constants` name the symbols that are given otherwise; `target` settles which one is the target."""
-    return _design(loss, tuple(bound), frozenset(constants), target, bool(intercept), bool(maximize), ranks)
+    return _design(loss, tuple(bound), frozenset(constants), target, bool(intercept), bool(maximize))
 
 
 @lru_cache(maxsize=128)
@@ -103,8 +100,7 @@ def _design(
     target: str | None,
     intercept: bool,
     maximize: bool,
-    ranks: Ranks,
 ) -> Design:
-    objective = read_loss(loss, ranks)
+    objective = read_loss(loss)
     roles = find_roles(objective, bound, constants, target)
     return Design(objective, roles, missing_intercepts(objective) if intercept else {}, maximize)

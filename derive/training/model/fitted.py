@@ -10,7 +10,7 @@ import numpy as np
 from derive.errors import DeriveError
 from derive.training.fit import Fit
 from derive.training.model.columns import Columns
-from derive.training.model.design import Design, Ranks, design
+from derive.training.model.design import Design, design
 from derive.training.model.labels import Coding
 from derive.training.model.likelihood import ClassLosses
 from derive.training.model.prediction import Prediction
@@ -29,12 +29,11 @@ class Fitted:
     coding: Coding | None
     params: Mapping[str, Any]  # with one fit for each class, each has a first axis over the classes
     fits: Sequence[Fit] = ()  # how training went; not saved
-    ranks: Ranks = ()  # of the parameters, where the loss alone would now be read with others
 
     @cached_property
     def design(self) -> Design:
         bound = [name for name in self.columns if name not in (self.target, self.features)]
-        return design(self.loss, bound, self.constants, self.target, self.has_intercept, self.is_maximum, self.ranks)
+        return design(self.loss, bound, self.constants, self.target, self.has_intercept, self.is_maximum)
 
     @property
     def labels(self) -> tuple[Any, ...] | None:

@@ -1,8 +1,6 @@
 """A model as JSON. Loading reads text and numbers only, and checks that they fit the loss."""
 
 import json
-import re
-from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from typing import Any, TypeVar
@@ -14,7 +12,7 @@ from derive.files import read_text, write_atomically
 from derive.training.binding import bind
 from derive.training.data import check_finite
 from derive.training.model.columns import Columns, as_rows
-from derive.training.model.design import Ranks, design
+from derive.training.model.design import design
 from derive.training.model.fitted import Fitted
 from derive.training.model.labels import Coding
 from derive.training.trainer import as_parameters
@@ -22,7 +20,6 @@ from derive.training.trainer import as_parameters
 F = TypeVar("F", bound=Fitted)
 
 FORMAT, VERSION = "derive model", 1
-_MIXED_NORM = re.compile(r"(\||Vert\s*)_\{\s*2\s*,[^{}]*\}")
 _FIELDS: dict[str, Any] = {
     "loss": str, "target": str, "features": str | None, "columns": dict, "constants": dict, "intercept": bool,
     "maximize": bool, "labels": list | None, "codes": list | None, "parameters": dict,
@@ -64,16 +61,7 @@ def load(kind: type[F], path: str | PathLike[str]) -> F:
     try:
         return _model(kind, record)
     except DeriveError as error:
-        with suppress(DeriveError):
-            return _as_first_read(kind, record)
         raise DeriveError(f"{path} is damaged: {error}") from error
-
-
-def _as_first_read(kind: type[F], record: dict[str, Any]) -> F:
-    """The model with its loss read as release 0.1 read it: with the shapes that were saved, and no mixed norms."""
-    _check_fields(record)
-    ranks = tuple((name, _numbers(name, values).ndim) for name, values in record["parameters"].items())
-    return _model(kind, record | {"loss": _MIXED_NORM.sub(r"\1_F", record["loss"])}, ranks)
 
 
 def _check_fields(record: dict[str, Any]) -> None:
@@ -82,21 +70,19 @@ def _check_fields(record: dict[str, Any]) -> None:
             raise DeriveError(f'"{name}" is missing or of the wrong type')
 
 
-def _model(kind: type[F], record: dict[str, Any], ranks: Ranks = ()) -> F:
+def _model(kind: type[F], record: dict[str, Any]) -> F:
     _check_fields(record)
     loss, target, features, has_intercept = (record[name] for name in ("loss", "target", "features", "intercept"))
     columns = {name: _columns(each) for name, each in record["columns"].items()}
     bound = [name for name in columns if name not in (target, features)]
-    plan = design(loss, bound, record["constants"], target, has_intercept, record["maximize"], ranks)
+    plan = design(loss, bound, record["constants"], target, has_intercept, record["maximize"])
     symbols = {symbol.name for symbol in (plan.roles.target, *plan.roles.inputs)}
     if symbols != columns.keys() or features != (plan.roles.features and plan.roles.features.name):
         raise DeriveError('"columns" does not match the symbols of the loss')
     coding = _coding(record["labels"], record["codes"], plan.is_vector)
     params = {name: _numbers(name, values) for name, values in record["parameters"].items()}
     constants = plan.as_constants(record["constants"])
-    model = kind(
-        loss, target, features, columns, constants, has_intercept, record["maximize"], coding, params, (), ranks
-    )
+    model = kind(loss, target, features, columns, constants, has_intercept, record["maximize"], coding, params)
     _check_shapes(model)
     return model
 

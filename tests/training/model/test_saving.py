@@ -79,20 +79,3 @@ def test_a_file_that_is_no_model(tmp_path, text):
     (tmp_path / "model.json").write_text(text)
     with pytest.raises(DeriveError, match="model"):
         Model.load(tmp_path / "model.json")
-
-
-@pytest.mark.parametrize(
-    ("loss", "names"),
-    [
-        (r"L(W, b) = \|XW + b - Y\|_F^2", "XY"),
-        (r"L(W, b) = \sum_j \|W^T \mathbf{x}_j + b - \mathbf{y}_j\|^2 + \|W\|_{2,1}", "xy"),
-    ],
-)
-def test_a_loss_that_is_now_read_otherwise_keeps_its_saved_meaning(tmp_path, loss, names):
-    weights, rows = np.arange(6.0).reshape(3, 2), np.eye(4, 3)
-    record = json.loads(VERSION_1.read_text()) | {
-        "loss": loss, "features": names[0], "target": names[1], "columns": {names[0]: 3, names[1]: 2},
-        "intercept": False, "labels": None, "codes": None, "parameters": {"W": weights.tolist(), "b": 0.5},
-    }  # fmt: skip
-    (tmp_path / "model.json").write_text(json.dumps(record))
-    assert Model.load(tmp_path / "model.json").predict(rows) == pytest.approx(rows @ weights + 0.5)
