@@ -306,7 +306,15 @@ class Opaque(Formula):
     """A matrix function that can be evaluated, and so checked, but has no rules of calculus."""
 
     name: Literal[
-        "pseudoinverse", "power", "exponential", "rank", "kronecker", "vec", "singular values", "eigenvalues"
+        "pseudoinverse",
+        "power",
+        "exponential",
+        "logarithm",
+        "rank",
+        "kronecker",
+        "vec",
+        "singular values",
+        "eigenvalues",
     ]  # the last two in descending order
     arguments: tuple[Formula, ...]
     axes: Shape

@@ -158,10 +158,22 @@ def _exponential(value: Value) -> Value:
     return _from_mpmath(_in_mpmath(mp.expm, square(value)))
 
 
+def _logarithm(value: Value) -> Value:
+    """The principal logarithm, which is real unless an eigenvalue is 0 or negative."""
+    value = square(value)
+    if rank(value) < len(value):
+        raise Undefined("a singular matrix has no logarithm")
+    spectrum = np.linalg.eigvals((value / largest(value)).astype(float))
+    if any(abs(np.angle(spectrum)) > np.pi - 1e-3):  # rounding moves a repeated eigenvalue off the axis
+        raise Undefined("a matrix with a negative eigenvalue has no principal logarithm")
+    return _from_mpmath(_in_mpmath(mp.logm, value).apply(mp.re))
+
+
 OPAQUE: dict[str, Callable[..., Value]] = {
     "pseudoinverse": _pseudoinverse,
     "power": _power,
     "exponential": _exponential,
+    "logarithm": _logarithm,
     "rank": lambda value: real(rank(value)),
     "kronecker": lambda left, right: np.kron(matrix(left), matrix(right)),
     "vec": lambda value: matrix(value).T.ravel(),
