@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from derive.errors import DeriveError
-from derive.training.data import is_lazy
-from derive.training.model.columns import columns_of
+from derive.training.data import check_aligned, is_lazy, with_known_shape
+from derive.training.model.columns import columns_of, without_index
 from derive.training.model.design import Design, design
 from derive.training.model.labels import find_coding
 from derive.training.model.learning import latex_of
@@ -90,11 +90,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         with _input_errors():
             if y is None:
                 raise DeriveError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            check_aligned({"X": X, "y": y, "sample_weight": sample_weight}, only_order=True)
+            weights = np.asarray(sample_weight) if hasattr(sample_weight, "iloc") else sample_weight
             rows, target, roles = self._features(X, reset=start is None), self._target(y), self._design().roles
             columns = {roles.target.name: columns_of(y, target)}
             columns |= {symbol.name: columns_of(X, rows) for symbol in roles.inputs}
             self.model_ = Model.train(
-                self._text(), rows, target, constants=self._constants(), sample_weight=sample_weight,
+                self._text(), rows, target, constants=self._constants(), sample_weight=weights,
                 intercept=self.fit_intercept, classify=isinstance(self, ClassifierMixin),
                 columns=start.columns if start else columns, start=start, seed=_seed(self.random_state), **options,
             )  # fmt: skip
@@ -106,12 +108,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _features(self, X: Any, reset: bool) -> Any:
         """NaN and inf are left to the trainer, which finds them without a pass of its own."""
         checks = {"accept_sparse": ("csr", "csc"), "ensure_all_finite": False}
+        X = with_known_shape(without_index(X))
         return validate_data(self, X, reset=reset, skip_check_array=is_lazy(X), **checks)
 
     def _target(self, y: Any) -> Any:
         if is_lazy(y):
             return y
-        values = np.asarray(y)
+        values = np.asarray(without_index(y))
         return values if self._design().is_vector and values.ndim == 2 else column_or_1d(values, warn=True)
 
     def _applied(self, method: Any, X: Any) -> Any:
@@ -165,6 +168,17 @@ class _AnyLoss(_Estimator):
         self._named = {**self._named, **{name: value for name, value in params.items() if name not in own}}
         super().set_params(**{name: value for name, value in params.items() if name in own})
         return self
+
+    def __getattr__(self, name: str) -> Any:
+        """The further keywords are kept apart, as scikit-learn takes a plain attribute `lambda_` for a fitted one."""
+        named = vars(self).get("_named", {})
+        return named[name] if name in named else object.__getattribute__(self, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self).get("_named", {}):
+            self.set_params(**{name: value})
+        else:
+            super().__setattr__(name, value)
 
     def _constants(self) -> dict[str, Any]:
         return {**(self.constants or {}), **self._named}

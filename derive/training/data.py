@@ -1,6 +1,9 @@
 """Take in the user's arrays without copying the large ones, and find what is wrong with their entries."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import combinations
 from math import isfinite, prod
 from typing import Any
 
@@ -23,15 +26,27 @@ def _is_compact(values: Any) -> bool:
     return not isinstance(values, np.ndarray) and (is_lazy(values) or sparse.issparse(values))
 
 
+def _has_sparse_blocks(values: Any) -> bool:
+    return is_lazy(values) and sparse.issparse(values._meta)
+
+
+def with_known_shape(values: Any) -> Any:
+    """Count the rows of a Dask array that does not know them, as after a filter. This takes one pass."""
+    return values.copy().compute_chunk_sizes() if is_lazy(values) and np.isnan(values.size) else values
+
+
 def as_numbers(name: str, given: Any, rank: int) -> Any:
     """An array of the rank. A single column may be given as a vector, and a vector as a single column."""
-    values: Any = given if _is_compact(given) else _as_array(name, given)
+    values: Any = with_known_shape(given) if _is_compact(given) else _as_array(name, given)
     if values.dtype.kind not in "biuf":
         raise DeriveError(f"{name} must hold real numbers, not {values.dtype}")
+    if sparse.issparse(values) or _has_sparse_blocks(values):
+        is_matrix = values.ndim == 2 and (rank == 2 or values.shape[1] != 1)
+        values = _compressed(values) if is_matrix else as_dense(name, values)
     if values.ndim == 1 and rank == 2:
         values = values.reshape(-1, 1)
     elif values.ndim == rank + 1 and values.shape[-1] == 1:
-        values = (values.toarray() if sparse.issparse(values) else values)[..., 0]
+        values = values[..., 0]
     if values.ndim != rank:
         expected = ("a number", "a vector", "a matrix")[rank] if rank < 3 else f"an array with {rank} axes"
         found = f"has shape {values.shape}" if values.ndim else "is a number"
@@ -43,6 +58,13 @@ def as_numbers(name: str, given: Any, rank: int) -> Any:
     return values.astype(np.float64) if is_lazy(values) else as_dense(name, values)[()]
 
 
+def _compressed(matrix: Any) -> Any:
+    """Convert a sparse matrix to CSR unless it is CSC, and sparse Dask blocks to CSR: other formats have no slices."""
+    if is_lazy(matrix):
+        return matrix.map_blocks(sparse.csr_array, meta=sparse.csr_array((0, 0), dtype=matrix.dtype))
+    return matrix if matrix.format == "csc" else matrix.tocsr()
+
+
 def _as_array(name: str, given: Any) -> Array:
     if np.ma.is_masked(given):
         raise DeriveError(f"{name} has a masked entry{place(np.argwhere(given.mask)[0])}")
@@ -52,20 +74,22 @@ def _as_array(name: str, given: Any) -> Array:
         raise DeriveError(f"the rows of {name} differ in length") from None
     if values.dtype.kind not in "OUS":
         return values
-    try:
-        return values.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
-        position = next(position for position, cell in np.ndenumerate(values) if not _is_number(cell))
-        cell = values.item(position)
-        raise DeriveError(f"{name} has {cell!r:.40}{place(position)}, which is not a floating-point number") from None
+    with suppress(TypeError, ValueError, OverflowError):
+        if not any(isinstance(cell, str) and "_" in cell for cell in values.flat):
+            return values.astype(np.float64)
+    position = next(position for position, cell in np.ndenumerate(values) if not _is_number(cell))
+    raise DeriveError(
+        f"{name} has {values.item(position)!r:.40}{place(position)}, which is not a floating-point number"
+    )
 
 
 def _is_number(cell: Any) -> bool:
+    """Python reads the text 1_12 as 112, but in data it is a label."""
     try:
         float(cell)
     except (TypeError, ValueError, OverflowError):
         return False
-    return True
+    return not (isinstance(cell, str) and "_" in cell)
 
 
 def as_dense(name: str, values: Any) -> Array:
@@ -77,13 +101,49 @@ def as_dense(name: str, values: Any) -> Array:
             f"{name} would have to be held in memory in full, with more than {MOST_GATHERED:,} entries; only a loss "
             "that sums a function of linear scores over rows trains on sparse or Dask arrays of this size"
         )
+    values = values.compute() if is_lazy(values) else values
     return np.asarray(values.toarray() if sparse.issparse(values) else values, dtype=np.float64)
+
+
+def check_aligned(
+    data: Mapping[str, Any], axes: Mapping[str, Sequence[Hashable]] | None = None, *, only_order: bool = False
+) -> None:
+    """Raise if pairing pandas objects by position would contradict their indexes.
+
+    All the data share their first axis, unless `axes` lists the axes of each. The same labels in another order are
+    always refused. Labels that partly overlap are refused too, unless one side is just 0, 1, 2, ... or `only_order` is
+    set: scikit-learn's splits turn such a default index into any subset of it.
+    """
+    indexes = defaultdict(list)
+    for name, values in data.items():
+        if hasattr(values, "iloc") and not hasattr(values, "__dask_graph__"):
+            for axis, index in zip(axes.get(name, ()) if axes else ["rows"], values.axes, strict=False):
+                indexes[axis].append((name, index.to_flat_index()))
+    for shared in indexes.values():
+        for (first, ours), (second, theirs) in combinations(shared, 2):
+            if _contradict(ours, theirs, only_order):
+                k = next(k for k, (one, other) in enumerate(zip(ours, theirs, strict=True)) if repr(one) != repr(other))
+                raise DeriveError(
+                    f"the indexes of {first} and {second} differ: at position {k}, {first} has {ours.tolist()[k]!r} "
+                    f"and {second} has {theirs.tolist()[k]!r}; align them with .loc or .reindex, or pass .to_numpy() "
+                    "to pair them by position"
+                )
+
+
+def _contradict(ours: Any, theirs: Any, only_order: bool) -> bool:
+    if len(ours) != len(theirs) or ours.equals(theirs) or ours.astype(object).equals(theirs.astype(object)):
+        return False
+    shared = ours.isin(theirs)
+    if shared.all() and theirs.isin(ours).all():
+        return True
+    is_default = any(index.tolist() == list(range(len(index))) for index in (ours, theirs))
+    return bool(shared.any()) and not (only_order or is_default)
 
 
 @np.errstate(all="ignore")
 def check_finite(name: str, values: Any) -> None:
     """Raise at the first entry that is nan or infinite, in one pass and with no temporary of the array's size."""
-    if values.dtype.kind != "f" or isfinite(values.sum()):
+    if values.dtype.kind != "f" or (not _has_sparse_blocks(values) and isfinite(values.sum())):
         return
     for position, value in _not_finite(values):
         raise DeriveError(f"{name} has {'NaN' if np.isnan(value) else value}{place(position)}")
@@ -94,6 +154,10 @@ def _not_finite(values: Any) -> Iterator[tuple[Sequence[int], float]]:
         entries = values.tocoo()
         for k in np.flatnonzero(~np.isfinite(entries.data)):
             yield [axis[k] for axis in entries.coords], entries.data[k]
+    elif _has_sparse_blocks(values):
+        blocks = values.rechunk({1: -1})
+        for start, block in zip(np.cumsum((0, *blocks.chunks[0])), blocks.blocks, strict=False):
+            yield from (((start + row, column), value) for (row, column), value in _not_finite(block.compute()))
     elif values.ndim == 0 or is_lazy(values):
         if (position := first_false(np.isfinite(values))) is not None:
             yield position, float(values[position])

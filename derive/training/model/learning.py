@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from derive.errors import DeriveError
 from derive.losses import resolve
-from derive.training.data import is_lazy
+from derive.training.data import as_dense, is_lazy, with_known_shape
 from derive.training.fit import Fit
+from derive.training.model.columns import without_index
 from derive.training.model.design import Design
 from derive.training.model.fitted import Fitted
 from derive.training.model.roles import Roles
@@ -31,8 +33,9 @@ def as_features(roles: Roles, x: Any) -> dict[str, Any]:
 
 def as_target(y: Any) -> Any:
     """A vector of numbers or labels, or a matrix of several columns."""
+    y = as_dense("the target", y) if sparse.issparse(y) else without_index(y)
     try:
-        values = y if is_lazy(y) else np.asarray(y)
+        values = with_known_shape(y) if is_lazy(y) else np.asarray(y)
     except ValueError:
         raise DeriveError("the rows of the target differ in length") from None
     if np.ma.is_masked(y):
