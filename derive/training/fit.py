@@ -5,17 +5,19 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from itertools import starmap
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from derive.errors import DeriveError
-from derive.training.problem import Layout, Vector
+from derive.training.problem import Array, Layout, Vector
 
 DESCENTS = ("gd", "sgd")
 SOLVERS = ("auto", "newton", "lbfgs", *DESCENTS)
 PATIENCE = 1.0  # seconds before a progress bar appears
+_MOST_NAMED = 12  # entries of one parameter in a message
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,11 @@ class Epoch:
 
 @dataclass(frozen=True)
 class Fit:
-    """Where a solver ended. `converged` means a verified optimum; `message` says what happened."""
+    """Where a solver ended. `converged` means a verified optimum; `message` says what happened.
+
+    If the optimum is not unique, `unidentified` maps each parameter concerned to a Boolean array of its shape, which
+    is true for the entries that differ between equally good optima.
+    """
 
     params: dict[str, Any]
     value: float
@@ -84,6 +90,7 @@ class Fit:
     solver: str
     history: tuple[Epoch, ...] = field(repr=False)
     finished: bool = False  # gd or sgd ran all the epochs asked for, or met a stopping rule, without diverging
+    unidentified: dict[str, Array] = field(default_factory=dict, repr=False)
 
     @property
     def iterations(self) -> int:
@@ -133,9 +140,33 @@ class Run:
             self._bar.set_postfix(loss=value, refresh=False)
 
     def finish(
-        self, theta: Vector, value: float, *, solver: str, converged: bool, message: str, finished: bool = False
+        self,
+        theta: Vector,
+        value: float,
+        *,
+        solver: str,
+        converged: bool,
+        message: str,
+        finished: bool = False,
+        shift: Vector | None = None,
     ) -> Fit:
+        """`shift` leads from an optimum to another that is as good."""
         if self._bar is not None:
             self._bar.close()
         params = self.layout.split(theta)
-        return Fit(params, float(value), bool(converged), message, solver, tuple(self.history), finished)
+        moved = self.layout.split(shift != 0) if converged and shift is not None else {}
+        unidentified = {name: entries for name, entries in moved.items() if entries.any()}
+        if unidentified:
+            names = ", ".join(starmap(_entry_names, unidentified.items()))
+            message += f"; the optimum is not unique, and these are not identified: {names}"
+        history = tuple(self.history)
+        return Fit(params, float(value), bool(converged), message, solver, history, finished, unidentified)
+
+
+def _entry_names(name: str, chosen: Array) -> str:
+    """The chosen entries as NumPy indexes them, or the bare name if all are chosen."""
+    if chosen.all():
+        return name
+    places = np.argwhere(chosen)
+    listed = ", ".join(f"{name}{place}" for place in places[:_MOST_NAMED].tolist())
+    return listed + f" and {len(places) - _MOST_NAMED:,} more of {name}" * (len(places) > _MOST_NAMED)
