@@ -4,7 +4,10 @@ import argparse
 import csv
 import keyword
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from derive.cli.common import loss_text
 from derive.errors import DeriveError
@@ -50,7 +53,19 @@ def trained(arguments: argparse.Namespace, table: Table) -> Trained:
             intercept=not arguments.no_intercept, start=_values("--start", arguments.start),
             solver=arguments.solver, rate=arguments.rate, epochs=arguments.epochs, maximize=arguments.maximize,
         )  # fmt: skip
+    if model.coding and y.dtype != object:
+        labels = _as_written(model.coding.labels, table.spellings(targets[0], y))
+        y = np.array(labels)[np.searchsorted(model.coding.labels, y)]
+        model = replace(model, coding=replace(model.coding, labels=labels))
     return Trained(model, inputs, y)
+
+
+def _as_written(labels: Sequence[Any], spellings: dict[Any, str]) -> tuple[Any, ...]:
+    """Numeric classes stay numbers if they print as the table spells them, and become its text otherwise."""
+    for kind in (int, float):
+        if all(str(kind(value)) == text for value, text in spellings.items()):
+            return tuple(map(kind, labels))
+    return tuple(spellings.get(label, str(label)) for label in labels)
 
 
 def _features(asked: str | None, table: Table, targets: list[str], bound: dict[str, list[str]]) -> list[str]:

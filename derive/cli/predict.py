@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from derive.cli.common import emit
-from derive.cli.tabular import add_table_arguments, note
+from derive.cli.tabular import add_table_arguments, note, open_table
 from derive.errors import DeriveError
 
 if TYPE_CHECKING:
@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from derive.training.model import Model
-    from derive.training.tables import Table, as_csv
+    from derive.training.tables import as_csv
 
-    model, table = Model.load(arguments.model), Table(arguments.table, arguments.decimal)
+    model, table = Model.load(arguments.model), open_table(arguments)
     sources = {name: _columns(model, name, table) for name in model.needs}
     inputs = {name: table.numbers(columns) for name, columns in sources.items()}
     with table.locating(sources):
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         columns += list(model.predict_proba(**inputs).T)
         names += [f"P({label})" for label in model.labels or ()]
     note(*table.notes)
-    emit(as_csv(names, columns), arguments.output)
+    emit(as_csv(names, columns, table.blanks), arguments.output)
     return 0
 
 
@@ -44,6 +44,7 @@ def _columns(model: "Model", symbol: str, table: "Table") -> list[str]:
     columns = model.columns[symbol]
     if not isinstance(columns, range):
         return list(columns)
+    table.refuse_numeric_header()
     names = table.others([])
     if len(model.needs) > 1 or len(names) != len(columns):
         raise DeriveError(

@@ -1,12 +1,34 @@
 """What `derive train` and `derive predict` share."""
 
 import argparse
+import codecs
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from derive.training.tables import Table
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", metavar="TABLE", help="a CSV, TSV or Parquet file whose header names the columns")
+    parser.add_argument("table", metavar="TABLE", help="a CSV, TSV, Excel or Parquet file with column names")
     parser.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
+    parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the first)")
+    parser.add_argument(
+        "--encoding", metavar="NAME", type=_encoding, help="of text that is not Unicode or Windows-1252, such as cp1250"
+    )
+
+
+def open_table(arguments: argparse.Namespace) -> "Table":
+    from derive.training.tables import Table
+
+    return Table(arguments.table, arguments.decimal, arguments.sheet, arguments.encoding)
+
+
+def _encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def note(*messages: str) -> None:

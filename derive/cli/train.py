@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 from derive.cli.common import LOSS_HELP, assignment
-from derive.cli.tabular import add_table_arguments, note
+from derive.cli.tabular import add_table_arguments, note, open_table
 
 if TYPE_CHECKING:
     from derive.training.fit import Fit
@@ -36,9 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
         from derive.cli.drawing import draw  # now, so that a missing extra costs no training
     from derive.cli.fitting import trained
     from derive.training.model.assessment import assessment
-    from derive.training.tables import Table
 
-    table = Table(arguments.table, arguments.decimal)
+    table = open_table(arguments)
     model, inputs, y = trained(arguments, table)
     note(*table.notes)
     names = [f"{label}: " for label in model.labels or ()] if len(model.fits) > 1 else [""]

@@ -115,7 +115,8 @@ def check_aligned(
     set: scikit-learn's splits turn such a default index into any subset of it.
     """
     indexes = defaultdict(list)
-    for name, values in data.items():
+    for name, given in data.items():
+        values = next(iter(given.values()), None) if isinstance(given, Mapping) else given  # a column stands for all
         if hasattr(values, "iloc") and not hasattr(values, "__dask_graph__"):
             for axis, index in zip(axes.get(name, ()) if axes else ["rows"], values.axes, strict=False):
                 indexes[axis].append((name, index.to_flat_index()))

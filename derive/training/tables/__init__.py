@@ -1,6 +1,6 @@
-"""Tables in CSV, TSV and Parquet files, read with DuckDB. A cell that cannot be read is an error, never a lost row."""
+"""Tables in delimited text, workbooks and Parquet files. A cell that cannot be read is an error, never a lost row."""
 
-from derive.training.tables.sources import cleaned
+from derive.training.tables.cells import cleaned
 from derive.training.tables.table import Table
 from derive.training.tables.writing import as_csv
 

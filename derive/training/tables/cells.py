@@ -1,42 +1,66 @@
-"""SQL that reads a column of cells as numbers."""
+"""Read a column of cells, which is an Arrow array, as numbers or as text."""
 
-from derive.training.tables.sources import SPACES
+import unicodedata
+from contextlib import suppress
+from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-def plain_number(k: int, decimal: str | None) -> str:
-    """Column k, with NaN for any cell that needs cleaning. DuckDB plans this many times faster than `number`."""
-    return _first_number(_spellings(k, decimal)[0])
+from derive.training.problem import Array
 
-
-def number(k: int, decimal: str | None) -> str:
-    """Column k, with NaN for a cell that is no number."""
-    return _first_number(*_spellings(k, decimal))
-
-
-def number_or_truth(k: int, decimal: str | None) -> str:
-    """Likewise, with 1 and 0 for TRUE and FALSE."""
-    truth = f"CASE lower({_trimmed(k)}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END"
-    return _first_number(*_spellings(k, decimal), truth)
+SPACES = " \t\r\n\u00a0\u202f\u200b\ufeff"
+NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 
 
-def _first_number(*spellings: str) -> str:
-    numbers = ", ".join(f"TRY_CAST({spelling} AS DOUBLE)" for spelling in spellings)
-    return f"coalesce({numbers}, 'nan'::DOUBLE)"
+def cleaned(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip(SPACES))
 
 
-def _spellings(k: int, decimal: str | None) -> list[str]:
-    """The cell with a decimal point: as it stands, and without spaces or grouping."""
-    cell = f"replace({_trimmed(k)}, '−', '-')"
-    if not decimal:
-        return [f"c{k}", cell]
-    group = "." if decimal == "," else ","
-    parting = f"[{group} \u00a0\u202f]"
-    is_grouped = rf"regexp_full_match({cell}, '[+-]?[1-9]\d?\d?({parting}\d\d\d)+([{decimal}]\d*)?')"
-    ungrouped = f"if({is_grouped}, regexp_replace({cell}, '{parting}', '', 'g'), {cell})"
-    return [
-        f"if(contains({text}, '{group}'), NULL, replace({text}, '{decimal}', '.'))" for text in (f"c{k}", ungrouped)
-    ]
+def distinct(column: Any) -> tuple[Any, Array]:
+    """The different cells in the order of their first rows, and which of them each row holds."""
+    encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy()
 
 
-def _trimmed(k: int) -> str:
-    return f"trim(c{k}::VARCHAR, '{SPACES}')"
+def texts(column: Any) -> Array:
+    return np.array([cleaned(cell or "") for cell in column.cast(pa.string()).to_pylist()], dtype=object)
+
+
+def numbers(column: Any, decimal: str | None) -> Array:
+    """NaN stands for a cell that is not a number. The decimal mark applies to cells that are stored as text."""
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return _floats(column)
+    decimal = None if pa.types.is_decimal(column.type) else decimal
+    column = column.cast(pa.string())
+    with suppress(pa.ArrowInvalid):  # most columns need no cleaning, which takes several times as long
+        return _floats(_with_point(column, decimal))
+    column = pc.replace_substring(pc.utf8_trim(column, SPACES), "−", "-")
+    column = _with_point(_ungrouped(column, decimal) if decimal else column, decimal)
+    return _floats(pc.if_else(pc.match_substring_regex(column, f"^{NUMBER}$"), column, None))
+
+
+def numbers_or_truths(column: Any, decimal: str | None) -> Array:
+    """Like `numbers`, with 1 and 0 for TRUE and FALSE."""
+    values = numbers(column, decimal)
+    if not np.isnan(values).any():
+        return values
+    words = pc.utf8_lower(pc.utf8_trim(column.cast(pa.string()), SPACES))
+    return np.where(np.isnan(values), _floats(pc.index_in(words, pa.array(["false", "true"]))), values)
+
+
+def _floats(column: Any) -> Array:
+    return np.asarray(column.cast(pa.float64(), safe=False))
+
+
+def _ungrouped(column: Any, decimal: str) -> Any:
+    """Remove thousands separators from the numbers that have one before every three digits."""
+    separator = f"[{'.' if decimal == ',' else ','} \u00a0\u202f]"
+    is_grouped = pc.match_substring_regex(column, rf"^[+-]?[1-9]\d?\d?({separator}\d\d\d)+([{decimal}]\d*)?$")
+    return pc.if_else(is_grouped, pc.replace_substring_regex(column, separator, ""), column)
+
+
+def _with_point(column: Any, decimal: str | None) -> Any:
+    """Where the mark is a comma, it becomes a point, and a point makes the cell no number."""
+    return pc.replace_substring(pc.replace_substring(column, ".", "?"), ",", ".") if decimal == "," else column

@@ -2,19 +2,32 @@
 
 import csv
 import io
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from derive.training.problem import Array
+from derive.training.tables.cells import NUMBER
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def as_csv(names: Sequence[str], columns: Sequence[Array]) -> str:
-    """Numbers are written at full precision."""
+def as_csv(names: Sequence[str], columns: Sequence[Array], blanks: Mapping[int, bool] | None = None) -> str:
+    """Numbers are written at full precision. `blanks` are those of a `Table`, to keep the rows level with its own.
+
+    A blank line and a row of empty cells are kept apart, since most libraries skip the one and read the other.
+    """
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(_inert, names))
-    writer.writerows(zip(*map(_cells, columns), strict=True))
+    rows, written = zip(*map(_cells, columns), strict=True), 0
+    for count, (position, has_cells) in enumerate((blanks or {}).items()):
+        if position - count == len(columns[0]):
+            break
+        writer.writerows(islice(rows, position - written))
+        writer.writerow([""] * len(columns) * has_cells)
+        written = position + 1
+    writer.writerows(rows)
     return output.getvalue()
 
 
@@ -28,4 +41,5 @@ def _cells(column: Array) -> list[object]:
 def _inert(text: str) -> str:
     """A leading apostrophe makes a spreadsheet take the cell as text. A carriage return would start a new row."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    is_formula = text.lstrip().startswith(_FORMULA_STARTS) and not re.fullmatch(NUMBER, text.replace(",", "."))
+    return f"'{text}" if is_formula else text

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import tempfile
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,6 @@ import pytest
 
 from derive import DeriveError
 from derive.training.tables import Table, as_csv
-from derive.training.tables.sources import Source
 
 CLEAN = "a,b,y\n1.5,2,u\n-3,4,v\n"
 
@@ -47,6 +45,9 @@ def read(table):
         "a,b,y\n  \n1.5,2,u\n\u00a0\n , \n-3,4,v\n\t",
         'a,b,y\n"","",""\n1.5,2,u,\n-3,4,v,\n',
         'a, "b", y, note\n1.5, 2, "u", "one, two"\n-3, 4, "v", ""\n',
+        'a,b,y\n"1.5" ,"2"  ,"u" \n-3,4,"v" ',
+        '"Iris" data\n' + CLEAN,
+        pytest.param(f"a,b,y,note\n1.5,2,u,{'long ' * 30000}\n-3,4,v,\n", id="long"),
         "note,a,b,y\n#1,1.5,2,u\n'2,-3,4,v\n",
     ],
 )
@@ -109,7 +110,11 @@ def test_a_path_is_only_a_path(table, name):
         ("a,b,a,y\n1,2,3,u\n", "2 columns are named 'a'"),
         ("a,b,y\n", "no rows"),
         ("", "empty"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not text in a known encoding"),
+        (b"PK\x03\x04 and no more", "as a workbook"),
+        (CLEAN + '5,6,"u\n7,8,"v\n', "row 4: .* is a quote left open"),
+        (CLEAN + "1_000,6,u\n", "'1_000' is not a finite number"),
+        ("a,b,y\n1,2,1_12\n1,2,11_2\n", "'1_12' is not a finite number; if it is a class"),
         (b"PAR1 and no more", "cannot read"),
     ],
     ids=lambda value: repr(value[-20:]),
@@ -133,22 +138,6 @@ def test_a_row_of_totals(table):
     found = table("name,a\n" + "".join(f"n{k},{k}\n" for k in range(6)) + "Total,15\n")
     with pytest.raises(DeriveError, match="row 8: it is the total"):
         found.refuse_totals(found.numbers(["a"]))
-
-
-def test_ctrl_c_within_a_query_stays_an_interruption(table, monkeypatch):
-    def interrupted(*arguments):
-        raise RuntimeError("Query interrupted")
-
-    found = table(CLEAN)
-    monkeypatch.setattr(Source, "select", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        read(found)
-
-
-def test_no_copy_is_left_behind(table, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    read(table("Title\n" + CLEAN))
-    assert [path.name for path in tmp_path.iterdir()] == ["table.csv"]
 
 
 def test_written_text_is_never_a_formula():
