@@ -11,7 +11,7 @@ MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.glob("derive/**/*.py")
 }
-SHARED = {"errors", "files", "losses"}
+SHARED = {"cores", "errors", "files", "losses"}
 BELOW = {
     "formula": set(),
     "documents": set(),

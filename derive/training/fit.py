@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import starmap
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,11 +53,16 @@ class Outcome(Enum):
 
     OPTIMUM = "reached an optimum"
     NO_OPTIMUM = (
-        "found no optimum: the loss keeps improving as the parameters grow without bound, as it does on separable "
-        "classes; add a penalty or a bound, or try another start"
+        "found no optimum: the loss keeps improving as the parameters grow without bound; add a penalty or a "
+        "bound, or try another start"
+    )
+    SEPARATION = (
+        "found no optimum: the classes are separable, wholly or in part, so the weights grow without bound; "
+        "add a penalty"
     )
     PLATEAU = (
-        "stopped on a plateau, which may be an optimum or a slope too slight to measure; add a penalty to settle it"
+        "stopped on a plateau, where some parameters have no measurable effect on the loss; pass a start nearer to "
+        "the optimum, rescale the data, or add a penalty"
     )
     SADDLE = "stopped at a saddle or an inflection, not at an optimum; try another start"
     SHORT = "stalled short of an optimum; rescale the data, add a penalty, or try another start"
@@ -65,6 +70,14 @@ class Outcome(Enum):
     UNDEFINED = "stopped where the loss or its derivatives are not finite; state the domain, or try another start"
     EDGE = "found no optimum under a strict inequality: the loss improves up to the edge; allow equality"
     INFEASIBLE = "found no point that meets the constraints; check that they agree, or try another start"
+
+
+class Ending(NamedTuple):
+    """Where and how a solver ended. `shift` leads from an optimum to another that is as good, if one was found."""
+
+    theta: Vector
+    outcome: Outcome
+    shift: Vector | None = None
 
 
 @dataclass(frozen=True)
@@ -99,6 +112,10 @@ class Fit:
     def negated(self) -> "Fit":
         history = tuple(replace(epoch, value=-epoch.value) for epoch in self.history)
         return replace(self, value=-self.value, history=history)
+
+    def rejected(self, message: str) -> "Fit":
+        """Return the same result as one that is no optimum, for this reason."""
+        return replace(self, converged=False, message=message, unidentified={})
 
     def __str__(self) -> str:
         with np.printoptions(threshold=50, edgeitems=3):

@@ -1,26 +1,31 @@
 """One fit from start to verdict: the fast path if the loss has its structure, and otherwise the general solvers."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from derive.errors import DeriveError
+from derive.formula.nodes import Formula
 from derive.latex.printer import text
 from derive.training.binding import Binding
 from derive.training.domain import Domain
 from derive.training.fit import DESCENTS, Fit, Options, Outcome, Run
 from derive.training.general import LoweredProblem, is_convex
 from derive.training.linear import LinearProblem, recognise
+from derive.training.plateau import flat_moves, is_exact_fit, is_saturated
 from derive.training.problem import Array, Problem, Vector
+from derive.training.products import as_written, negative_logarithm
+from derive.training.signature import signature
 from derive.training.solvers.choice import Minimiser
 from derive.training.solvers.constraints import Constrained
 from derive.training.solvers.descent import Descent
 from derive.training.solvers.kinks import texture
 from derive.training.solvers.rows import RowProblem
 from derive.training.solvers.task import Budget, Task
-from derive.training.start import Starts
+from derive.training.start import NoStartError, Starts
 
 RESTARTS = 5
 RESTART_WORK = 2 * 10**6  # iterations × parameters × entries of the data
@@ -44,8 +49,22 @@ class Compiled:
     def _general(self) -> LoweredProblem:
         return LoweredProblem(self.objective, self.binding.dense(), self.binding.layout)
 
+    def with_body(self, body: Formula) -> "Compiled":
+        """Return another loss of the same parameters, on the same data."""
+        return Compiled(replace(self.binding, signature=signature(replace(self.objective, body=body))))
+
     @np.errstate(all="ignore")
     def fit(self, given: Mapping[str, Array], options: Options) -> Fit:
+        is_literal = options.rate or options.min_change  # these speak of the loss as it is written
+        if not is_literal and (logarithm := negative_logarithm(self.objective)):
+            with suppress(NoStartError):  # the product may be negative there
+                return as_written(self.with_body(logarithm).fit(given, options))
+        fit = self._fit(given, options)
+        if fit.message == Outcome.NO_OPTIMUM.value and self._fast and self._fast.has_separable_form():
+            return replace(fit, message=Outcome.SEPARATION.value)
+        return fit
+
+    def _fit(self, given: Mapping[str, Array], options: Options) -> Fit:
         domain = Domain(self.binding)
         starts = Starts(domain, given)
         start, is_random = starts.first(self.objective, self.problem, options.seed)
@@ -55,6 +74,8 @@ class Compiled:
             return self._descend(domain, start, run)
         is_free = options.solver != "lbfgs" and not domain.is_restricted
         if is_free and self._fast and (fit := self._fast.solve(start, run)):
+            is_global = fit.solver == "multipliers" or self._fast.is_convex
+            fit = fit if is_global else self._unless_on_plateau(fit, domain)
             return fit if options.solver == "auto" else replace(fit, solver=options.solver)
         fit = self._minimise(domain, start, options)
         is_doubtful = is_random or not (fit.converged or given or is_convex(self.objective))
@@ -86,19 +107,33 @@ class Compiled:
         problem = self._fast.for_many_epochs() if self._fast and is_batch else self.problem
         task = Task(domain.symmetrised(domain.guarded(problem)), domain.bounds, start, texture(self.objective))
         rows = None if is_batch else (self._fast or RowProblem(self._general, start))
-        fit = Descent(task, run, domain.project, rows).fit()
+        descent = Descent(task, run, domain.project, rows)
+        fit = self._unless_on_plateau(descent.fit(), domain, descent.shift)
         objection = fit.converged and _objection(self.binding.layout.flatten(fit.params.values()), domain)
-        return replace(fit, converged=False, message=objection) if objection else fit
+        return fit.rejected(objection) if objection else fit
 
     def _minimise(self, domain: Domain, start: Vector, options: Options) -> Fit:
         run = Run(self.binding.layout, options)
         run.record(self.problem.value(start))
         minimiser = Minimiser(self.objective, self.problem, domain, lambda: self._general.values, options.solver)
         solver = Constrained(minimiser) if domain.couplings else minimiser
-        theta, outcome, method = solver.minimise(start, Budget(run))
+        theta, outcome, method, shift = solver.minimise(start, Budget(run))
         objection = _objection(theta, domain, outcome)
         message = objection or f"{outcome.value} at iteration {run.steps}"
-        return run.finish(theta, self.problem.value(theta), solver=method, converged=not objection, message=message)
+        value = self.problem.value(theta)
+        fit = run.finish(theta, value, solver=method, converged=not objection, message=message, shift=shift)
+        return self._unless_on_plateau(fit, domain, shift)
+
+    def _unless_on_plateau(self, fit: Fit, domain: Domain, shift: Vector | None = None) -> Fit:
+        """Return the fit, rejected if it ended where the loss is flat only because it has saturated."""
+        theta = self.binding.layout.flatten(fit.params.values())
+        moves = flat_moves(self.problem, domain.project, theta, shift) if fit.converged else []
+        if not moves or (self._fast.is_convex if self._fast else is_convex(self.objective)):
+            return fit
+        if is_exact_fit(self.objective, fit.value, fit.history[0].value):
+            return fit
+        is_plateau = any(is_saturated(self._general, theta, move) for move in moves)
+        return fit.rejected(Outcome.PLATEAU.value) if is_plateau else fit
 
 
 def _objection(theta: Vector, domain: Domain, outcome: Outcome = Outcome.OPTIMUM) -> str | None:

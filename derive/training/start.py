@@ -13,6 +13,10 @@ from derive.training.general import is_convex
 from derive.training.problem import Array, Bounds, Problem, Vector
 
 
+class NoStartError(DeriveError):
+    """The loss has no finite value at any start that was tried."""
+
+
 @dataclass(frozen=True)
 class Starts:
     """The starting points for the parameters that the user did not give one."""
@@ -36,7 +40,7 @@ class Starts:
             if isfinite(problem.value(random)):
                 return random, True
         where = "the given start" if self.given else "zero, nor at the other starts tried"
-        raise DeriveError(f"the loss is not finite at {where}; check the data, and pass a start inside its domain")
+        raise NoStartError(f"the loss is not finite at {where}; check the data, and pass a start inside its domain")
 
     def random(self, seed: int, level: float = 0) -> Vector:
         """A matrix is scaled by its number of columns, so that a layer's outputs are smaller than its inputs."""

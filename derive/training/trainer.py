@@ -17,7 +17,6 @@ from derive.training.data import as_dense, as_numbers, check_finite
 from derive.training.fit import Fit, Options
 from derive.training.fitting import Compiled
 from derive.training.problem import Array, Vector
-from derive.training.signature import signature
 
 
 class Trainer:
@@ -73,8 +72,7 @@ class Trainer:
         compiled = self._sized(given)
         if not maximize:
             return compiled.fit(given, options)
-        negated = replace(self.objective, body=Neg(self.objective.body))
-        return Compiled(replace(compiled.binding, signature=signature(negated))).fit(given, options).negated()
+        return compiled.with_body(Neg(compiled.objective.body)).fit(given, options).negated()
 
     def evaluate(self, formula: Formula | str, parameters: Mapping[str, Any], /, **data: Any) -> Any:
         """A formula in the loss's symbols, or a name that the loss defines, on the bound data or on new data."""

@@ -3,14 +3,19 @@
 A loss of linear and quadratic pieces never does: if it is bounded below, it attains its minimum.
 """
 
+from functools import partial
+
 import numpy as np
 
+from derive.training.linear.blocks import Block
 from derive.training.linear.metrics import slope_along, steepest_slope
+from derive.training.linear.passes import RowLoss
 from derive.training.linear.rowsum import RowSum
-from derive.training.problem import Point, Vector
+from derive.training.problem import Array, Point, Vector
 from derive.training.search import ROUNDING
 
 _FAR = 1000  # steps
+_FAR_SCORE = 300
 
 
 def levels_off(problem: RowSum, point: Point, step: Vector) -> bool:
@@ -38,3 +43,25 @@ def has_run_off(problem: RowSum, point: Point) -> bool:
     theta, value, _ = point
     step = np.where(problem.diagonal(theta) < 1e-6 * problem.diagonal(0 * theta), theta, 0)
     return bool(step.any()) and problem.at(theta + _FAR * step).value <= value + ROUNDING * abs(value)
+
+
+def is_classification(problem: RowSum) -> bool:
+    """Return whether each row's loss falls for ever towards a floor, some as a score rises and others as it falls.
+
+    If such a sum is convex and has no minimum, some direction improves rows and harms none: the classes are separable.
+    """
+    if problem.penalty.rest is not None or problem.loss.is_piecewise:
+        return False
+    rising, falling, unsettled = problem.data.total(partial(_tails, problem.loss, problem.embedding.shape[0]))
+    return bool(rising and falling and not unsettled)
+
+
+@np.errstate(all="ignore")
+def _tails(loss: RowLoss, count: int, block: Block) -> Array:
+    """Count the slopes at zero that are positive, those that are negative, and those that do not fade far downhill."""
+    counts = np.zeros(3)
+    for tile in block.tiles(count):
+        slopes = loss.by_scores(np.zeros((len(tile), count)), tile.columns, "slope")[1]
+        far = loss.by_scores(-_FAR_SCORE * np.sign(slopes), tile.columns, "slope")[1]
+        counts += [np.sum(slopes > 0), np.sum(slopes < 0), np.sum(~(abs(far) <= 1e-9 * abs(slopes)))]
+    return counts

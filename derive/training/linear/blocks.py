@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from derive.training.linear.threads import allowed_threads, single_threaded_blas
 from derive.training.problem import Array
 
 T = TypeVar("T")
@@ -97,7 +98,7 @@ def rows_of(whole: Block, threads: int | None = None) -> Rows:
     if work <= size or whole.layout == "csc":
         return Rows([whole])
     height = -(-len(whole) // (2 * -(-work // (2 * size))))  # an even number of equal blocks
-    threads = threads or max((library["num_threads"] for library in _blas().info()), default=os.cpu_count() or 1)
+    threads = threads or allowed_threads()
     return Rows(list(whole.cut(height + -height % 256)), threads)
 
 
@@ -106,10 +107,6 @@ def stacked(blocks: list[Block]) -> Block:
     features = np.concatenate([block.features for block in blocks], dtype=np.float64)
     columns = tuple(map(np.concatenate, zip(*(block.columns for block in blocks), strict=True)))
     return Block(features, columns, np.concatenate([np.asarray(block.multiplicity) for block in blocks]))
-
-
-def single_threaded_blas() -> AbstractContextManager[object]:
-    return _blas().limit(limits=1)  # type: ignore[no-any-return]
 
 
 def _native(block: Block) -> Block:
@@ -129,13 +126,6 @@ def _csr_view(matrix: Any, rows: slice) -> Any:
     # SciPy copies a small view of a large array. A memoryview hides the large one.
     parts = (np.asarray(memoryview(array[offsets[0] : offsets[-1]])) for array in (matrix.data, matrix.indices))
     return csr_array((*parts, offsets - offsets[0]), shape=(stop - start, matrix.shape[1]))
-
-
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
 
 
 @cache

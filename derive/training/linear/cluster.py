@@ -15,7 +15,8 @@ import dask
 import dask.array as da
 import numpy as np
 
-from derive.training.linear.blocks import Block, Columns, Rows, single_threaded_blas
+from derive.training.linear.blocks import Block, Columns, Rows
+from derive.training.linear.threads import single_threaded_blas
 
 T = TypeVar("T")
 

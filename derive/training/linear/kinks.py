@@ -14,13 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from derive.training.calculator import Calculator, calculator
-from derive.training.fit import Outcome, Run
+from derive.training.fit import Ending, Outcome, Run
 from derive.training.linear import passes, pieces
 from derive.training.linear.blocks import Block, Columns
 from derive.training.linear.ladder import Ladder, Rung
 from derive.training.linear.newton import Newton
 from derive.training.linear.rowloss import DerivedLoss, RowFormula
 from derive.training.linear.rowsum import RowSum
+from derive.training.linear.uniqueness import level_shift
 from derive.training.problem import Array, Vector
 
 _STAGES, _ITERATIONS = 200, 2000
@@ -74,7 +75,7 @@ def shape_of(problem: RowSum, loss: DerivedLoss) -> Shape | None:
     return Shape(not flaws, bool(kinks))
 
 
-def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> tuple[Vector, Outcome]:
+def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> Ending:
     table, coefficients = problem.data.with_columns(partial(_table, loss)), problem.embedding.coefficients
 
     def measured(width: float) -> _Gaps:
@@ -88,15 +89,18 @@ def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> tup
         ladder = Ladder(rounded, start, passes=spent)
         newton = Newton(ladder, start, tolerance)
         outcome, theta = newton.run(range(_ITERATIONS)), newton.point.theta
-        value = problem.at(theta).value
+        point = problem.at(theta)
+        value = point.value
         run.record(value)
         if outcome is Outcome.NO_OPTIMUM:
-            return theta, outcome
+            return Ending(theta, outcome)
         gaps = measured(width)
         noise = max(noise, 1e-14 * gaps.magnitude)  # or no test would end an approach to θ = 0
         is_closed = gaps.gap <= _GAP * abs(value) + noise
         if is_closed and tolerance <= _GAP and (outcome is Outcome.OPTIMUM or newton.decrement <= noise):
-            return theta, Outcome.OPTIMUM
+            return Ending(
+                theta, Outcome.OPTIMUM, level_shift(problem, ladder, point._replace(gradient=newton.point.gradient))
+            )
         table = table.with_columns(partial(_with_new_multipliers, width, coefficients(theta)))
         # A narrower rounding speeds the stages up, but slows down a descent that has no Hessian.
         if outcome is not Outcome.OPTIMUM:
@@ -105,7 +109,7 @@ def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> tup
             width = _narrowed(width, gaps)
         tolerance = _GAP / 10 if is_closed else min(0.1 * gaps.gap / (abs(value) or gaps.gap), tolerance)
         last_gap, spent = gaps.gap, ladder.passes
-    return theta, Outcome.UNFINISHED
+    return Ending(theta, Outcome.UNFINISHED)
 
 
 def _narrowed(width: float, gaps: _Gaps) -> float:

@@ -22,6 +22,7 @@ _BENIGN = 1e4  # a condition number up to which one solve keeps about twelve dig
 
 class Metric(ABC):
     diagonal: Vector  # of the Hessian
+    condition = inf  # a bound on the norm of the Hessian's inverse, once that is scaled to a unit diagonal
 
     @abstractmethod
     def step(self, point: Point) -> Vector: ...
@@ -43,6 +44,10 @@ class Metric(ABC):
 
     def minimum(self, point: Point) -> Point | None:
         """Of the quadratic with this Hessian, if one step finds it to about twelve digits."""
+        return None
+
+    def hessian_among(self, among: Array) -> Array | None:
+        """Return the rows and columns of these parameters, if the metric has them."""
         return None
 
 
@@ -100,11 +105,11 @@ class QuasiNewton(Metric):
 
     def __init__(self, hessian: Array, in_basis: Callable[[Array], Array] | None = None) -> None:
         """`in_basis` computes BᵀHB afresh from the data. It resolves what rounding hides in H, as a QR would."""
-        self.diagonal = abs(hessian.diagonal())
+        self._hessian, self.diagonal = hessian, abs(hessian.diagonal())
         self._secants = _Secants(_MEMORY)
         scale = np.sqrt(np.where(self.diagonal > 0, self.diagonal, inf))[:, None]
-        root, self._condition = _inverse_root(hessian / scale / scale.T)
-        self._is_resolved = self._condition < 1 / _DOUBTFUL
+        root, self.condition = _inverse_root(hessian / scale / scale.T)
+        self._is_resolved = self.condition < 1 / _DOUBTFUL
         if in_basis and not self._is_resolved:
             values, vectors = np.linalg.eigh(in_basis(root / scale))
             kept = values > _DOUBTFUL  # the rest are combinations of columns that vanish
@@ -123,10 +128,13 @@ class QuasiNewton(Metric):
         return self._is_resolved
 
     def minimum(self, point: Point) -> Point | None:
-        if self._condition > _BENIGN:
+        if self.condition > _BENIGN:
             return None
         step = self.step(point)
         return Point(point.theta + step, point.value + float(point.gradient.dot(step)) / 2, np.zeros(len(step)))
+
+    def hessian_among(self, among: Array) -> Array | None:
+        return self._hessian.take(among, 0).take(among, 1)
 
 
 class Diagonal(Metric):
@@ -195,6 +203,11 @@ class Proximal(Metric):
         last = Point(theta, point.value - gain, gradient)
         is_level = abs(steepest_slope(last, self._l1)) <= np.sqrt(self.diagonal) * (1e-10 * sqrt(abs(gain)))
         return last if is_level.all() else None
+
+    def hessian_among(self, among: Array) -> Array | None:
+        places = np.searchsorted(self._among, among)
+        is_covered = (self._among.take(places, mode="clip") == among).all()
+        return self._hessian.take(places, 0).take(places, 1) if is_covered else None
 
     def _is_stationary(self, point: Point) -> bool:
         return not np.count_nonzero(abs(steepest_slope(point, self._l1)) > (SLACK - 1) * self._l1)

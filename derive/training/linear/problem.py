@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from derive.training.data import as_dense, is_lazy
 from derive.training.fit import Fit, Run
 from derive.training.general import check_hessian_size, is_convex
 from derive.training.linear import solvers
+from derive.training.linear.asymptotes import is_classification
 from derive.training.linear.blocks import Block, Rows, rows_of
 from derive.training.linear.epochs import Online, Quadratic
 from derive.training.linear.penalty import Penalty
@@ -81,9 +82,14 @@ class LinearProblem:
     def solve(self, start: Vector, run: Run) -> Fit | None:
         """None if what is known of the loss picks none of these solvers."""
         with self.total.data.exclusive():
-            return solvers.solve(self.total, self.loss, self.at(start), self._is_convex, run)
+            return solvers.solve(self.total, self.loss, self.at(start), lambda: self.is_convex, run)
 
-    def _is_convex(self) -> bool:
+    def has_separable_form(self) -> bool:
+        """Return whether nothing but separable classes can leave this loss without a minimum."""
+        return is_classification(self.total) and self.is_convex
+
+    @cached_property
+    def is_convex(self) -> bool:
         """By the assumptions of the text, or with the signs that the data turn out to have as well."""
         objective = self._binding.signature.objective
         if is_convex(objective):

@@ -65,7 +65,10 @@ class RowSum:
     def hessian_in_basis(self, basis: Array, theta: Vector, damping: float | None = None) -> Array:
         """BᵀHB, from the features times B. For one score only."""
         view = np.stack([self.embedding.coefficients(column)[0] for column in basis.T], axis=1)
-        penalty = basis.T @ self.penalty.added_to_hessian(np.zeros_like(basis), theta, np.arange(len(theta))) @ basis
+        among = basis.any(axis=1).nonzero()[0]
+        penalty = (
+            basis[among].T @ self.penalty.added_to_hessian(np.zeros((len(among),) * 2), theta, among) @ basis[among]
+        )
         return self._hessian(theta, damping, view)[:-1, :-1] + penalty  # type: ignore[no-any-return]
 
     def diagonal(self, theta: Vector, damping: float | None = None) -> Vector:

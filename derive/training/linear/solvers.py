@@ -19,6 +19,7 @@ from derive.training.linear.ladder import Ladder, Rung
 from derive.training.linear.newton import Newton
 from derive.training.linear.rowloss import DerivedLoss
 from derive.training.linear.rowsum import RowSum
+from derive.training.linear.uniqueness import level_shift
 from derive.training.problem import Point
 
 _ITERATIONS = 10_000
@@ -37,14 +38,15 @@ def solve(problem: RowSum, loss: DerivedLoss, start: Point, is_convex: Callable[
         return None
     run.record(start.value)
     if convex and shape and shape.has_kinks:
-        solver, (theta, outcome) = "multipliers", kinks.minimise(problem, loss, start.theta, run)
+        solver, (theta, outcome, shift) = "multipliers", kinks.minimise(problem, loss, start.theta, run)
     else:
         newton = _newton(problem, start, convex, run)
         outcome = newton.run(run.iterations(_ITERATIONS), run.record)
         solver, theta = _name(newton), newton.point.theta
+        shift = level_shift(problem, newton.ladder, newton.point) if outcome is Outcome.OPTIMUM else None
     converged = outcome is Outcome.OPTIMUM
     message = _success(convex, run) if converged else outcome.value
-    return run.finish(theta, run.history[-1].value, solver=solver, converged=converged, message=message)
+    return run.finish(theta, run.history[-1].value, solver=solver, converged=converged, message=message, shift=shift)
 
 
 def _name(newton: Newton) -> str:

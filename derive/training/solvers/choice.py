@@ -15,13 +15,12 @@ from derive.training.problem import Bounds, Layout, Mapped, Problem, Vector
 from derive.training.solvers import kinks, rays
 from derive.training.solvers.lbfgs import lbfgs
 from derive.training.solvers.model import LARGEST_DENSE
-from derive.training.solvers.newton import newton
+from derive.training.solvers.newton import FEW, newton
 from derive.training.solvers.smoothing import sharpened
 from derive.training.solvers.squares import Squares, residuals, solve_directly, trust_region
 from derive.training.solvers.task import Budget, Task
 from derive.training.solvers.verdict import Verdict
 
-FEW = 200  # variables, up to which a Hessian or a Jacobian is factorised at every step
 NEWTON_WORK = 10**10  # in all, at variables³ for each step
 _STUCK = (Outcome.SHORT, Outcome.UNFINISHED, Outcome.UNDEFINED)
 
@@ -30,6 +29,7 @@ class Result(NamedTuple):
     theta: Vector
     outcome: Outcome
     method: str
+    shift: Vector | None = None  # leads to another minimum of the same value
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,15 @@ class Minimiser:
         task = self._task(start, self.domain.bounds)
         result = self._attempt(task, budget)
         if anchored := rays.anchored(self.problem, self.domain, start, self.domain.expanded(result.theta)):
-            task = self._task(*anchored)
+            task = self._task(anchored.start, anchored.bounds)
             result = self._attempt(task, budget)
         if result.outcome in _STUCK and not budget.is_spent and self._can_round(task):
             result = self._smoothed(task, result.theta, budget) or result
-        return result._replace(theta=self.domain.expanded(result.theta))
+        theta = self.domain.expanded(result.theta)
+        shift = None if result.shift is None else self.domain.expanded(result.shift)
+        if anchored:
+            shift = np.where(anchored.is_scale_free, theta, 0) + (0 if shift is None else shift)
+        return result._replace(theta=theta, shift=shift)
 
     def _task(self, start: Vector, bounds: Bounds) -> Task:
         """In the independent entries."""
@@ -91,10 +95,12 @@ class Minimiser:
         if (problem.value_and_gradient(mapping @ split.start)[1][layout.size :] < 0).any():
             return None
         smooth = Task(Mapped(problem, mapping), split.bounds, split.start, kinks.texture(extended))
-        parts, outcome, _ = _descended(smooth, budget, "lbfgs")
+        parts, outcome, _, shift = _descended(smooth, budget, "lbfgs")
         theta, value = split.signed @ parts, smooth.problem.value(parts)
         is_faithful = abs(task.problem.value(theta) - value) <= 1e-10 * abs(value)
-        return Result(theta, outcome, "active-set") if is_faithful else None
+        if shift is not None:  # both parts of a parameter may grow, and leave it as it is
+            shift = np.where(abs(split.signed @ shift) > 1e-6 * (split.unsigned @ abs(shift)), split.signed @ shift, 0)
+        return Result(theta, outcome, "active-set", shift) if is_faithful else None
 
     def _can_round(self, task: Task) -> bool:
         return self.solver == "auto" and task.start.size <= LARGEST_DENSE and kinks.rounded(self.objective) is not None
@@ -112,7 +118,7 @@ class Minimiser:
         verdict = sharpened(task, task.start if self.domain.definite else stalled, problem, budget)
         first, before, reached = map(task.problem.value, (task.start, stalled, verdict.theta))
         is_no_worse = reached <= before + 1e-8 * (abs(first - before) + abs(before))
-        return Result(verdict.theta, verdict.outcome, "smoothing") if is_no_worse else None
+        return _named(verdict, "smoothing") if is_no_worse else None
 
 
 def _least_squares(squares: Squares, task: Task, budget: Budget) -> Result:
@@ -135,4 +141,4 @@ def _descended(task: Task, budget: Budget, method: str, is_brief: bool = False) 
 
 
 def _named(verdict: Verdict, method: str) -> Result:
-    return Result(verdict.theta, verdict.outcome, method)
+    return Result(verdict.theta, verdict.outcome, method, verdict.shift)

@@ -15,7 +15,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Compare, Formula, Symbol
 from derive.formula.objective import Objective
 from derive.formula.tree import fresh, names
-from derive.training.fit import Outcome
+from derive.training.fit import Ending, Outcome
 from derive.training.general import LoweredProblem
 from derive.training.problem import Array, Vector
 from derive.training.signature import signature
@@ -100,21 +100,21 @@ class Constrained:
         """Only where the constraints hold can their size be compared with the loss's. That is a second start too."""
         feasible = self._stage(self._penalty, self._springs(start, 1), start).theta
         scale = _variation(self._loss, feasible, reach(feasible)) or _variation(self._loss, start, reach(start)) or 1
-        theta, outcome = self._follow(start, self._springs(feasible, scale), budget)
+        theta, outcome, shift = self._follow(start, self._springs(feasible, scale), budget)
         if outcome is not Outcome.OPTIMUM and not budget.is_spent and np.isfinite(self._loss(feasible)):
-            theta, outcome = self._follow(feasible, self._springs(feasible, 100 * scale), budget)
-        return Result(theta, outcome, "multipliers")
+            theta, outcome, shift = self._follow(feasible, self._springs(feasible, 100 * scale), budget)
+        return Result(theta, outcome, "multipliers", shift)
 
-    def _follow(self, start: Vector, springs: list[_Spring], budget: Budget) -> tuple[Vector, Outcome]:
+    def _follow(self, start: Vector, springs: list[_Spring], budget: Budget) -> Ending:
         body, theta, failures = self._data.objective.body + self._penalty, start, 0
         for _ in range(_STAGES):
             if budget.is_spent:
-                return theta, Outcome.UNFINISHED
+                return Ending(theta, Outcome.UNFINISHED)
             # The barrier that keeps a matrix definite cannot start from the edge, where the last stage may have ended.
-            found, outcome, _ = self._stage(body, springs, start if self._inner.domain.definite else theta)
+            found, outcome, _, shift = self._stage(body, springs, start if self._inner.domain.definite else theta)
             failures += outcome is not Outcome.OPTIMUM
             if failures == _FAILURES:
-                return theta, outcome
+                return Ending(theta, outcome)
             if outcome in (Outcome.NO_OPTIMUM, Outcome.UNDEFINED):  # the penalty may be too weak to hold the loss
                 for spring in springs:
                     spring.stiffen(100)
@@ -123,8 +123,9 @@ class Constrained:
             budget.note(self._loss(theta))
             unmet = [spring for spring in springs if not spring.adjust(theta)]
             if not unmet:
-                return theta, Outcome.EDGE if any(spring.is_on_open_edge for spring in springs) else outcome
-        return theta, Outcome.INFEASIBLE
+                is_on_edge = any(spring.is_on_open_edge for spring in springs)
+                return Ending(theta, Outcome.EDGE if is_on_edge else outcome, shift)
+        return Ending(theta, Outcome.INFEASIBLE)
 
     def _springs(self, theta: Vector, scale: float) -> list[_Spring]:
         return [_Spring(term, self._data, theta, scale) for term in self._terms]

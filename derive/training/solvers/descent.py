@@ -9,8 +9,9 @@ import numpy as np
 from derive.training.fit import Fit, Outcome, Run
 from derive.training.problem import Array, Point, Problem, Vector
 from derive.training.solvers.model import krylov, model_at
+from derive.training.solvers.newton import judge
 from derive.training.solvers.task import Task
-from derive.training.solvers.verdict import examine
+from derive.training.solvers.verdict import Verdict
 
 MOST_EPOCHS = {"gd": 10_000, "sgd": 1000}  # if no number is asked for
 CLOSE = 1e-9  # descent has converged when at most this part of its progress is still to be made
@@ -35,6 +36,7 @@ class Descent:
         self.task, self.run, self.options, self.project, self.rows = task, run, run.options, project, rows
         self.rate = self.options.rate or 1 / (self._curvature or 1)
         self._random = np.random.default_rng(self.options.seed)
+        self.shift: Vector | None = None  # leads from the result to another minimum of the same value
 
     def fit(self) -> Fit:
         point, rule = self._at(self.task.start), None
@@ -91,7 +93,8 @@ class Descent:
         )
 
     def _concluded(self, point: Point, rule: str | None) -> Fit:
-        outcome, epochs = self._outcome(point), self.run.steps
+        verdict, epochs = self._verdict(point), self.run.steps
+        outcome, self.shift = verdict.outcome, verdict.shift
         course = f"after {epochs} {'epoch' if epochs == 1 else 'epochs'} at rate {self.rate:.3g}"
         if rule:
             course += f", when {rule}"
@@ -101,17 +104,19 @@ class Descent:
         }.get(outcome, outcome.value)
         return self._finish(point, message, outcome is Outcome.OPTIMUM, bool(rule) or self.options.epochs is not None)
 
-    def _outcome(self, point: Point) -> Outcome:
+    def _verdict(self, point: Point) -> Verdict:
         """The Hessian is computed only if one more step would gain little."""
         slack = CLOSE * abs(self.run.history[0].value - point.value)
         gain = point.gradient @ (point.theta - self.project(point.theta - self.rate * point.gradient))
         model = model_at(self.task, point.theta) if gain <= 4 * (slack + CLOSE * abs(point.value)) else None
-        return Outcome.SHORT if model is None else examine(self.task, model, slack).outcome
+        return Verdict(point.theta, Outcome.SHORT) if model is None else judge(self.task, model, slack)
 
     def _finish(self, point: Point, message: str, converged: bool = False, finished: bool = False) -> Fit:
         theta, value, _ = point
         solver = self.options.solver
-        return self.run.finish(theta, value, solver=solver, converged=converged, message=message, finished=finished)
+        return self.run.finish(
+            theta, value, solver=solver, converged=converged, message=message, finished=finished, shift=self.shift
+        )
 
     @cached_property
     def _curvature(self) -> float:

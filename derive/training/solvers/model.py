@@ -29,6 +29,7 @@ class Model:
     slopes: Vector
     size: float  # of θ, in the scaled variables
     jitter: Vector  # how much each slope can change, if each variable changes by its own size
+    scale: Vector  # of each variable, which makes the directions orthonormal
 
     @property
     def is_complete(self) -> bool:
@@ -99,10 +100,10 @@ def model_at(task: Task, theta: Vector) -> Model | None:
         spectrum = _sketched_spectrum(*krylov(task.problem, theta, gradient, free), np.abs(theta[free]))
     if spectrum is None:
         return None
-    curvatures, vectors, size, spread = spectrum
-    directions = np.zeros((theta.size, len(curvatures)))
-    directions[free] = vectors
-    return Model(theta, value, directions, curvatures, gradient[free] @ vectors, size, spread @ np.abs(vectors))
+    curvatures, vectors, size, spread, own_scale = spectrum
+    directions, scale = np.zeros((theta.size, len(curvatures))), np.ones(theta.size)
+    directions[free], scale[free] = vectors, own_scale
+    return Model(theta, value, directions, curvatures, gradient[free] @ vectors, size, spread @ np.abs(vectors), scale)
 
 
 class _Spectrum(NamedTuple):
@@ -110,6 +111,7 @@ class _Spectrum(NamedTuple):
     vectors: Array
     size: float
     spread: Vector  # |H| |θ|
+    scale: Vector | float = 1.0
 
 
 def _scaled_spectrum(hessian: Array, magnitudes: Vector) -> _Spectrum | None:
@@ -118,7 +120,7 @@ def _scaled_spectrum(hessian: Array, magnitudes: Vector) -> _Spectrum | None:
     scale = _equilibrated(hessian)
     curvatures, vectors = np.linalg.eigh(hessian / scale / scale[:, None])
     size = norm(np.sqrt(np.abs(hessian.diagonal())) * magnitudes, check_finite=False)
-    return _Spectrum(curvatures, vectors / scale[:, None], size, np.abs(hessian) @ magnitudes)
+    return _Spectrum(curvatures, vectors / scale[:, None], size, np.abs(hessian) @ magnitudes, scale)
 
 
 def _sketched_spectrum(basis: Array, hessian: Array, magnitudes: Vector) -> _Spectrum | None:

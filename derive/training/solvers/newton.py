@@ -1,16 +1,22 @@
 """Newton's method in a trust region, within bounds. It goes on until rounding stops it, and steps off saddles."""
 
+from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import numpy as np
 
 from derive.training.fit import Outcome
 from derive.training.problem import Vector
+from derive.training.solvers.lbfgs import lbfgs
 from derive.training.solvers.model import Model, model_at
 from derive.training.solvers.task import Budget, Task
+from derive.training.solvers.valleys import explore
 from derive.training.solvers.verdict import Verdict, examine
 
 EPSILON = float(np.finfo(float).eps)
+FEW = 200  # variables, up to which a Hessian or a Jacobian is factorised at every step
+_RETURN = 60  # iterations, for a descent that only tests a minimum
 
 
 def newton(task: Task, theta: Vector, budget: Budget, limit: int = 1000) -> Verdict:
@@ -23,14 +29,35 @@ def newton(task: Task, theta: Vector, budget: Budget, limit: int = 1000) -> Verd
             break
         moved, radius = _advance(task, model, radius)
         if moved is None:
-            verdict = examine(task, model)
+            verdict = judge(task, model)
             if verdict.escape is None or (moved := model_at(task, verdict.escape)) is None:
                 return verdict
         model = moved
         budget.note(model.value)
-    verdict = examine(task, model)
+    verdict = judge(task, model)
     is_unfinished = verdict.outcome is Outcome.SHORT or (verdict.outcome is Outcome.OPTIMUM and not model.is_complete)
     return Verdict(model.theta, Outcome.UNFINISHED) if is_unfinished else verdict
+
+
+def judge(task: Task, model: Model, slack: float = 0) -> Verdict:
+    """Return whether the point is a minimum, and a unique one. `slack` is a gain that is not worth having."""
+    verdict = examine(task, model, slack)
+    if verdict.outcome is not Outcome.OPTIMUM:
+        return verdict
+    return explore(task, model, partial(_descend, task), slack)
+
+
+def _descend(task: Task, theta: Vector) -> Vector:
+    """Return where a short descent ends, with no verdict on it."""
+    if theta.size > FEW:
+        return lbfgs(replace(task, start=theta), Budget.aside(), 5 * _RETURN)
+    model, radius = model_at(task, theta), np.inf
+    for _ in range(_RETURN):
+        if model is None:
+            break
+        theta = model.theta
+        model, radius = _advance(task, model, radius)
+    return theta
 
 
 def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, float]:

@@ -4,6 +4,7 @@ Their minima are rays, along which Newton's method drifts and converges slowly. 
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,13 @@ from derive.training.problem import Array, Bounds, Layout, Problem, Vector
 from derive.training.solvers.task import reach
 
 
-def anchored(problem: Problem, domain: Domain, start: Vector, rough: Vector) -> tuple[Vector, Bounds] | None:
+class Anchored(NamedTuple):
+    start: Vector
+    bounds: Bounds
+    is_scale_free: Array  # for each entry
+
+
+def anchored(problem: Problem, domain: Domain, start: Vector, rough: Vector) -> Anchored | None:
     """The rough point with each scale-free group as long as at the start, and bounds that hold one entry of each.
 
     None if there is no such group, or if at that point the scale matters after all, or the direction does not.
@@ -30,7 +37,8 @@ def anchored(problem: Problem, domain: Domain, start: Vector, rough: Vector) -> 
     first, reached, rescaled, nudged = map(problem.value, (start, rough, theta, theta + nudge))
     is_same = abs(rescaled - reached) <= 1e-12 * (abs(first) + abs(reached))
     is_flat = abs(nudged - rescaled) <= 1e-16 * abs(first)  # as on the tail of e^(x/y)
-    return (theta, Bounds(lower, upper)) if is_same and not is_flat else None
+    is_scale_free = np.isin(np.arange(theta.size), np.concatenate(groups))
+    return Anchored(theta, Bounds(lower, upper), is_scale_free) if is_same and not is_flat else None
 
 
 def _scale_free(problem: Problem, domain: Domain, start: Vector) -> list[Array]:

@@ -44,7 +44,7 @@ def sharpened(task: Task, theta: Vector, rounded: Callable[[float], Problem], bu
             if loss(verdict.theta) < loss(limit) - BIAS * scale:
                 theta = guess = limit = verdict.theta
             elif verdict.outcome is Outcome.OPTIMUM or bias(width) <= BIAS:
-                return Verdict(limit, verdict.outcome)
+                return Verdict(limit, verdict.outcome, shift=verdict.shift)
         if budget.is_spent:
             break
         width /= _SHRINK

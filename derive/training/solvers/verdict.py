@@ -26,6 +26,7 @@ class Verdict:
     theta: Vector
     outcome: Outcome
     escape: Vector | None = None  # a lower point that a probe found
+    shift: Vector | None = None  # leads to another minimum of the same value
 
 
 Trend = Literal["rises", "falls", "flat", "blocked", "unbounded"]
@@ -42,7 +43,7 @@ def examine(task: Task, model: Model, slack: float = 0) -> Verdict:
     if not _is_at_rest(task, model, first, slack):
         return Verdict(theta, Outcome.NO_OPTIMUM if is_running_away else Outcome.SHORT)
     may_cancel = model.is_flat.any() or growth > FAR
-    tolerance = model.tolerance + slack + (10 * _rounding(task, model) if may_cancel else 0)
+    tolerance = model.tolerance + slack + (10 * rounding_error(task, model) if may_cancel else 0)
     way = [theta - task.start] if growth > FAR else []  # on a tail, only the way back shows a rise
     for direction in (*way, *_doubtful_directions(task, model)):
         sides = dict(_probe(task, model, sign * direction, tolerance) for sign in (1, -1))
@@ -68,7 +69,7 @@ def _is_at_rest(task: Task, model: Model, first: float, slack: float) -> bool:
     return is_small or np.allclose(model.theta, task.start, rtol=1e-6, atol=0)
 
 
-def _rounding(task: Task, model: Model) -> float:
+def rounding_error(task: Task, model: Model) -> float:
     """The rounding error of the loss, which its value does not show if its terms cancel, as in a divergence."""
     shakes = 1 + 1e-14 * np.random.default_rng(0).standard_normal((6, model.theta.size))
     changes = [abs(task.problem.value(task.clip(model.theta * shake)) - model.value) for shake in shakes]
@@ -86,11 +87,13 @@ def _doubtful_directions(task: Task, model: Model) -> Iterator[Vector]:
             flat @ np.linalg.lstsq(flat, model.theta - task.start)[0],
             flat @ random.standard_normal(flat.shape[1]),
         ]
-    sizes = np.abs(model.theta) + np.abs(task.start)
-    for direction in found:
-        if direction.any():
-            unit = direction / np.abs(direction).max()
-            yield unit * (sizes @ np.abs(unit) / (unit @ unit) or 1)
+    return (scaled_to_parameters(task, model, direction) for direction in found if direction.any())
+
+
+def scaled_to_parameters(task: Task, model: Model, direction: Vector) -> Vector:
+    """Return the direction, made about as long as the parameters that it moves."""
+    unit, sizes = direction / np.abs(direction).max(), np.abs(model.theta) + np.abs(task.start)
+    return np.asarray(unit * (sizes @ np.abs(unit) / (unit @ unit) or 1))
 
 
 def _probe(task: Task, model: Model, direction: Vector, tolerance: float) -> tuple[Trend, Vector]:

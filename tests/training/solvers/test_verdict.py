@@ -60,11 +60,12 @@ def test_no_minimum_is_reported_as_such(text):
 
 @pytest.mark.parametrize("solver", ["newton", "lbfgs"])
 def test_classes_that_are_partly_separable(solver, monkeypatch):
-    monkeypatch.setattr(fitting, "recognise", lambda _: None)
     x = np.array([[1, 0], [1, 0], [1, 0], [1, 1], [1, 1]]) @ [[1, 2], [3, -1]]
+    assert "separable" in Loss("logistic").compile(x=x, y=[0, 1, 0, 1, 1]).fit(solver).message
+    monkeypatch.setattr(fitting, "recognise", lambda _: None)  # the general solvers see no rows, and so no classes
     fit = Loss("logistic").compile(x=x, y=[0, 1, 0, 1, 1]).fit(solver)
     assert not fit.converged
-    assert "separable" in fit.message
+    assert "no optimum" in fit.message
 
 
 def test_a_likelihood_that_is_unbounded_on_one_row():

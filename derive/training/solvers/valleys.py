@@ -1,0 +1,69 @@
+"""What the Hessian leaves open at a minimum that has flat directions: whether it is one, and whether it is unique.
+
+The point is moved along those directions, and the loss is minimised again from there, which follows a valley even if
+it curves. Ending lower shows a degenerate saddle, ending elsewhere at the same value shows that the minimum is not
+unique, and coming back shows that it is isolated, as that of x⁴ is.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from derive.training.fit import Outcome
+from derive.training.problem import Array, Vector
+from derive.training.solvers.model import Model
+from derive.training.solvers.task import Task
+from derive.training.solvers.verdict import Verdict, rounding_error, scaled_to_parameters
+
+_NUDGE = 0.03  # relative to the size of the parameters
+_SIGNS = (1, -1)
+
+
+def explore(task: Task, model: Model, descend: Callable[[Vector], Vector], slack: float = 0) -> Verdict:
+    """`descend` minimises from a point. `slack` is a gain in the loss that is not worth having."""
+    theta, is_weak = model.theta, model.is_flat | _rises_little(task, model)
+    if not is_weak.any():
+        return Verdict(theta, Outcome.OPTIMUM)
+    step, rounding = _random_step(task, model, is_weak), 10 * rounding_error(task, model)
+    is_straight_possible = model.is_flat.any() or task.texture != "smooth"
+    if is_straight_possible and (level := _level_step(task, model, step, rounding + slack)) is not None:
+        return Verdict(theta, Outcome.OPTIMUM, shift=level)
+    tolerance, shift = model.tolerance + rounding + 10 * slack, None
+    for sign in _SIGNS:
+        nudge = task.clip(theta + sign * _NUDGE * step) - theta
+        found = descend(theta + nudge)
+        rise, moved = task.problem.value(found) - model.value, found - theta
+        if rise < -tolerance:
+            return Verdict(theta, Outcome.SADDLE, escape=found)
+        if rise <= tolerance and model.is_flat.any() and np.abs(moved).max() > 0.3 * np.abs(nudge).max() > 0:
+            shift = np.where((step != 0) & (np.abs(moved) > 1e-3 * _NUDGE * np.abs(step)), moved, 0)
+    return Verdict(theta, Outcome.OPTIMUM, shift=shift)
+
+
+def _rises_little(task: Task, model: Model) -> Array:
+    """Return which directions have a curvature too small to show in the loss, over the size of the parameters."""
+    size = max(np.abs(model.theta).max(), np.abs(task.start).max()) or 1
+    rises = np.abs(model.curvatures) * np.square(size / np.abs(model.directions).max(axis=0))
+    return np.asarray(rises <= 1e-9 * abs(model.value))
+
+
+def _random_step(task: Task, model: Model, chosen: Array) -> Vector:
+    """Mix the chosen directions. A variable that enters them only by rounding does not move."""
+    directions = model.directions[:, chosen]
+    shares = np.linalg.norm(directions * model.scale[:, None], axis=1)
+    mixed = directions / np.abs(directions).max(axis=0) @ np.random.default_rng(0).standard_normal(chosen.sum())
+    step = scaled_to_parameters(task, model, mixed)
+    return np.where(shares > 1e-7 * shares.max(), step, 0)
+
+
+def _level_step(task: Task, model: Model, step: Vector, rounding: float) -> Vector | None:
+    """Return a move along the step that changes neither the loss nor its slope. Between kinks it may be short."""
+    tolerance = 1e-13 * abs(model.value) + float(np.square(1e-12 * model.size)) + rounding
+    for distance in (0.3,) if task.texture == "smooth" else (0.3, 3e-2, 1e-3):
+        for sign in _SIGNS:
+            move = task.clip(model.theta + sign * distance * step) - model.theta
+            value, gradient = task.problem.value_and_gradient(model.theta + move)
+            is_level = abs(value - model.value) <= tolerance and abs(gradient @ move) <= distance * tolerance
+            if is_level and np.abs(move).max() > 0.1 * distance * np.abs(step).max():
+                return move
+    return None
