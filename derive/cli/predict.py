@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from derive.cli.common import emit
-from derive.cli.tabular import add_table_arguments, note, open_table
+from derive.cli.tabular import add_table_arguments, open_table
 from derive.errors import DeriveError
 
 if TYPE_CHECKING:
@@ -24,9 +24,10 @@ def run(arguments: argparse.Namespace) -> int:
     from derive.training.model import Model
     from derive.training.tables import as_csv
 
-    model, table = Model.load(arguments.model), open_table(arguments)
-    sources = {name: _columns(model, name, table) for name in model.needs}
-    inputs = {name: table.numbers(columns) for name, columns in sources.items()}
+    model = Model.load(arguments.model)
+    with open_table(arguments) as table:
+        sources = {name: _columns(model, name, table) for name in model.needs}
+        inputs = {name: table.numbers(columns) for name, columns in sources.items()}
     with table.locating(sources):
         predicted = model.predict(**inputs)
     columns = list(predicted.T) if predicted.ndim > 1 else [predicted]
@@ -34,7 +35,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.probabilities:
         columns += list(model.predict_proba(**inputs).T)
         names += [f"P({label})" for label in model.labels or ()]
-    note(*table.notes)
     emit(as_csv(names, columns, table.blanks), arguments.output)
     return 0
 

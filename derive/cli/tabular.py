@@ -3,6 +3,8 @@
 import argparse
 import codecs
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,10 +20,16 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def open_table(arguments: argparse.Namespace) -> "Table":
+@contextmanager
+def open_table(arguments: argparse.Namespace) -> Iterator["Table"]:
+    """The table's notes are printed even after an error, which they may explain."""
     from derive.training.tables import Table
 
-    return Table(arguments.table, arguments.decimal, arguments.sheet, arguments.encoding)
+    table = Table(arguments.table, arguments.decimal, arguments.sheet, arguments.encoding)
+    try:
+        yield table
+    finally:
+        note(*table.notes)
 
 
 def _encoding(name: str) -> str:

@@ -37,9 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
     from derive.cli.fitting import trained
     from derive.training.model.assessment import assessment
 
-    table = open_table(arguments)
-    model, inputs, y = trained(arguments, table)
-    note(*table.notes)
+    with open_table(arguments) as table:
+        model, inputs, y = trained(arguments, table)
     names = [f"{label}: " for label in model.labels or ()] if len(model.fits) > 1 else [""]
     failures = [name + fit.message for name, fit in zip(names, model.fits, strict=True) if _has_failed(fit)]
     if not any(_has_diverged(fit, arguments.maximize) for fit in model.fits):

@@ -12,6 +12,7 @@ from bs4.dammit import UnicodeDammit
 
 from derive.errors import DeriveError
 from derive.training.tables.cells import cleaned
+from derive.training.tables.slips import LIKE_A_NUMBER
 from derive.training.tables.sources import Grid, Row, head_of
 
 _SEPARATORS = "\t;,|"
@@ -32,11 +33,10 @@ class Delimited(Grid):
         self._read_body(self._body(content))
 
     def _as_utf8(self, encoding: str | None) -> bytes:
-        decoded = UnicodeDammit(
-            self.path.read_bytes(), [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
-        )
+        content = self.path.read_bytes()
+        decoded = UnicodeDammit(content, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
         text, used = decoded.unicode_markup, decoded.original_encoding
-        if text is None or "\0" in text or decoded.contains_replacement_characters:
+        if text is None or "\0" in text[:100] or decoded.contains_replacement_characters:
             raise DeriveError(f"{self.path} is not text in a known encoding; name it with --encoding")
         if used and not used.startswith("utf-") and used != (encoding or "").lower():
             self.notes.append(f"{self.path} is read as {used}; if that is wrong, name the encoding with --encoding")
@@ -74,7 +74,12 @@ def _rows(lines: Iterator[str], separator: str, strict: bool = False) -> Iterato
 
 
 def _regularity(head: list[Row]) -> tuple[int, int]:
-    """How many rows have the commonest number of cells above one, and that number."""
+    """How many rows have the commonest number of cells above one, and that number.
+
+    One name above nothing but numbers is one column, though they have decimal commas.
+    """
+    if head and len(head[0].cells) == 1 and all(LIKE_A_NUMBER.fullmatch(",".join(row.cells)) for row in head[1:]):
+        return 0, 0
     widths = Counter(len(row.cells) for row in head if len(row.cells) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 

@@ -9,7 +9,7 @@ import numpy as np
 from derive.training.problem import Array
 
 LIKE_A_NUMBER = re.compile(r"['($€£¥+−–\s-]*[.,]?\d[\d.,_'’\s/:-]*([eE][+-]?\d+)?[\s%)€$£-]*")
-DECIMAL_COMMA = re.compile(r"[+−-]?[\d.]*,\d+([eE][+-]?\d+)?")
+UNCLEAR_MARK = re.compile(r"[+−-]?([\d.]*,\d+([eE][+-]?\d+)?|\d{1,3}([.,\s]\d{3})+([.,]\d*)?)")
 _MISSING = re.compile(r"#.*[!?]|#?n/?a|nan|null|[?.–—-]+", re.IGNORECASE)
 _FEWEST_SUMMED = 5  # rows; a smaller table can end in its total by chance
 

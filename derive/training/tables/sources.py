@@ -24,6 +24,7 @@ class Row(NamedTuple):
 
 class Source(ABC):
     names: list[str]
+    empty_cell = "the cell is empty"
 
     def __init__(self, path: Path) -> None:
         self.path = path

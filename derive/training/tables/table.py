@@ -16,7 +16,7 @@ from derive.training.model.columns import positions
 from derive.training.problem import Array
 from derive.training.tables import cells
 from derive.training.tables.cells import cleaned
-from derive.training.tables.slips import DECIMAL_COMMA, LIKE_A_NUMBER, doubtful_labels, ends_in_total
+from derive.training.tables.slips import LIKE_A_NUMBER, UNCLEAR_MARK, doubtful_labels, ends_in_total
 from derive.training.tables.sources import Source
 
 _ENTRY = re.compile(  # as `data.place` words it
@@ -84,7 +84,7 @@ class Table:
         texts: Array = cells.texts(distinct)[rows]
         labels = list(dict.fromkeys(texts.tolist()))
         if "" in labels:
-            self._refuse(column, int(np.argmax(texts == "")), "the cell is empty")
+            self._refuse(column, int(np.argmax(texts == "")), self._source.empty_cell)
         if is_classes:
             return texts
         if np.isfinite(values).any() or any(map(LIKE_A_NUMBER.fullmatch, labels)):
@@ -153,9 +153,9 @@ class Table:
 
     def _refuse_number(self, column: str, row: int, advice: str) -> NoReturn:
         (cell,) = cells.texts(self._columns([column])[0].slice(row, 1))
-        if self.decimal is None and DECIMAL_COMMA.fullmatch(cell):
+        if self.decimal is None and UNCLEAR_MARK.fullmatch(cell):
             self._refuse(column, row, _UNCLEAR.format(cell))
-        self._refuse(column, row, f"{cell!r:.60} is not a finite number{advice}" if cell else "the cell is empty")
+        self._refuse(column, row, f"{cell!r:.60} is not a finite number{advice}" if cell else self._source.empty_cell)
 
     def _refuse(self, column: str | None, row: int, cause: str) -> NoReturn:
         within = "" if column is None else f", column {column!r}"
@@ -178,6 +178,8 @@ def _opened(path: Path, decimal: str | None, sheet: str | None, encoding: str | 
         raise DeriveError(f"cannot read {path}: {cause}")
     with path.open("rb") as file:
         signature = file.read(4)
+    if not signature:
+        raise DeriveError(f"{path} is empty")
     if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from derive.training.tables.workbook import Workbook
 

@@ -11,6 +11,8 @@ from derive.training.tables.sources import Grid, head_of
 
 
 class Workbook(Grid):
+    empty_cell = "the cell is empty, or holds an error or a formula that was never calculated"
+
     def __init__(self, path: Path, sheet: str | None, decimal: str | None) -> None:
         super().__init__(path)
         self._decimal = decimal or "."
