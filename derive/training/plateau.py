@@ -48,8 +48,9 @@ def is_saturated(problem: LoweredProblem, theta: Vector, move: Vector) -> bool:
     objective, temperature = _tempered(problem.objective)
     for level in _TEMPERATURES if objective != problem.objective else ():
         tempered = LoweredProblem(objective, {**problem.values, temperature: level}, problem.layout)
-        here, there, beside = map(tempered.value, (theta, theta + move, theta * (1 + 1e-12)))
-        if isfinite(there - here) and abs(there - here) > _ROUNDING * (abs(here) + 1e-3) + 10 * abs(beside - here):
+        here, before, there, after = (tempered.value(theta + share * move) for share in (0, 0.999, 1, 1.001))
+        is_smooth = 10 * abs(before - 2 * there + after) < abs(after - before) < 0.1 * abs(there - here)  # not rounding
+        if is_smooth and abs(there - here) > 100 * _ROUNDING * abs(here):
             return True
     return False
 

@@ -48,10 +48,9 @@ def judge(task: Task, model: Model, slack: float = 0) -> Verdict:
 
 
 def _descend(task: Task, theta: Vector) -> Vector:
-    """Return where a short descent ends, with no verdict on it."""
-    if theta.size > FEW:
-        return lbfgs(replace(task, start=theta), Budget.aside(), 5 * _RETURN)
-    model, radius = model_at(task, theta), np.inf
+    """Return where a short descent ends. It starts along the gradient, since a degenerate saddle attracts Newton."""
+    theta = lbfgs(replace(task, start=theta), Budget.aside(), _RETURN if theta.size <= FEW else 5 * _RETURN)
+    model, radius = model_at(task, theta) if theta.size <= FEW else None, np.inf
     for _ in range(_RETURN):
         if model is None:
             break

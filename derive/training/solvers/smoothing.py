@@ -12,8 +12,10 @@ from scipy import linalg
 from derive.training.fit import Outcome
 from derive.training.problem import Point, Problem, Vector
 from derive.training.search import Trial, line_search
+from derive.training.solvers.model import model_at
 from derive.training.solvers.newton import newton
 from derive.training.solvers.task import Budget, Task
+from derive.training.solvers.valleys import shift_between_kinks
 from derive.training.solvers.verdict import Verdict
 
 BIAS = 1e-10  # relative: the kinks are sharpened until the loss is known to this
@@ -44,7 +46,9 @@ def sharpened(task: Task, theta: Vector, rounded: Callable[[float], Problem], bu
             if loss(verdict.theta) < loss(limit) - BIAS * scale:
                 theta = guess = limit = verdict.theta
             elif verdict.outcome is Outcome.OPTIMUM or bias(width) <= BIAS:
-                return Verdict(limit, verdict.outcome, shift=verdict.shift)
+                model = model_at(stage, theta) if verdict.shift is None else None
+                shift = shift_between_kinks(task, limit, model, BIAS * scale) if model else verdict.shift
+                return Verdict(limit, verdict.outcome, shift=shift)
         if budget.is_spent:
             break
         width /= _SHRINK

@@ -6,6 +6,7 @@ unique, and coming back shows that it is isolated, as that of x⁴ is.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,12 +22,29 @@ _SIGNS = (1, -1)
 
 def explore(task: Task, model: Model, descend: Callable[[Vector], Vector], slack: float = 0) -> Verdict:
     """`descend` minimises from a point. `slack` is a gain in the loss that is not worth having."""
-    theta, is_weak = model.theta, model.is_flat | _rises_little(task, model)
-    if not is_weak.any():
-        return Verdict(theta, Outcome.OPTIMUM)
-    step, rounding = _random_step(task, model, is_weak), 10 * rounding_error(task, model)
-    is_straight_possible = model.is_flat.any() or task.texture != "smooth"
-    if is_straight_possible and (level := _level_step(task, model, step, rounding + slack)) is not None:
+    shift = None
+    for chosen in (model.is_flat, _rises_little(task, model) & ~model.is_flat):
+        if chosen.any():
+            verdict = _follow(task, model, chosen, descend, slack)
+            if verdict.outcome is not Outcome.OPTIMUM:
+                return verdict
+            shift = verdict.shift if shift is None else shift
+    return Verdict(model.theta, Outcome.OPTIMUM, shift=shift)
+
+
+def shift_between_kinks(task: Task, theta: Vector, rounded: Model, slack: float) -> Vector | None:
+    """Return a move to an equally good point, along the least curvature of the loss with its kinks rounded off."""
+    model, curvatures = replace(rounded, theta=theta, value=task.problem.value(theta)), _unit_curvatures(rounded)
+    if not curvatures.size:
+        return None
+    return _level_step(task, model, _random_step(task, model, curvatures == curvatures.min()), slack)
+
+
+def _follow(task: Task, model: Model, chosen: Array, descend: Callable[[Vector], Vector], slack: float) -> Verdict:
+    """A direction that has some curvature can show a saddle, but no other minimum."""
+    theta, is_flat = model.theta, model.is_flat[chosen].all()
+    step, rounding = _random_step(task, model, chosen), 10 * rounding_error(task, model)
+    if is_flat and (level := _level_step(task, model, step, rounding + slack)) is not None:
         return Verdict(theta, Outcome.OPTIMUM, shift=level)
     tolerance, shift = model.tolerance + rounding + 10 * slack, None
     for sign in _SIGNS:
@@ -35,16 +53,20 @@ def explore(task: Task, model: Model, descend: Callable[[Vector], Vector], slack
         rise, moved = task.problem.value(found) - model.value, found - theta
         if rise < -tolerance:
             return Verdict(theta, Outcome.SADDLE, escape=found)
-        if rise <= tolerance and model.is_flat.any() and np.abs(moved).max() > 0.3 * np.abs(nudge).max() > 0:
+        if rise <= tolerance and is_flat and np.abs(moved).max() > 0.3 * np.abs(nudge).max() > 0:
             shift = np.where((step != 0) & (np.abs(moved) > 1e-3 * _NUDGE * np.abs(step)), moved, 0)
     return Verdict(theta, Outcome.OPTIMUM, shift=shift)
 
 
 def _rises_little(task: Task, model: Model) -> Array:
-    """Return which directions have a curvature too small to show in the loss, over the size of the parameters."""
+    """Return which directions have a curvature that hardly shows in the loss, over a nudge of the parameters."""
     size = max(np.abs(model.theta).max(), np.abs(task.start).max()) or 1
-    rises = np.abs(model.curvatures) * np.square(size / np.abs(model.directions).max(axis=0))
-    return np.asarray(rises <= 1e-9 * abs(model.value))
+    return np.asarray(_unit_curvatures(model) * np.square(_NUDGE * size) <= 1e3 * model.tolerance)
+
+
+def _unit_curvatures(model: Model) -> Vector:
+    """Return the size of the curvature along each direction, in the parameters' own units."""
+    return np.asarray(np.abs(model.curvatures) / np.square(np.abs(model.directions).max(axis=0)))
 
 
 def _random_step(task: Task, model: Model, chosen: Array) -> Vector:

@@ -17,6 +17,7 @@ from derive.training.solvers.model import TINY, Model
 from derive.training.solvers.task import Task
 
 DISTANCES = (1e-7, 1e-5, 1e-3, 3e-2, 0.3, 1.0)  # of the probes, relative to the size of the parameters
+_MOST_RANDOM = 6  # probes among the flat directions
 FAR = 1e3  # growth of the parameters after which the loss may merely have levelled off
 RUNAWAY = 1e30  # growth that is taken for a run to infinity, if no minimum is reached
 
@@ -85,7 +86,7 @@ def _doubtful_directions(task: Task, model: Model) -> Iterator[Vector]:
         flat = flat / np.abs(flat).max(axis=0)
         found += [
             flat @ np.linalg.lstsq(flat, model.theta - task.start)[0],
-            flat @ random.standard_normal(flat.shape[1]),
+            *random.standard_normal((min(flat.shape[1], _MOST_RANDOM), flat.shape[1])) @ flat.T,
         ]
     return (scaled_to_parameters(task, model, direction) for direction in found if direction.any())
 
