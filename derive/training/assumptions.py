@@ -68,13 +68,14 @@ def require(fact: Formula, values: Mapping[str, Any], conventions: Conventions) 
         return
     culprits = []
     for name, symbol in free(fact).items():
+        value = computed(symbol, values, conventions) if name in dict(conventions.offsets) else values[name]
         if not symbol.shape:
-            culprits.append(f"{name} is {float(values[name]):g}")
+            culprits.append(f"{name} is {float(value):g}")
         elif symbol.shape == fact.shape:
-            culprits.append(f"{name} is {float(values[name][position]):g}{'' if name in compact else place(position)}")
+            culprits.append(f"{name} is {float(value[position]):g}{'' if name in compact else place(position)}")
     shown = " and ".join(culprits) or f"that is not so for the given {', '.join(free(fact))}"
     has_labels = any(name in free(fact) for name, _ in conventions.offsets)
-    advice = "; a label that is used as an index counts from 0 in Python" if has_labels else ""
+    advice = "; here a label is counted from the start of its range in the loss" if has_labels else ""
     raise DeriveError(f"the loss states {text(fact)}, but {shown}{advice}")
 
 

@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 
 from derive.errors import DeriveError, LimitError
-from derive.formula.nodes import Range
 from derive.formula.objective import Objective
 from derive.latex.printer import text
 from derive.training.assumptions import require
 from derive.training.calculator import computed, inputs
-from derive.training.data import BLOCK, as_dense, as_numbers, check_finite, first_false, place
+from derive.training.data import BLOCK, as_dense, as_numbers, check_aligned, check_finite
+from derive.training.origins import LABELS_FROM, Origins, number_labels, stated_origins
 from derive.training.problem import Layout
 from derive.training.signature import Signature, signature
-from derive.training.sizes import Size, described, extent, measured, solved, unknowns
+from derive.training.sizes import Size, described, extent, measured
 
 MOST_PARAMETERS = 10**8
 
@@ -30,12 +30,16 @@ Sizes = tuple[tuple[str, int], ...]
 
 @dataclass(frozen=True)
 class Binding:
-    """`values` holds every datum, constant and size that is known. Large matrices are as the user gave them."""
+    """`values` holds every datum, constant and size that is known. Its labels count from 0.
+
+    Large matrices are as the user gave them.
+    """
 
     signature: Signature
     values: Mapping[str, Any]
     given: Mapping[str, Any]  # the data and constants that were passed
     fixed: tuple[Size, ...]  # the sizes that they, or the parameters, fix
+    origins: Origins  # for each label, the value in `given` that stands for its first class
 
     @cached_property
     def sizes(self) -> Sizes:
@@ -53,7 +57,16 @@ class Binding:
         fixed = measured(tuple((symbol, parameters[symbol.name].shape) for symbol in symbols), self.fixed)
         if all(self.values.get(size.name) == size.value for size in fixed):
             return self
-        return _completed(self.signature, self.given, fixed)
+        return _completed(self.signature, self.given, fixed, self.origins)
+
+    def with_rows(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        """Return what `bind` takes for new rows, or for the bound ones if there are none. Labels keep their origins."""
+        if LABELS_FROM in data:
+            raise DeriveError(f"{LABELS_FROM} is settled when the loss is compiled, and holds for new data too")
+        rows = self.signature.conventions.rows if data else frozenset()
+        known, values = {**self.signature.known, **self.signature.sizes}, {**self.values, **self.given}
+        kept = {name: value for name, value in values.items() if rows.isdisjoint(inputs(known[name]))}
+        return {**kept, **_by_name(self.signature, data), LABELS_FROM: self.origins}
 
     def check_finite(self) -> None:
         """Raise at the first nan or inf in a large matrix. Binding checks only the others."""
@@ -68,17 +81,20 @@ class Binding:
 
 
 def bind(objective: Objective, data: Mapping[str, Any]) -> Binding:
+    """`data` holds values by name, and may state the origins of labels under `LABELS_FROM`."""
     asked = signature(objective)
-    named = _by_name(asked, data)
+    named = _by_name(asked, {key: value for key, value in data.items() if key != LABELS_FROM})
     defaults = {symbol.name for symbol, _ in objective.defaults}
     if missing := [name for name in asked.required if name not in named and name not in defaults]:
         raise DeriveError(f"no value for {', '.join(missing)}; {_summary(asked)}")
+    check_aligned(named, {name: symbol.axes for name, symbol in asked.known.items()})
     given = {name: as_numbers(name, named[name], len(s.shape)) for name, s in asked.known.items() if name in named}
     for name, values in given.items():
         if not _is_large(values):
             check_finite(name, values)
     passed = tuple(Size(name, _as_size(name, named[name]), "it was passed") for name in asked.sizes if name in named)
-    return _completed(asked, given, measured(tuple((asked.known[name], given[name].shape) for name in given), passed))
+    fixed = measured(tuple((asked.known[name], given[name].shape) for name in given), passed)
+    return _completed(asked, given, fixed, stated_origins(asked, data.get(LABELS_FROM)))
 
 
 @lru_cache(maxsize=64)
@@ -131,13 +147,11 @@ def _as_size(name: str, value: Any) -> int:
     return int(size)
 
 
-def _completed(asked: Signature, given: Mapping[str, Any], fixed: tuple[Size, ...]) -> Binding:
+def _completed(asked: Signature, given: Mapping[str, Any], fixed: tuple[Size, ...], stated: Origins) -> Binding:
     """Fill in what defaults and labels give, and test the assumptions."""
     values = {**given, **{size.name: size.value for size in fixed}}
     _fill_defaults(asked, values)
-    for name, axis in asked.labels.items():
-        if name in given:
-            _count_classes(name, axis, values)
+    origins = number_labels(asked, values, stated)
     _fill_defaults(asked, values)
     for fact in asked.assumptions:
         if inputs(fact).keys() <= values.keys():
@@ -145,7 +159,7 @@ def _completed(asked: Signature, given: Mapping[str, Any], fixed: tuple[Size, ..
     for reach in asked.reaches:
         if inputs(reach.misses).keys() <= values.keys() and computed(reach.misses, values, asked.conventions):
             raise DeriveError(f"the index of {text(reach.entry)} runs outside its array")
-    return Binding(asked, values, given, fixed)
+    return Binding(asked, values, given, fixed, origins)
 
 
 def _fill_defaults(asked: Signature, values: dict[str, Any]) -> None:
@@ -155,17 +169,3 @@ def _fill_defaults(asked: Signature, values: dict[str, Any]) -> None:
             shape = tuple(extent(axis, values) for axis in symbol.shape)
             is_size = symbol.name in asked.sizes
             values[symbol.name] = _as_size(symbol.name, value) if is_size else np.full(shape, value, np.float64)[()]
-
-
-def _count_classes(name: str, axis: Range, values: dict[str, Any]) -> None:
-    labels = values[name]
-    unknown = unknowns(axis, values)
-    if len(unknown) == 1:
-        values[unknown[0]] = solved(axis, max(0, int(labels.max())) + 1, values)
-    count = extent(axis, values) if len(unknown) < 2 else np.inf
-    position = first_false((labels >= 0) & (labels < count) & (labels == np.floor(labels)))
-    if position is not None:
-        raise DeriveError(
-            f"{name} is {float(labels[position]):g}{place(position)}, but a label that is used as an index "
-            f"must be a whole number from 0 to {count - 1}"
-        )

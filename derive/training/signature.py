@@ -1,14 +1,15 @@
 """What a loss asks of its data: the symbols and their shapes, which are labels, and what is assumed of them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Range, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import bound, children, free, root, sizes, unfold, walk
+from derive.formula.tree import children, free, root, sizes, unfold
 from derive.training.calculator import Conventions, inputs
+from derive.training.label_ranges import find_labels
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class Signature:
     needed_sizes: tuple[str, ...]  # those in the loss and its parameters
     required: Mapping[str, Symbol]  # data and constants that the loss uses
     known: Mapping[str, Symbol]  # those, and the ones that only the rest of the text mentions
-    labels: Mapping[str, Range]  # data that is used as an index
+    labels: Mapping[str, Range]  # data that is an index, or is compared with one
+    baselines: frozenset[str]  # undeclared labels of which the index leaves a class out
     assumptions: tuple[Formula, ...]  # the facts about data and sizes
     constraints: tuple[Formula, ...]  # the facts about parameters
     reaches: tuple[Reach, ...]
@@ -56,7 +58,7 @@ def signature(objective: Objective) -> Signature:
         {name: symbol for name, symbol in inputs(*formulas).items() if name not in {*counts, *parameters}}
         for formulas in (used, mentioned)
     )
-    labels = {name: axis for name, axis in _labels(objective) if name in known}
+    labels, baselines = find_labels(objective, known)
     widths = sizes(*objective.parameters)
     rows = {name for symbol in required.values() for axis in symbol.shape[:1] for name in free(axis.last)}
     conventions = Conventions(tuple((name, axis.first) for name, axis in labels.items()), frozenset(rows - set(widths)))
@@ -67,36 +69,12 @@ def signature(objective: Objective) -> Signature:
         required=required,
         known=known,
         labels=labels,
+        baselines=baselines,
         assumptions=assumptions,
         constraints=constraints,
         reaches=tuple(dict.fromkeys(_reaches(objective.body, (), labels))),
         conventions=conventions,
     )
-
-
-def _labels(objective: Objective) -> Iterator[tuple[str, Range]]:
-    """Each symbol that stands as an index, or is declared to lie in a range and is matched against an index."""
-    declared = {
-        root(fact.subject): fact.values
-        for fact in objective.facts
-        if isinstance(fact, n.Member) and isinstance(fact.values, Range)
-    }
-    parts = list(walk(objective.body, *objective.definitions))
-    indices = {symbol for part in parts if isinstance(part, n.Binder) for symbol in bound(part)}
-    for part in parts:
-        for symbol, used in _used_as_indices(part, indices):
-            if isinstance(symbol, Symbol) and symbol not in indices and (axis := declared.get(symbol, used)):
-                yield symbol.name, axis
-
-
-def _used_as_indices(part: Formula, indices: Collection[Formula]) -> list[tuple[Formula, Range | None]]:
-    """What picks an entry here, with the axis; or what is matched against an index, with None."""
-    match part:
-        case n.Entry(base, own):
-            return [(root(index), axis) for index, axis in zip(own, base.shape, strict=False) if index]
-        case n.Delta(left, right) | n.Compare("=" | "!=", left, right):
-            return [(root(one), None) for one, other in ((left, right), (right, left)) if other in indices]
-    return []
 
 
 def _reaches(formula: Formula, binders: tuple[n.Binder, ...], labels: Mapping[str, Range]) -> Iterator[Reach]:

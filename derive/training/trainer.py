@@ -13,9 +13,11 @@ from derive.formula.nodes import Formula, Named, Neg
 from derive.formula.objective import Objective
 from derive.training.binding import bind
 from derive.training.calculator import computed, inputs
+from derive.training.changes import Watch
 from derive.training.data import as_dense, as_numbers, check_finite
 from derive.training.fit import Fit, Options
 from derive.training.fitting import Compiled
+from derive.training.groups import check_seen, groups_seen
 from derive.training.problem import Array, Vector
 
 
@@ -25,6 +27,7 @@ class Trainer:
     def __init__(self, objective: Objective, /, **data: Any) -> None:
         self.objective = without_idle_kinks(objective)
         self.binding = bind(self.objective, data)
+        self._watch = Watch(data, self.binding.given)
         self._compiled: dict[tuple[Any, ...], Compiled] = {}  # by the shapes of the parameters
 
     def value(self, /, *parameters: Any, **named: Any) -> float:
@@ -69,6 +72,8 @@ class Trainer:
         given = {} if start is None else as_parameters(self.objective, start)
         for name, values in given.items():
             check_finite(f"the start of {name}", values)
+        if not self._watch.is_exact:  # a change may have gone unnoticed, so keep nothing that came from the data
+            self._compiled.clear()
         compiled = self._sized(given)
         if not maximize:
             return compiled.fit(given, options)
@@ -76,10 +81,13 @@ class Trainer:
 
     def evaluate(self, formula: Formula | str, parameters: Mapping[str, Any], /, **data: Any) -> Any:
         """A formula in the loss's symbols, or a name that the loss defines, on the bound data or on new data."""
-        rows = self.binding.signature.conventions.rows if data else frozenset()
-        known = {**self.binding.signature.known, **self.binding.signature.sizes}
-        kept = {name: value for name, value in self.binding.values.items() if rows.isdisjoint(inputs(known[name]))}
-        return evaluate(self.objective, formula, parameters, {**kept, **data})
+        self._watch.check()
+        given = self.binding.with_rows(data)
+        result = evaluate(self.objective, formula, parameters, given)
+        if data:
+            read = inputs(_as_formula(self.objective, formula))
+            check_seen(groups_seen(self.binding), {name: given[name] for name in read.keys() & given.keys()})
+        return result
 
     def __getstate__(self) -> dict[str, Any]:
         """Generated code is left out, and made again when it is needed."""
@@ -95,6 +103,7 @@ class Trainer:
 
     def _sized(self, arrays: Mapping[str, Array]) -> Compiled:
         """The compiled loss for parameters of these shapes."""
+        self._watch.check()
         shapes = tuple((name, values.shape) for name, values in arrays.items())
         if shapes not in self._compiled:
             binding = self.binding.sized_by(arrays)
@@ -122,14 +131,19 @@ def evaluate(
     objective: Objective, formula: Formula | str, parameters: Mapping[str, Any], data: Mapping[str, Any]
 ) -> Any:
     """A formula in the loss's symbols, or a name that it defines. Only the data that the formula uses is needed."""
-    if isinstance(formula, str):
-        defined = {definition.name: definition for definition in objective.definitions if isinstance(definition, Named)}
-        if formula not in defined:
-            raise DeriveError(f"the loss does not define {formula}; it defines {', '.join(defined) or 'nothing'}")
-        formula = defined[formula]
+    formula = _as_formula(objective, formula)
     arrays = as_parameters(objective, parameters)
     if missing := [p.name for p in objective.parameters if p.name in inputs(formula) and p.name not in arrays]:
         raise DeriveError(f"no value for {', '.join(missing)}")
     part = replace(objective, body=formula, definitions=(*objective.definitions, objective.named))
     binding = bind(part, data).sized_by(arrays)
     return np.array(computed(formula, {**binding.dense(), **arrays}, binding.signature.conventions))[()]
+
+
+def _as_formula(objective: Objective, formula: Formula | str) -> Formula:
+    if not isinstance(formula, str):
+        return formula
+    defined = {definition.name: definition for definition in objective.definitions if isinstance(definition, Named)}
+    if formula not in defined:
+        raise DeriveError(f"the loss does not define {formula}; it defines {', '.join(defined) or 'nothing'}")
+    return defined[formula]

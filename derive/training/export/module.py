@@ -10,16 +10,19 @@ from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import walk
 from derive.latex.printer import head, sides, text
-from derive.training.export import loop
+from derive.training.export import labels, loop
 from derive.training.export.python import bracketed, copied, docstring, function, names_in
 from derive.training.export.train import train
 from derive.training.export.writer import Writer
 from derive.training.general import gradients, hessian_blocks
 from derive.training.lowering.runtime import HELPERS
+from derive.training.origins import possible_origins
 from derive.training.sizes import described
 
 # Each comes before the helpers that it calls.
-_HELPERS: tuple[Callable[..., Any], ...] = (loop.minimise, loop.unpack, loop.bfgs, loop.line_search, *reversed(HELPERS))
+_HELPERS: tuple[Callable[..., Any], ...] = (
+    loop.minimise, loop.unpack, loop.bfgs, loop.line_search, labels.from_zero, possible_origins, *reversed(HELPERS),
+)  # fmt: skip
 
 
 def export(objective: Objective) -> str:
@@ -38,8 +41,10 @@ def _introduction(writer: Writer) -> str:
     for symbol in (*objective.parameters, *writer.data):
         role = "parameter" if symbol in objective.parameters else "data" if symbol.shape else "constant"
         shape = described(symbol)
-        about = [role, shape and f"{shape} numbers", "labels that count from 0" * (symbol.name in writer.asked.labels)]
+        about = [role, shape and f"{shape} numbers", "labels" * (symbol.name in writer.asked.labels)]
         lines.append(f"    {writer.names[symbol.name]}: {', '.join(filter(None, about))}")
+    for option in labels.option(writer):
+        lines.append(f"    {option}: the label of the first class, if the labels could count from 0 or as in the loss")
     assumed = "\n".join(f"Assumed, and not checked: {text(fact)}" for fact in objective.facts)
     title = f"The loss {text(head(objective))}, its derivatives and a training loop, written by derive."
     return docstring([title, "\n".join(lines), assumed])
@@ -90,9 +95,10 @@ def _documented(writer: Writer, name: str, equations: dict[Formula, Formula], bo
     """A function of the parameters and the data, with its formulas and their definitions as its docstring."""
     defined = [part for part in walk(*equations.values()) if isinstance(part, n.Named | n.Function)]
     about = docstring([_shown(equations.items()), _shown(map(sides, defined))])
-    arguments = [*writer.parameters, *writer.arguments(writer.data).values()]
+    arguments = [*writer.parameters, *writer.arguments(writer.data).values(), *labels.option(writer)]
     symbols = [*writer.data, *writer.objective.parameters]
-    return function(name, arguments, [about, *writer.as_floats(symbols), *writer.with_sizes(symbols, body)])
+    lines = writer.with_sizes(symbols, [*labels.shifts(writer, {}), *body])
+    return function(name, arguments, [about, *writer.as_floats(symbols), *lines])
 
 
 def _shown(equations: Iterable[tuple[Formula, Formula]]) -> str:

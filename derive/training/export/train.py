@@ -7,6 +7,8 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.shapes import length
 from derive.latex.printer import text
+from derive.training.calculator import inputs
+from derive.training.export import labels
 from derive.training.export.python import bracketed, docstring, function
 from derive.training.export.writer import Writer
 
@@ -19,7 +21,7 @@ def train(writer: Writer) -> str:
         f"Minimise the loss, and return {', '.join(writer.parameters)}.",
         "The start must lie inside the domain." * has_domain,
     ]
-    everything = ", ".join([*writer.parameters, *data])
+    everything = ", ".join([*writer.parameters, *data, *labels.option(writer, "0")])
     guards = [line for fact in writer.asked.constraints for line in _guard(writer, fact)]
     loss = writer.with_sizes([*writer.objective.parameters, *writer.data], [*guards, f"return value({everything})"])
     if is_single:
@@ -27,26 +29,44 @@ def train(writer: Writer) -> str:
     else:
         slope, result = f"gradient({everything})", "minimise(loss, slope, start, iterations)"
     sections = [
-        "\n".join([docstring(about), *writer.as_floats(writer.data), *starting]),
+        "\n".join([docstring(about), *writer.as_floats(writer.data), *_shifts(writer, has_domain), *starting]),
         function("loss", writer.parameters, loss),
         function("slope", writer.parameters, [f"return {slope}"]),
         f"return {result}",
     ]
-    return function("train", [*data.values(), "*", *options, "iterations=10_000"], ["\n\n".join(sections)])
+    arguments = [*data.values(), "*", *options, *labels.option(writer), "iterations=10_000"]
+    return function("train", arguments, ["\n\n".join(sections)])
+
+
+def _shifts(writer: Writer, has_domain: bool) -> list[str]:
+    """The lines that make the labels count from 0. A size that is not known yet does not limit them."""
+    unknown, optional = writer.unmeasured(writer.data), {} if has_domain else _class_counts(writer)
+    counts = {
+        count: f"{writer.code([count])[1][0]} or np.inf" if count in optional else "np.inf"
+        for count in map(length, labels.ranges(writer))
+        if any(size.name in inputs(count) for size in unknown)
+    }
+    return writer.with_sizes(writer.data, lines) if (lines := labels.shifts(writer, counts)) else []
+
+
+def _class_counts(writer: Writer) -> dict[Formula, list[str]]:
+    """The sizes that only labels give, each with the Python names of those labels."""
+    unknown = writer.unmeasured(writer.data)
+    return {length(axis): names for axis, names in labels.ranges(writer).items() if length(axis) in unknown}
 
 
 def _default_start(writer: Writer) -> tuple[list[str], list[str]]:
     """The arguments and the lines that make the start: zeros for a convex loss, and else small random numbers."""
     is_zero = is_convex(writer.objective)
     starts = [_start(writer, parameter, is_zero) for parameter in writer.objective.parameters]
-    labels = {axis.last: writer.names[name] for name, axis in writer.asked.labels.items() if axis.first == n.ONE}
-    unknown = writer.unmeasured(writer.data)
-    lines = [f"{writer.names[size.name]} = int({labels[size]}.max()) + 1" for size in unknown if size in labels]
+    unknown, counts = writer.unmeasured(writer.data), _class_counts(writer)
+    counted = {writer.names[size.name]: ", ".join(counts[size]) for size in unknown if size in counts}
+    lines = [f"{size} = {size} or int(max(map(np.max, [{names}]))) + 1" for size, names in counted.items()]
     lines += [] if is_zero else ["rng = np.random.default_rng(0)"]
     lines += [bracketed("start = (", starts, ")") if len(starts) > 1 else f"start = {starts[0]}"]
     block = textwrap.indent("\n".join(writer.with_sizes(writer.data, lines)), "    ")
-    sizes = writer.arguments(size for size in unknown if size not in labels)
-    return [*sizes.values(), "start=None"], ["if start is None:", block]
+    sizes = writer.arguments(size for size in unknown if size not in counts)
+    return [*sizes.values(), *(f"{size}=None" for size in counted), "start=None"], ["if start is None:", block]
 
 
 def _start(writer: Writer, parameter: Symbol, is_zero: bool) -> str:

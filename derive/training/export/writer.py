@@ -14,7 +14,7 @@ from derive.training.signature import signature
 
 _RESERVED = (
     "value", "gradient", "hessian", "train", "minimise", "start", "iterations", "loss", "slope", "rng", "sizes",
-    "blocks", "int", "float", "range",
+    "blocks", "int", "float", "range", "max", "map", "from_zero", "labels_from",
 )  # fmt: skip
 
 

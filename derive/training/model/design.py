@@ -1,6 +1,6 @@
 """A loss made ready to learn from a table: its roles, its intercepts and what it predicts. It holds no data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -15,6 +15,7 @@ from derive.training.model.prediction import Prediction, find_prediction
 from derive.training.model.roles import Roles, find_roles
 from derive.training.model.rowloss import RowLoss, find_row_loss
 from derive.training.model.scores import Intercepts, RowFunction, missing_intercepts, structures, with_intercepts
+from derive.training.origins import LABELS_FROM, stated_origins
 from derive.training.signature import signature
 from derive.training.trainer import evaluate
 
@@ -22,14 +23,10 @@ from derive.training.trainer import evaluate
 @dataclass(frozen=True, eq=False)
 class Design:
     written: Objective
+    objective: Objective  # the loss that is trained, with the intercepts
     roles: Roles
     intercepts: Intercepts
     maximize: bool
-
-    @cached_property
-    def objective(self) -> Objective:
-        """The loss that is trained."""
-        return with_intercepts(self.written, self.intercepts) if self.intercepts else self.written
 
     @cached_property
     def prediction(self) -> Prediction:
@@ -56,8 +53,8 @@ class Design:
 
     @property
     def is_indexed(self) -> bool:
-        """Whether the target is a label that is used as an index."""
-        return self.roles.target.name in signature(self.written).labels
+        """Whether the target is a label: an index, or compared with one."""
+        return self.roles.target.name in signature(self.objective).labels
 
     @property
     def is_vector(self) -> bool:
@@ -69,8 +66,11 @@ class Design:
         asked = signature(self.written)
         taken = {symbol.name for symbol in (self.roles.target, *self.roles.inputs)} | asked.conventions.rows
         symbols = {name: symbol for name, symbol in {**asked.known, **asked.sizes}.items() if name not in taken}
-        constants = {}
+        constants: dict[str, Any] = {}
         for key, value in given.items():
+            if key == LABELS_FROM:
+                constants[key] = stated_origins(signature(self.objective), value)
+                continue
             name = key if key in symbols else f"{key}_"
             if name not in symbols:
                 raise DeriveError(f"the loss has no constant {key}; it has {', '.join(symbols) or 'none'}")
@@ -101,6 +101,18 @@ def _design(
     intercept: bool,
     maximize: bool,
 ) -> Design:
-    objective = read_loss(loss)
-    roles = find_roles(objective, bound, constants, target)
-    return Design(objective, roles, missing_intercepts(objective) if intercept else {}, maximize)
+    return design_of(read_loss(loss), bound, constants, target, intercept, maximize)
+
+
+def design_of(
+    written: Objective,
+    bound: Collection[str],
+    constants: Collection[str],
+    target: str | None,
+    intercept: bool,
+    maximize: bool,
+) -> Design:
+    """Return the design of a loss that has been read."""
+    roles = find_roles(written, bound, constants, target)
+    intercepts = missing_intercepts(written) if intercept else {}
+    return Design(written, with_intercepts(written, intercepts) if intercepts else written, roles, intercepts, maximize)

@@ -9,8 +9,9 @@ import numpy as np
 
 from derive.errors import DeriveError
 from derive.training.fit import Fit
+from derive.training.groups import Groups
 from derive.training.model.columns import Columns
-from derive.training.model.design import Design, design
+from derive.training.model.design import Design
 from derive.training.model.labels import Coding
 from derive.training.model.likelihood import ClassLosses
 from derive.training.model.prediction import Prediction
@@ -19,21 +20,34 @@ from derive.training.problem import Array
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fitted:
-    loss: str  # LaTeX
-    target: str  # the symbol of the target
-    features: str | None  # the symbol of the features
+    loss: str  # LaTeX, for display
+    design: Design
     columns: Mapping[str, Columns]  # for each symbol with a value a row
-    constants: Mapping[str, Any]
-    has_intercept: bool  # whether one was added to the loss
-    is_maximum: bool  # whether the loss was maximised
+    constants: Mapping[str, Any]  # and the origins of any labels, as `bind` takes them
     coding: Coding | None
     params: Mapping[str, Any]  # with one fit for each class, each has a first axis over the classes
+    groups: Groups
     fits: Sequence[Fit] = ()  # how training went; not saved
 
-    @cached_property
-    def design(self) -> Design:
-        bound = [name for name in self.columns if name not in (self.target, self.features)]
-        return design(self.loss, bound, self.constants, self.target, self.has_intercept, self.is_maximum)
+    @property
+    def target(self) -> str:
+        """The symbol of the target."""
+        return self.design.roles.target.name
+
+    @property
+    def features(self) -> str | None:
+        """The symbol of the features."""
+        return self.design.roles.features.name if self.design.roles.features else None
+
+    @property
+    def has_intercept(self) -> bool:
+        """Whether one was added to the loss."""
+        return bool(self.design.intercepts)
+
+    @property
+    def is_maximum(self) -> bool:
+        """Whether the loss was maximised."""
+        return self.design.maximize
 
     @property
     def labels(self) -> tuple[Any, ...] | None:

@@ -1,4 +1,4 @@
-"""Class labels, sorted, and the numbers that stand for them in the loss."""
+"""Class labels and the numbers that stand for them in the loss."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,10 +7,14 @@ from typing import Any
 import numpy as np
 
 from derive.errors import DeriveError, LimitError
+from derive.training.binding import Binding
 from derive.training.data import check_finite, is_lazy
 from derive.training.model.design import Design
 from derive.training.model.likelihood import ClassLosses, admits
+from derive.training.model.margins import is_margin_loss
+from derive.training.origins import LABELS_FROM, Origins, class_count
 from derive.training.problem import Array
+from derive.training.signature import signature
 
 MOST_CLASSES = 1000
 
@@ -43,7 +47,8 @@ class Coding:
 
     def _encoded(self, y: Array, chosen: int | None) -> Array:
         labels = np.array(self.labels, dtype=object if y.dtype == object else None)
-        classes = np.searchsorted(labels, y) if chosen is None else y == labels[chosen]
+        order = np.argsort(labels)
+        classes = order[np.searchsorted(labels, y, sorter=order)] if chosen is None else y == labels[chosen]
         return self.examples.take(classes, axis=0)
 
 
@@ -54,6 +59,8 @@ def coding_of(
     if classify is None:
         classify = _holds_classes(design, y)
     if not classify and labels is None:
+        if _is_margin_of_classes(design, y) and 0 in _distinct(y):
+            raise DeriveError("this loss multiplies the score by the target, so it ignores rows of 0; use a classifier")
         return None
     if y.ndim != 1:
         raise DeriveError(f"classes should be one column, not {y.shape[1]}")
@@ -69,12 +76,24 @@ def coding_of(
 
 
 def _holds_classes(design: Design, y: Any) -> bool:
-    """Whether a target is text, or must be a label in this loss, or holds just −1 and 1."""
+    """Whether a target is text, or must be a label in this loss, or holds just −1 and 1, or suits a margin."""
     if y.ndim != 1:
         return False
     if y.dtype.kind not in "iuf" and not (y.dtype == object and all(isinstance(v, int | float) for v in y)):
         return True
-    return bool(design.declared or design.is_indexed or ((abs(y) == 1).all() and y.min() < y.max()))
+    is_signed = (abs(y) == 1).all() and y.min() < y.max()
+    return bool(design.declared or design.is_indexed or is_signed or _is_margin_of_classes(design, y))
+
+
+def _is_margin_of_classes(design: Design, y: Any) -> bool:
+    """Whether a margin loss has a target of two values, or of classes numbered from 0 or 1.
+
+    Other targets, such as returns on an investment, may rightly multiply a score.
+    """
+    if y.ndim != 1 or not is_margin_loss(design):
+        return False
+    values = _distinct(y)
+    return len(values) == 2 or any(values == set(range(first, first + len(values))) for first in (0, 1))
 
 
 def _distinct(y: Any) -> set[Any]:
@@ -112,5 +131,45 @@ def _codes(design: Design, labels: tuple[Any, ...], constants: Mapping[str, Any]
 
 def _needs_zero(design: Design, constants: Mapping[str, Any]) -> bool:
     """Whether the loss rules out −1, or cannot fit it as it fits 1: a cross-entropy, or the error of a sigmoid."""
+    labels = signature(design.objective).labels.keys() & {symbol.name for symbol in design.roles.bound}
+    constants = {**constants, LABELS_FROM: {**constants.get(LABELS_FROM, {}), **dict.fromkeys(labels)}}
     signed, binary = (ClassLosses(design, np.array([low, 1.0]), constants) for low in (-1, 0))
     return not admits(design, -1) or signed.imbalance > 1e-9 + 10 * binary.imbalance
+
+
+def label_origins(
+    design: Design, coding: Coding | None, constants: Mapping[str, Any], earlier: Mapping[str, Any]
+) -> Origins:
+    """Return the origins that the data do not decide: stated ones, those of an earlier model, and the target's.
+
+    The codes of a target that is a label count from 0. Other labels of its range, such as a previous state, are
+    numbered as its classes are.
+    """
+    labels, target = signature(design.objective).labels, design.roles.target.name
+    origins = {name: origin for name, origin in earlier.get(LABELS_FROM, {}).items() if name in labels}
+    origins |= constants.get(LABELS_FROM, {})
+    if coding is None or target not in labels:
+        return origins
+    peers = [name for name, axis in labels.items() if axis == labels[target] and name not in (target, *origins)]
+    if peers and not isinstance(coding.labels[0], str):
+        if not _is_numbered_from(coding, int(coding.labels[0])):
+            raise DeriveError(
+                f"{peers[0]} shares the classes of the target, which skips a number; list them all with labels=[...]"
+            )
+        origins |= dict.fromkeys(peers, int(coding.labels[0]))
+    return origins | {target: 0}
+
+
+def check_classes(design: Design, coding: Coding | None, binding: Binding) -> None:
+    """Raise if the loss has more classes than the target, unless the target counts from 0 and lacks the last ones."""
+    if coding and design.is_indexed:
+        count = class_count(binding.signature.labels[design.roles.target.name], binding.values)
+        if len(coding.labels) < count < np.inf and not _is_numbered_from(coding, 0):
+            raise DeriveError(
+                f"the loss has {count} classes, and the target only {len(coding.labels)}; "
+                "list them all with labels=[...], or leave their number to the data"
+            )
+
+
+def _is_numbered_from(coding: Coding, first: int) -> bool:
+    return coding.labels == tuple(range(first, first + len(coding.labels)))

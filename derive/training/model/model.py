@@ -6,13 +6,15 @@ from os import PathLike
 from typing import Any, Self
 
 from derive.errors import DeriveError
-from derive.training.data import is_lazy
+from derive.training.data import check_aligned, is_lazy
+from derive.training.groups import check_seen, groups_seen
 from derive.training.model import deciding, learning, saving, summary
 from derive.training.model.columns import Columns, as_rows, columns_of, header, selected, width
 from derive.training.model.design import design
 from derive.training.model.fitted import Fitted
-from derive.training.model.labels import coding_of
+from derive.training.model.labels import check_classes, coding_of, label_origins
 from derive.training.model.weighting import weighed
+from derive.training.origins import LABELS_FROM, with_origins
 from derive.training.problem import Array
 from derive.training.trainer import Trainer
 
@@ -53,11 +55,14 @@ class Model(Fitted):
         plan = design(text, bind, constants or (), target, intercept, maximize)
         roles, constants = plan.roles, plan.as_constants(constants or {})
         given = {**learning.as_features(roles, x), **bind}
+        check_aligned({**given, roles.target.name: y, "sample_weight": sample_weight})
         inputs = {symbol: as_rows(symbol, given[symbol.name]) for symbol in roles.inputs}
         values = learning.as_target(y)
         coding = coding_of(plan, values, constants, classify, labels)
+        earlier = start if isinstance(start, Fitted) else None
+        origins = label_origins(plan, coding, constants, earlier.constants if earlier else {})
 
-        objective, data = plan.objective, {**constants, **roles.as_data(inputs)}
+        objective, data = plan.objective, {**constants, LABELS_FROM: origins, **roles.as_data(inputs)}
         if sample_weight is not None:
             objective, weights = weighed(objective, roles.rows, sample_weight, len(values))
             data |= weights
@@ -65,19 +70,19 @@ class Model(Fitted):
         fits = []
         for own_target, own_start in zip(targets, learning.starts(plan, start, len(targets)), strict=True):
             trainer = Trainer(objective, **data, **roles.as_data({roles.target: own_target}))
+            check_classes(plan, coding, trainer.binding)
             fits.append(trainer.fit(start=own_start, maximize=maximize, **options))
 
         names = {symbol.name: columns_of(given[symbol.name], rows) for symbol, rows in inputs.items()}
+        seen = groups_seen(trainer.binding, sample_weight, earlier.groups if earlier else {})
         return cls(
             loss=text,
-            target=roles.target.name,
-            features=roles.features.name if roles.features else None,
+            design=plan,
             columns={**names, roles.target.name: columns_of(y, values), **(columns or {})},
-            constants=constants,
-            has_intercept=bool(plan.intercepts),
-            is_maximum=plan.maximize,
+            constants=with_origins(constants, trainer.binding.origins),
             coding=coding,
             params=learning.stacked(fits),
+            groups={name: groups for name, groups in seen.items() if name in names},
             fits=fits,
         )
 
@@ -119,6 +124,7 @@ class Model(Fitted):
 
     def _computed(self, method: Callable[[Fitted, deciding.Data], Array], names: Sequence[str], *arrays: Any) -> Array:
         roles, given = self.design.roles, dict(zip(names, arrays, strict=True))
+        check_seen(self.groups, given)
         data = roles.as_data({symbol: given[symbol.name] for symbol in roles.inputs if symbol.name in given})
         return method(self, {**self.constants, **data})
 
@@ -129,6 +135,7 @@ class Model(Fitted):
             raise DeriveError("the loss reads no features, so there is nothing to predict from")
         if unknown := others.keys() - symbols.keys():
             raise DeriveError(f"the model takes no {unknown.pop()}; it takes {', '.join(needs)}")
+        check_aligned({name: others.get(name, x) for name in needs})
         inputs = {}
         for name in needs:
             columns, given = self.columns[name], others.get(name, x)

@@ -12,21 +12,27 @@ from derive.files import read_text, write_atomically
 from derive.training.binding import bind
 from derive.training.data import check_finite
 from derive.training.model.columns import Columns, as_rows
-from derive.training.model.design import design
 from derive.training.model.fitted import Fitted
 from derive.training.model.labels import Coding
+from derive.training.model.migration import from_version_1
+from derive.training.model.stored import restore_design, store_design
+from derive.training.origins import LABELS_FROM, stated_origins, with_origins
+from derive.training.signature import signature
 from derive.training.trainer import as_parameters
 
 F = TypeVar("F", bound=Fitted)
 
-FORMAT, VERSION = "derive model", 1
-_FIELDS: dict[str, Any] = {
-    "loss": str, "target": str, "features": str | None, "columns": dict, "constants": dict, "intercept": bool,
-    "maximize": bool, "labels": list | None, "codes": list | None, "parameters": dict,
+FORMAT, VERSION = "derive model", 2
+_SINCE_1: dict[str, Any] = {
+    "loss": str, "target": str, "features": str | None, "columns": dict, "constants": dict, "maximize": bool,
+    "labels": list | None, "codes": list | None, "parameters": dict,
 }  # fmt: skip
+_SINCE_2: dict[str, Any] = {"labels_from": dict, "groups": dict, "formulas": list}
 
 
 def save(model: Fitted, path: str | PathLike[str]) -> None:
+    constants = dict(model.constants)
+    origins = constants.pop(LABELS_FROM, {})
     record = {
         "format": FORMAT,
         "version": VERSION,
@@ -34,12 +40,14 @@ def save(model: Fitted, path: str | PathLike[str]) -> None:
         "target": model.target,
         "features": model.features,
         "columns": {name: len(each) if isinstance(each, range) else list(each) for name, each in model.columns.items()},
-        "constants": {name: np.asarray(value).tolist() for name, value in model.constants.items()},
-        "intercept": model.has_intercept,
+        "constants": {name: np.asarray(value).tolist() for name, value in constants.items()},
         "maximize": model.is_maximum,
         "labels": model.labels,
         "codes": model.coding and model.coding.codes,
+        "labels_from": origins,
+        "groups": model.groups,
         "parameters": {name: np.asarray(value).tolist() for name, value in model.params.items()},
+        "formulas": store_design(model.design),
     }
     try:
         text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False)
@@ -55,36 +63,49 @@ def load(kind: type[F], path: str | PathLike[str]) -> F:
         raise DeriveError(f"{path} is damaged, or is not a saved model: {error}") from None
     if not isinstance(record, dict) or record.get("format") != FORMAT or type(record.get("version")) is not int:
         raise DeriveError(f"{path} is not a model that derive saved")
-    if record["version"] != VERSION:
+    if record["version"] not in (1, VERSION):
         advice = "; upgrade derive" * (record["version"] > VERSION)
-        raise DeriveError(f"{path} has format version {record['version']}, and this derive reads {VERSION}{advice}")
+        raise DeriveError(f"{path} has format version {record['version']}, and this derive reads 1 and 2{advice}")
     try:
-        return _model(kind, record)
+        _check_fields(record, _SINCE_1)
+        return _model(kind, from_version_1(record) if record["version"] == 1 else record)
     except DeriveError as error:
         raise DeriveError(f"{path} is damaged: {error}") from error
+    except RecursionError:
+        raise DeriveError(f"{path} is damaged: its formulas are nested too deeply") from None
 
 
-def _check_fields(record: dict[str, Any]) -> None:
-    for name, expected in _FIELDS.items():
+def _check_fields(record: dict[str, Any], fields: dict[str, Any]) -> None:
+    for name, expected in fields.items():
         if name not in record or not isinstance(record[name], expected):
             raise DeriveError(f'"{name}" is missing or of the wrong type')
 
 
 def _model(kind: type[F], record: dict[str, Any]) -> F:
-    _check_fields(record)
-    loss, target, features, has_intercept = (record[name] for name in ("loss", "target", "features", "intercept"))
+    _check_fields(record, _SINCE_2)
     columns = {name: _columns(each) for name, each in record["columns"].items()}
-    bound = [name for name in columns if name not in (target, features)]
-    plan = design(loss, bound, record["constants"], target, has_intercept, record["maximize"])
-    symbols = {symbol.name for symbol in (plan.roles.target, *plan.roles.inputs)}
-    if symbols != columns.keys() or features != (plan.roles.features and plan.roles.features.name):
-        raise DeriveError('"columns" does not match the symbols of the loss')
-    coding = _coding(record["labels"], record["codes"], plan.is_vector)
-    params = {name: _numbers(name, values) for name, values in record["parameters"].items()}
-    constants = plan.as_constants(record["constants"])
-    model = kind(loss, target, features, columns, constants, has_intercept, record["maximize"], coding, params)
+    plan = restore_design(record["formulas"], record["target"], record["features"], columns, record["maximize"])
+    asked = signature(plan.objective)
+    origins = stated_origins(asked, record["labels_from"])
+    if (asked.labels.keys() & columns.keys()) - origins.keys():
+        raise DeriveError('"labels_from" does not match the labels of the loss')
+    model = kind(
+        loss=record["loss"],
+        design=plan,
+        columns=columns,
+        constants=with_origins(plan.as_constants(record["constants"]), origins),
+        coding=_coding(record["labels"], record["codes"], plan.is_vector),
+        params={name: _numbers(name, values) for name, values in record["parameters"].items()},
+        groups={name: _groups(each) for name, each in record["groups"].items()},
+    )
     _check_shapes(model)
     return model
+
+
+def _groups(saved: Any) -> tuple[int, ...]:
+    if isinstance(saved, list) and all(type(group) is int for group in saved):
+        return tuple(saved)
+    raise DeriveError('"groups" must give each label a list of whole numbers')
 
 
 def _columns(saved: Any) -> Columns:
@@ -130,7 +151,8 @@ def _check_shapes(model: Fitted) -> None:
     rows = {symbol: np.broadcast_to(0.0, (len(target), len(model.columns[symbol.name]))) for symbol in roles.inputs}
     rows[roles.target] = target
     data = roles.as_data({symbol: as_rows(symbol, values) for symbol, values in rows.items()})
-    binding = bind(replace(objective, facts=()), {**model.constants, **data})
+    unchecked = replace(objective, facts=())
+    binding = bind(unchecked, {**model.constants, **data, LABELS_FROM: dict.fromkeys(signature(unchecked).labels)})
     sized = binding.sized_by(as_parameters(objective, model.each_params[0]))
     if sized.layout.shapes != {name: np.shape(values) for name, values in model.each_params[0].items()}:
         raise DeriveError("the parameters do not have the shapes that the loss gives them")

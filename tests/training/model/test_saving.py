@@ -1,6 +1,7 @@
 """A saved model predicts identically, and a damaged one is refused."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ def test_version_1_still_loads():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2.*upgrade"),
+        ({"version": 3}, "version 3.*upgrade"),
         ({"format": "other"}, "not a model"),
         ({"loss": "L(w) = (w"}, "damaged"),
         ({"loss": None}, '"loss" is missing'),
@@ -78,4 +79,42 @@ def test_a_damaged_field(tmp_path, change, message):
 def test_a_file_that_is_no_model(tmp_path, text):
     (tmp_path / "model.json").write_text(text)
     with pytest.raises(DeriveError, match="model"):
+        Model.load(tmp_path / "model.json")
+
+
+@pytest.fixture(scope="module")
+def grouped():
+    loss = r"L(w, a) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = w^\top x_j + a_{g_j}"
+    return Model.train(loss, X, X[:, 0] + CLASSES, bind={"g": 2 * CLASSES + 1})
+
+
+def test_loading_reads_no_latex(tmp_path, grouped):
+    grouped.save(tmp_path / "model.json")
+    record = json.loads((tmp_path / "model.json").read_text())
+    (tmp_path / "model.json").write_text(json.dumps(record | {"loss": r"\unreadable{"}))
+    for model in (Model.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(grouped))):
+        assert_allclose(model.predict([[1, 5], [2, 0]], g=[3, 5]), [2, 4], atol=1e-6)
+        with pytest.raises(DeriveError, match=r"g is 2 in row 1.*no training row"):
+            model.predict([[1, 5], [2, 0]], g=[3, 2])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"formulas": None}, '"formulas" is missing'),
+        ({"formulas": [["symbol", "w", [], None]]}, "last node"),
+        ({"formulas": [["negate", 0]]}, "node 0 .* malformed"),
+        ({"target": "w"}, '"columns" does not match'),
+        ({"features": "y"}, '"columns" does not match'),
+        ({"columns": {"x": 2, "y": 1}}, "no value for g"),
+        ({"labels_from": {}}, '"labels_from" does not match'),
+        ({"labels_from": {"g": "one"}}, "whole number"),
+        ({"groups": {"g": [[1]]}}, '"groups" must'),
+        ({"parameters": {"w": [1, 2, 3], "a": [0]}}, "shape"),
+    ],
+)
+def test_a_damaged_field_of_version_2(tmp_path, grouped, change, message):
+    grouped.save(tmp_path / "model.json")
+    (tmp_path / "model.json").write_text(json.dumps(json.loads((tmp_path / "model.json").read_text()) | change))
+    with pytest.raises(DeriveError, match=f"damaged: .*{message}"):
         Model.load(tmp_path / "model.json")

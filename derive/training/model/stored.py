@@ -1,0 +1,43 @@
+"""A design as a saved model stores it: finished formulas, so that loading reads no LaTeX and repeats no guess."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from derive.errors import DeriveError
+from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.objective import Objective
+from derive.formula.serialization import FORMULAS, deserialize, serialize
+from derive.training.model.design import Design
+from derive.training.model.roles import Roles
+from derive.training.signature import signature
+
+
+@dataclass(frozen=True)
+class _Formulas:
+    written: Objective
+    trained: Objective  # with the intercepts
+    rows: Range
+    intercepts: tuple[tuple[Formula, Symbol], ...]  # each after the parameter that holds its score's weights
+
+
+_VOCABULARY = {**FORMULAS, "model": (_Formulas, "written trained rows intercepts")}
+
+
+def store_design(design: Design) -> list[list[Any]]:
+    formulas = _Formulas(design.written, design.objective, design.roles.rows, tuple(design.intercepts.items()))
+    return serialize(formulas, _VOCABULARY)
+
+
+def restore_design(
+    stored: list[Any], target: str, features: str | None, symbols: Collection[str], maximize: bool
+) -> Design:
+    """`symbols` names the target, the features and the bound symbols."""
+    formulas: _Formulas = deserialize(stored, _Formulas, _VOCABULARY)
+    required = signature(formulas.trained).required
+    per_row = {name: symbol for name, symbol in required.items() if formulas.rows in symbol.axes}
+    if target == features or not {target, features or target} <= set(symbols) <= per_row.keys():
+        raise DeriveError('"columns" does not match the symbols of the loss')
+    bound = tuple(per_row[name] for name in symbols if name not in (target, features))
+    roles = Roles(formulas.rows, per_row[target], per_row[features] if features else None, bound)
+    return Design(formulas.written, formulas.trained, roles, dict(formulas.intercepts), maximize)

@@ -1,0 +1,115 @@
+"""Decide whether labels count from 0 or from the start of their range, and shift them to count from 0.
+
+The origin of a label is the value in the data that stands for the first class. Labels of one range share it, so that
+a column of losers may lack the 0 that the winners hold.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from derive.errors import DeriveError
+from derive.formula.nodes import Formula, Range
+from derive.latex.printer import text
+from derive.training.calculator import computed, inputs
+from derive.training.data import first_false, place
+from derive.training.signature import Signature
+from derive.training.sizes import extent, solved, unknowns
+
+LABELS_FROM = "labels_from"  # the keyword that states the origins
+Origins = Mapping[str, int | None]  # None takes the data as plain numbers, which may lie outside the range
+
+
+def stated_origins(asked: Signature, stated: Any) -> Origins:
+    """Return the origins by name, from one number for all labels or a mapping for some."""
+    if stated is None:
+        return {}
+    if not isinstance(stated, Mapping) and not asked.labels:
+        raise DeriveError(f"{LABELS_FROM} is given, but no data of this loss is an index or is compared with one")
+    origins: dict[str, int | None] = {}
+    for key, origin in (stated if isinstance(stated, Mapping) else dict.fromkeys(asked.labels, stated)).items():
+        if (name := asked.spellings.get(key)) not in asked.labels:
+            raise DeriveError(f"{LABELS_FROM} names {key}, but the labels are {', '.join(asked.labels) or 'none'}")
+        origins[name] = None if origin is None else _as_origin(origin)
+    return origins
+
+
+def with_origins(data: Mapping[str, Any], origins: Origins) -> dict[str, Any]:
+    return {**data, LABELS_FROM: origins} if origins else dict(data)
+
+
+def _as_origin(stated: Any) -> int:
+    match np.ravel(np.asarray(stated, dtype=object)).tolist():
+        case [int(origin) | float(origin)] if abs(origin) < 2**53 and origin % 1 == 0:
+            return int(origin)
+    raise DeriveError(f"{LABELS_FROM} must be a whole number, such as 0 or 1, not {stated!r:.40}")
+
+
+def number_labels(asked: Signature, values: dict[str, Any], stated: Origins) -> Origins:
+    """Shift the labels in `values` to count from 0, add the sizes that they fix, and return their origins."""
+    origins = dict(stated)
+    for axis in dict.fromkeys(asked.labels.values()):
+        given = {name: values[name] for name, own in asked.labels.items() if own == axis and name in values}
+        if undecided := {name: labels for name, labels in given.items() if name not in origins}:
+            origins |= dict.fromkeys(undecided, _choose_origin(asked, axis, undecided, values))
+        checked = {name: origin for name in given if (origin := origins[name]) is not None}
+        if checked and len(unknown := unknowns(axis, values)) == 1:
+            highest = max(int(given[name].max()) - origin for name, origin in checked.items())
+            values[unknown[0]] = solved(axis, max(0, highest) + 1, values)
+        for name, labels in given.items():
+            if name in checked:
+                _check_range(name, labels, axis, checked[name], class_count(axis, values))
+            origin = checked.get(name, _known(axis.first, values))
+            values[name] = labels - origin if origin else labels
+    return origins
+
+
+def possible_origins(low: float, high: float, first: int, count: float) -> list[int]:
+    """Return those of 0 and `first` from which the labels fit. If the count is infinite, it comes from the labels."""
+    is_zero_possible = low == 0 or count < np.inf
+    origins = sorted({0, first} if is_zero_possible else {first})
+    return [origin for origin in origins if origin <= low and high < origin + count]
+
+
+def _choose_origin(asked: Signature, axis: Range, labels: Mapping[str, Any], values: Mapping[str, Any]) -> int:
+    first, count = _known(axis.first, values), class_count(axis, values)
+    if not first:
+        return 0
+    low, high = min(float(each.min()) for each in labels.values()), max(float(each.max()) for each in labels.values())
+    origins = possible_origins(low, high, first, count)
+    names = " and ".join(labels)
+    if len(origins) > 1:
+        raise DeriveError(
+            f"{names} may count from 0 or from {first}: the values run from {low:g} to {high:g}, and the range is "
+            f"{_shown(axis, count)}; pass {LABELS_FROM}=0 or {LABELS_FROM}={first} "
+            f"(on the command line, --set {LABELS_FROM}={first})"
+        )
+    if low == 0 and not asked.baselines.isdisjoint(labels):
+        raise DeriveError(
+            f"{names} holds a 0, which may be the class that the index leaves out, or the first of {_shown(axis)}; "
+            rf"declare its range, as in {next(iter(labels))}_j \in \{{0, \dots, K\}}"
+        )
+    return origins[0] if origins else 0 if low == 0 else first  # if none fits, the range check names the row
+
+
+def _check_range(name: str, labels: Any, axis: Range, origin: int, count: float) -> None:
+    position = first_false((labels >= origin) & (labels < origin + count) & (labels == np.floor(labels)))
+    if position is not None:
+        raise DeriveError(
+            f"{name} is {float(labels[position]):.15g}{place(position)}, but as a label for {_shown(axis)} "
+            f"it must be a whole number from {origin} to {origin + count - 1:.15g}"
+        )
+
+
+def _known(formula: Formula, values: Mapping[str, Any]) -> int | None:
+    return int(computed(formula, values)) if inputs(formula).keys() <= values.keys() else None
+
+
+def class_count(axis: Range, values: Mapping[str, Any]) -> float:
+    """Return the length of the range; infinity if a size in it is not known yet."""
+    return np.inf if unknowns(axis, values) else extent(axis, values)
+
+
+def _shown(axis: Range, count: float = np.inf) -> str:
+    return f"{text(axis.first)}, ..., {text(axis.last)}" + f", with {count} classes" * (count < np.inf)

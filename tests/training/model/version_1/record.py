@@ -1,0 +1,62 @@
+"""Record the fixtures of `test_migration.py`: models as derive 0.2.0 saved them, with what it predicted.
+
+Add a case, and run this file with a checkout of 0.2.0 as PYTHONPATH. It writes the fixtures that are missing.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from derive import Model
+
+random = np.random.default_rng(0)
+X, noise, g = random.normal(size=(60, 2)), random.normal(size=60), np.arange(60) % 3
+y = X @ [1, -2] + g + noise
+classes = np.digitize(y, [0, 2])
+SQUARES = r"L(w, a) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = w^\top x_j + "
+MULTINOMIAL = r"L(W) = -\sum_j \sum_{k=1}^K \mathbf{1}[y_j = k] \log "
+MULTINOMIAL += r"\frac{e^{w_k^\top x_j}}{\sum_{l=1}^K e^{w_l^\top x_j}}"
+ONE_TO_K = r"; g_j \in \{1, \dots, K\}"
+
+# The loss, the features, the target and the options of `Model.train`.
+CASES = {
+    "ridge": ("ridge", X, y, {"constants": {"lambda_": 0.5}}),
+    "poisson": ("poisson", X, classes, {}),
+    "one-vs-rest": ("logistic", X, classes, {}),
+    "softmax": ("softmax", X, np.array(["é", "b", "c"])[classes], {}),
+    "network": ("mlp", X, np.tanh(X), {"constants": {"H": 2}, "epochs": 20}),
+    "maximised-curve": (
+        r"L(a, b) = -\sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = a e^{b x_j}",
+        X[:, 0], np.exp(X[:, 0]), {"maximize": True}),
+    "index-from-zero": (SQUARES + "a_{g_j}", X, y, {"bind": {"g": g}}),
+    "index-with-an-empty-first-class": (SQUARES + "a_{g_j}" + ONE_TO_K, X, y, {"bind": {"g": g + 1}}),
+    "indicator-declared": (SQUARES + r"\sum_{k=1}^K \mathbf{1}[g_j = k] a_k" + ONE_TO_K, X, y, {"bind": {"g": g}}),
+    "indicator-from-one": (
+        SQUARES + r"\sum_{k=1}^K \mathbf{1}[g_j = k] a_k", X, y, {"bind": {"g": g + 1}, "constants": {"K": 3}}),
+    "indicator-with-a-baseline": (
+        SQUARES + r"\sum_{k=1}^K \mathbf{1}[g_j = k] a_k", X, y, {"bind": {"g": g}, "constants": {"K": 2}}),
+    "ordered-comparison": (
+        SQUARES + r"\sum_{k=1}^K \mathbf{1}[g_j \geq k] a_k" + ONE_TO_K,
+        X, y, {"bind": {"g": g + 1}, "constants": {"K": 3}}),
+    "target-compared": (MULTINOMIAL + r"; y_j \in \{1, \dots, K\}", X, classes + 1, {}),
+    "target-listed": (MULTINOMIAL + r"; y_j \in \{1, 2, 3\}", X, classes + 1, {"constants": {"K": 3}}),
+}  # fmt: skip
+
+
+def record(path, loss, x, target, options):
+    model = Model.train(loss, x, target, **options)
+    model.save(path)
+    saved = json.loads(path.read_text(encoding="utf-8"))
+    assert saved["version"] == 1
+    rows = {**({} if x is None else {model.features: x}), **options.get("bind", {})}
+    inputs = {name: rows[name][:6].tolist() for name in model.needs}
+    methods = ["predict", *["decision_function"] * bool(model.labels), *["predict_proba"] * model.has_probabilities]
+    outputs = {method: getattr(model, method)(**inputs).tolist() for method in methods}
+    path.write_text(json.dumps({"model": saved, "inputs": inputs, "outputs": outputs}) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for name, case in CASES.items():
+        if not (path := Path(__file__).with_name(f"{name}.json")).exists():
+            record(path, *case)
