@@ -68,3 +68,5 @@ def _learning_rule(
         if not is_short(slope) and not is_symmetric(parameter, objective.facts):
             slope = Derivative(objective.named, subject)
         yield Statement(subject, becomes=tidy(subject - rate * slope))
+    if any(not (isinstance(fact, n.Has) and fact.quality == "symmetric") for fact in objective.constraints):
+        yield say("A step that leaves the stated domain must be projected back onto it.")

@@ -26,6 +26,11 @@ class Objective:
         return Named(self.name, self.body, self.look)
 
     @property
+    def constraints(self) -> tuple[Formula, ...]:
+        """The facts about the parameters."""
+        return tuple(fact for fact in self.facts if any(each.name in free(fact) for each in self.parameters))
+
+    @property
     def sizes(self) -> dict[str, Symbol]:
         return sizes(self.body, *self.parameters)
 

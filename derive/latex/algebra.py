@@ -188,6 +188,19 @@ def power(r: Reader, syntax: Syntax, base: Formula, exponent: Formula) -> Formul
     return n.Opaque("power", (base, exponent), base.shape)
 
 
+def elementary(r: Reader, syntax: Syntax, function: str, argument: Formula) -> Formula:
+    """A function of one argument. In a document, exp, log and √ of a square matrix may act on the whole of it."""
+    if r.run.strict or function not in ("exp", "log", "sqrt") or len(argument.shape) != 2 or is_row(argument):
+        return n.call(function, argument)
+    r.doubt(f"{function} of a matrix may or may not act on each entry")
+    rows, columns = map(r.run.sizes.known, argument.shape)
+    if not r.prefer(("of the matrix", function), rows == columns, 0.3) or not square(r, syntax, argument):
+        return n.call(function, argument)
+    if function == "sqrt":
+        return n.Opaque("power", (argument, n.ONE / 2), argument.shape)
+    return n.Opaque("exponential" if function == "exp" else "logarithm", (argument,), argument.shape)
+
+
 def grid(r: Reader, syntax: Syntax, rows: Sequence[Sequence[Formula]]) -> Formula:
     """A matrix of cells or blocks. A bare 0 takes the size that its row and column leave for it."""
     if len({len(row) for row in rows}) != 1:
@@ -254,7 +267,7 @@ def _runs_along(r: Reader, syntax: Syntax, base: Formula, axis: n.Range, over: n
         ends = [end if shift is n.ZERO else collected(end + shift) for end in (over.first, over.last)]
         r.run.sizes.cover(axis, *(None if free(end).keys() & r.ranges else end for end in ends))
     elif shift != n.ZERO:
-        raise syntax.error("with a shifted index, the sum needs its bounds")
+        raise syntax.error(r"a shifted index needs its range: give the sum its bounds, or add t = 1, \dots, T - 1")
     elif not r.equate([over], [axis]):
         r.fault("the index runs over axes of different lengths; one is in {}", syntax, base)
 

@@ -71,7 +71,9 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
             return derivatives.leibniz(r, syntax, r.value(parts[0]), parts[1:])
         case "root":
             radicand = r.value(parts[0])
-            return radicand ** (1 / r.scalar(parts[1])) if parts[1:] else n.call("sqrt", radicand)
+            return (
+                radicand ** (1 / r.scalar(parts[1])) if parts[1:] else algebra.elementary(r, syntax, "sqrt", radicand)
+            )
         case "factorial":
             return n.call("factorial", r.value(parts[0]))
         case "binomial" if not syntax.text or r.prefer("binomials", True, 0.4):
@@ -82,6 +84,8 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
             return conditions.relation(r, syntax, *parts)
         case "quality":
             return conditions.quality(r, syntax, r.value(parts[0]))
+        case "for":
+            return r.value(parts[0])
         case "sign" if syntax.text == r"\infty":
             return n.Constant("infinity")
         case "range":
@@ -155,8 +159,11 @@ def _power(r: Reader, syntax: Syntax, base: Syntax, exponent: Syntax) -> Formula
         return r.value(base) * n.Constant("pi") / 180
     if exponent.kind == "product" and exponent.parts[0].is_sign(r"\odot"):
         return n.Pow(*algebra.entrywise(r, syntax, [r.value(base), r.value(one("product", factors(exponent)[1:]))]))
-    if base.is_letter and base.text == "e" and not base.bold and _is_eulers(r, exponent):
-        return n.call("exp", r.value(exponent))
+    if base.is_letter and base.text == "e" and not base.bold:
+        if _is_eulers(r, exponent):
+            return algebra.elementary(r, syntax, "exp", r.value(exponent))
+        if exponent.names:
+            r.ambiguous(r"this e may be Euler's number or your own; write \exp(...), or (e)^{...}", base)
     match r.value(base), r.unreached.value(exponent):
         case n.Call("sqrt", (form,)), n.TWO if base.kind == "index":  # the square of a weighted norm is smooth
             return form
@@ -180,7 +187,8 @@ def _between(r: Reader, body: Syntax, below: Syntax, above: Syntax) -> Formula:
 def _is_transpose(r: Reader, base: Syntax, exponent: Syntax) -> bool:
     if exponent.is_sign(r"\top"):
         return True
-    if not exponent.is_letter or exponent.text not in ("T", "t") or exponent.text in r.bound or base.kind == "number":
+    is_number = base.kind == "number" and not base.look.font
+    if not exponent.is_letter or exponent.text not in ("T", "t") or exponent.text in r.bound or is_number:
         return False
     if exponent.text == "T" and "T" not in r.survey.whole:
         return True

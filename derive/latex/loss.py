@@ -8,31 +8,35 @@ from derive.errors import NotationError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
-from derive.formula.tree import children, free, walk
+from derive.formula.tree import free
 from derive.latex import names
+from derive.latex.assumptions import without_full_ranges
+from derive.latex.audit import audit
+from derive.latex.constraints import with_constraints
 from derive.latex.context import Definition
-from derive.latex.loss_text import LossText, sort_out
+from derive.latex.loss_text import LossText, drafted, sort_out
 from derive.latex.printer import text
 from derive.latex.read import pointing_into
 from derive.latex.reader import Reader
 from derive.latex.search import Reading, Search, described
-from derive.latex.syntax import EMPTY, Syntax, node, spelled, unbound
+from derive.latex.syntax import EMPTY, Syntax
 
 
 def read_loss(source: str) -> Objective:
     """The objective that LaTeX, or a built-in name, defines."""
     source = losses.resolve(source)
     with pointing_into(source):
-        loss = sort_out(source)
-        objective = _read(loss)
+        loss = sort_out(with_constraints(drafted(source)))
+        objective, reading = best_objective(loss)
+        audit(loss, objective, reading)
         for form in loss.forms[:-1]:
             _refuse_if_unequal(replace(loss, forms=(form,)), objective)
     return objective
 
 
-def _read(loss: LossText) -> Objective:
-    context = loss.context
-    bodies = node("row", loss.body, *(definition.body for definition in context.definitions.values()))
+def best_objective(loss: LossText) -> tuple[Objective, Reading]:
+    """The objective of the one best reading, and that reading."""
+    context, bodies = loss.context, loss.bodies
     search = Search([bodies, *loss.parameters, *context.assumptions], context, partial(_build, loss), strict=True)
     used_whole = {each.text for each in bodies.nodes if each.is_letter}
     search.survey.whole -= {parameter.text for parameter in loss.parameters} - used_whole
@@ -41,19 +45,13 @@ def _read(loss: LossText) -> Objective:
     if search.is_cut_short:
         raise loss.body.error(r"too many shapes are left open to infer; declare them with \in \mathbb{R}^{...}")
     _refuse_ties(search, loss.body)
-    objective = _objective(loss, search.best)
-    _refuse_loose_names(objective, search.best, bodies)
-    _refuse_namesakes(objective, loss.parameters)
-    _refuse_subsets(objective, search.best, bodies)
-    if loss.forms[1:] and free(objective.body).keys().isdisjoint(parameter.text for parameter in loss.parameters):
-        raise loss.body.error("the last form of a loss is the one that counts, and this has none of the parameters")
-    return objective
+    return _objective(loss, search.best), search.best
 
 
 def _refuse_if_unequal(earlier: LossText, last: Objective) -> None:
     """Compare two forms of a loss, if both can be read and are in the same symbols."""
     try:
-        other = _read(earlier)
+        other, _ = best_objective(earlier)
     except NotationError:
         return
     from derive.formula.compare import weigh  # the evaluator is slow to import
@@ -119,44 +117,8 @@ def _objective(loss: LossText, reading: Reading) -> Objective:
         loss.head.text,
         tuple(symbol for symbol in rest[:first] if isinstance(symbol, n.Symbol)),
         body,
-        reading.facts,
+        tuple(dict.fromkeys(map(without_full_ranges, reading.facts))),
         tuple(meaning for meaning in rest[second:] if isinstance(meaning, n.Named | n.Function)),
         tuple((symbol, value) for symbol, value in defaults if isinstance(symbol, n.Symbol)),
         loss.head.look,
     )
-
-
-def _refuse_loose_names(objective: Objective, reading: Reading, bodies: Syntax) -> None:
-    """An index that no sum binds, and a definition that leads back to itself."""
-    symbols = free(objective.body)
-    positions = [each for part in walk(objective.body) if isinstance(part, n.Entry) for each in part.indices]
-    parameters = {parameter.name for parameter in objective.parameters}
-    loose = {each.name for each in positions if isinstance(each, n.Symbol)} & symbols.keys() - objective.sizes.keys()
-    loose |= {name for position in positions if position for name in free(position)} & symbols.keys() & parameters
-    circular = {definition.head.text for definition in reading.run.used} & symbols.keys()
-    for found in unbound(bodies):
-        if found.text in loose:
-            raise found.error(f"the index {found.text} is loose: no sum runs over it")
-        if found.text in circular:
-            raise found.error(f"{found.text} is defined in terms of itself")
-
-
-def _refuse_namesakes(objective: Objective, parameters: tuple[Syntax, ...]) -> None:
-    """A parameter that the body has under another name."""
-    for parameter in (each for each in parameters if each.text not in free(objective.body)):
-        letter = parameter.text.partition("_")[0].lower()
-        if twin := next((name for name in objective.data if name.lower() == letter), None):
-            raise parameter.error(f"the loss does not use {parameter.text} but {twin}; write both the same way")
-
-
-def _refuse_subsets(objective: Objective, reading: Reading, bodies: Syntax) -> None:
-    """A sum over i ∈ S takes all the rows of its arrays. If something else runs over them too, S may be only some."""
-    operands = [
-        each for part in walk(objective.body) if isinstance(part, n.Dot | n.MatMul | n.Norm) for each in children(part)
-    ]
-    axes = [*map(reading.run.sizes.known, reading.run.open_axes), *(axis for each in operands for axis in each.shape)]
-    bounds = [fact for fact in objective.facts if isinstance(fact, n.Compare) and fact.relation == "<="]
-    others = {name for each in (*(axis.last for axis in axes), *bounds) for name in free(each)}
-    for found in bodies.nodes:
-        if found.text in reading.run.survey.sets & others:
-            raise found.error(rf"this may be a subset; add {spelled(found)}_i \in \{{0, 1\}} to mark its members")

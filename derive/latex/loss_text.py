@@ -1,8 +1,10 @@
 """The statements of a loss, sorted into its name, parameters, body, defaults and the rest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 
 from derive.formula.nodes import Look
 from derive.latex.context import Context, Declaration, Definition, as_head, parameters_in
@@ -12,6 +14,7 @@ from derive.latex.read import sound, stating
 from derive.latex.statements import Statement
 from derive.latex.syntax import (
     EMPTY,
+    INDEX_LETTERS,
     TWO,
     ZERO,
     Syntax,
@@ -43,37 +46,88 @@ class LossText:
         """The last form, since authors write the most explicit one last."""
         return self.forms[-1]
 
+    @property
+    def bodies(self) -> Syntax:
+        """The body, and those of the definitions."""
+        return node("row", self.body, *(definition.body for definition in self.context.definitions.values()))
+
 
 @dataclass(frozen=True)
-class _Opening:
-    """What the first statement says."""
+class Draft:
+    """A loss whose first statement has been taken apart, and whose further statements have no role yet."""
 
+    source: str
     head: Syntax
-    written: Sequence[Syntax]  # the parameters, each alone or in a relation such as w ∈ ℝᵈ
-    forms: Sequence[Syntax]
+    listed: tuple[Syntax, ...]  # what stands under min or in L(...): parameters, and relations such as w ∈ ℝᵈ
+    forms: tuple[Syntax, ...]
+    statements: tuple[Statement, ...] = ()
+    constraints: tuple[Syntax, ...] = ()  # assumptions, even if they look like definitions
+
+    @property
+    def variables(self) -> tuple[Syntax, ...]:
+        """The listed items before any semicolon. In L(w; X, y), what follows it is data."""
+        return tuple(takewhile(lambda item: not item.is_sign(";", "|"), self.listed))
+
+    @cached_property
+    def written(self) -> tuple[Syntax, ...]:
+        """The parameters as written. A relation names one, unless it is about those before it, as in w: w_1 ≥ 0."""
+        text = node("row", *self.forms, *(each.sides[-1] for each in self.statements if "=" in each.relations))
+        written: list[Syntax] = []
+        for item in self.variables:
+            subject = subject_of(item)
+            is_own_name = subject.kind == "name" and subject not in written and subject in text.nodes
+            is_own_name &= subject.holding() not in written or INDEX_LETTERS.isdisjoint(subscripts(subject))
+            if subject is item or is_own_name or not any(subject.names & earlier.names for earlier in written):
+                written.append(subject)
+        return tuple(written)
+
+    @cached_property
+    def parameters(self) -> tuple[Syntax, ...]:
+        return _parameters(self.written)
+
+    def mapped(self, change: Callable[[Syntax], Syntax | None]) -> "Draft":
+        """With the change applied throughout."""
+
+        def each(sides: Sequence[Syntax]) -> tuple[Syntax, ...]:
+            return tuple(rewritten(side, change) for side in sides)
+
+        statements = tuple(replace(statement, sides=each(statement.sides)) for statement in self.statements)
+        return Draft(self.source, self.head, each(self.listed), each(self.forms), statements, each(self.constraints))
 
 
-def sort_out(source: str) -> LossText:
-    first, *rest = sound(_DELIMITERS.sub(lambda found: " " * len(found[0]), source), by_line=True)
-    opening = _opening(first)
-    constraints = [Statement(each.parts, (each.text,)) for each in opening.written if each.kind == "relation"]
-    written = tuple(each.parts[0] if each.kind == "relation" else each for each in opening.written)
-    squares = {each.parts[0].text for each in written if _is_square(each)}
-    bounds = [Statement((each, ZERO), (">",)) for each in written if _is_square(each)]
-    written, forms = _with_squares(written, squares), _with_squares(opening.forms, squares)
-    indices = {letter for statement in (first, *rest) for side in statement.sides for letter in subscripts(side)}
-    further = [
-        replace(statement, sides=_with_squares(statement.sides, squares))
-        for statement in (*constraints, *bounds, *rest)
-        if not _is_about_an_index(statement, indices)
-    ]
-    parameters = _parameters(written)
-    context, defaults = _learned(further, parameters, _shape_of_list(written))
-    return LossText(opening.head, parameters, forms, defaults, context)
+def drafted(source: str) -> Draft:
+    """Parse a loss. The relations among its listed parameters become the first of its further statements."""
+    source = _DELIMITERS.sub(lambda found: " " * len(found[0]), source)
+    first, *rest = sound(source, by_line=True)
+    draft = Draft(source, *_opening(first))
+    squares = [each for each in draft.written if is_square(each)]
+    bounds = [Statement((each, ZERO), (">",)) for each in squares]
+    draft = replace(draft, statements=(*stated_in(draft.variables), *bounds, *rest))
+    roots = {square.parts[0].text for square in squares}
+    return with_squares(draft, lambda each: each.text in roots) if roots else draft
 
 
-def _opening(first: Statement) -> _Opening:
-    """L(w, b) = ..., or a problem: min_{w, b} ..., ŵ = argmin_w ..., ... → min_w"""
+def sort_out(draft: Draft) -> LossText:
+    """Take each statement as a declaration, a default, a definition or an assumption, by its form."""
+    context, defaults = _learned(draft.statements, draft.parameters, _shape_of_list(draft.written))
+    return LossText(draft.head, draft.parameters, draft.forms, defaults, context.assume(*draft.constraints))
+
+
+def subject_of(item: Syntax) -> Syntax:
+    """The w of w ≥ 0 and of 0 ≤ w ≤ 1."""
+    if item.kind != "relation":
+        return item
+    return item.parts[0].parts[1] if item.text == "and" else item.parts[0]
+
+
+def stated_in(items: Sequence[Syntax]) -> Iterator[Statement]:
+    """The relations among the items of a list, as statements."""
+    for item in (each for each in items if each.kind == "relation"):
+        yield from stated_in(item.parts) if item.text == "and" else [Statement(item.parts, (item.text,))]
+
+
+def _opening(first: Statement) -> tuple[Syntax, tuple[Syntax, ...], tuple[Syntax, ...]]:
+    """The name, the listed items and the forms of L(w, b) = ..., min_{w, b} ..., ŵ = argmin_w ... or ... → min_w."""
     sides, relations = list(first.sides), list(first.relations)
     if relations[-1:] == [r"\to"] and sides[-1].text in _MINIMA:
         goal, _ = sides.pop(), relations.pop()
@@ -88,14 +142,14 @@ def _opening(first: Statement) -> _Opening:
     if problem := _problem(left):
         written, objective = problem
         if forms and (call := _call(objective)):
-            return _Opening(call[0], written, forms)
-        return _Opening(name(Look("L")), written, [objective, *(_objective_of(form, written) for form in forms)])
+            return call[0], written, tuple(forms)
+        return name(Look("L")), written, (objective, *(_objective_of(form, written) for form in forms))
     if not (call := _call(left)):
         raise left.error(r"a loss starts with its name and parameters, as in L(\mathbf{w}) = ..., or with \min_w")
-    return _Opening(*call, forms or [EMPTY])
+    return *call, tuple(forms or [EMPTY])
 
 
-def _problem(side: Syntax) -> tuple[Sequence[Syntax], Syntax] | None:
+def _problem(side: Syntax) -> tuple[tuple[Syntax, ...], Syntax] | None:
     """What stands under a leading min, and all that follows it."""
     leading, *others = terms(side)
     big = leading.parts[2] if leading.kind == "big" and leading.text == "arg" else leading
@@ -109,30 +163,29 @@ def _objective_of(form: Syntax, written: Sequence[Syntax]) -> Syntax:
     return problem[1] if problem and problem[0] == written else form
 
 
-def _call(side: Syntax) -> tuple[Syntax, Sequence[Syntax]] | None:
-    """The name and the parameters in L(w, b). In L(w; X, y), what follows the semicolon is data."""
+def _call(side: Syntax) -> tuple[Syntax, tuple[Syntax, ...]] | None:
+    """The name and the listed items in L(w, b)."""
     match factors(side):
         case head, Syntax("bracket", "(" | "[", items) if items and core(head).kind == "name":
-            end = next((place for place, item in enumerate(items) if item.is_sign(";", "|")), len(items))
-            return as_head(core(head), ()) or head, items[:end]
+            return as_head(core(head), ()) or head, items
     return None
 
 
-def _is_square(syntax: Syntax) -> bool:
+def is_square(syntax: Syntax) -> bool:
     return syntax.kind == "power" and syntax.parts[0].kind == "name" and syntax.parts[1] == TWO
 
 
-def _with_squares(sides: Sequence[Syntax], squares: set[str]) -> tuple[Syntax, ...]:
-    """Where σ² is a parameter, it is one name, and σ is its root."""
+def with_squares(draft: Draft, is_root: Callable[[Syntax], bool]) -> Draft:
+    """Make σ² one name, and σ its root, for each name σ that passes the test."""
 
     def renamed(syntax: Syntax) -> Syntax | None:
-        base = syntax.parts[0] if _is_square(syntax) else syntax
-        if base.kind != "name" or base.text not in squares:
+        base = syntax.parts[0] if is_square(syntax) else syntax
+        if base.kind != "name" or not is_root(base):
             return None
         square = name(replace(base.look, sup="2"), syntax.span, base.parts)
         return node("root", square) if base is syntax else square
 
-    return tuple(rewritten(side, renamed) if squares else side for side in sides)
+    return draft.mapped(renamed)
 
 
 def _parameters(written: Sequence[Syntax]) -> tuple[Syntax, ...]:
@@ -154,13 +207,6 @@ def _shape_of_list(written: Sequence[Syntax]) -> Context:
         return Context()
     listed = series(written, frozenset())
     return Context().declare(Declaration(listed.term.holding(), ((listed.first, listed.last),)))
-
-
-def _is_about_an_index(statement: Statement, indices: set[str]) -> bool:
-    """∀j and j = 1, ..., M only repeat what the sums say."""
-    subject = statement.sides[0]
-    is_range = has_dots(statement.sides[-1].parts) or not statement.relations
-    return subject.is_letter and subject.text in indices and is_range
 
 
 def _learned(
@@ -187,8 +233,8 @@ def _definition(statement: Statement, context: Context, taken: set[str]) -> Defi
     if statement.relations not in (("=",), (":=",)) or declared_by(context, statement):
         return None
     definition = context.read_definition(left, right)
-    if definition and definition.head.text in taken:
-        raise left.error(f"{definition.head.text} is defined twice, or is a parameter")
+    if definition and (text := definition.head.text) in taken:
+        raise left.error(rf"{text} is defined twice, or is a parameter; a constraint goes after \text{{subject to}}")
     if not definition and left.kind == "name" and core(right) != left:
         raise left.error(f"{left.text} is defined in terms of itself")
     return definition

@@ -123,9 +123,26 @@ def _entry_of_named(syntax: Syntax, entry: Formula) -> Formula:
     return n.Entry(n.Named(syntax.text, entry.base, syntax.look), entry.indices)
 
 
+def _is_plain_pi(syntax: Syntax) -> bool:
+    return syntax.is_letter and syntax.text == "pi" and syntax.look.letter == r"\pi" and not syntax.bold
+
+
+def after_a_number(r: Reader, syntax: Syntax) -> Syntax:
+    """The π of 2π is the number, also beside weights π_k. Beside a single number called π, it may be either."""
+    if not _is_plain_pi(syntax):
+        return syntax
+    if "pi" in r.survey.indexed or any(arrays.known_ranks(r, "pi")):
+        return Syntax("value", span=syntax.span, value=n.Constant("pi"))
+    if "pi" in r.run.parameters or r.knows("pi"):
+        r.ambiguous(r"this π may be 3.14... or your own; give yours another letter", syntax)
+    return syntax
+
+
 def _constant(r: Reader, syntax: Syntax) -> Formula | None:
     """π, e, the identity and Kronecker's δ, unless the author uses the letter otherwise."""
     text, survey = syntax.text, r.survey
+    if _is_plain_pi(syntax) and text in survey.indexed and r.prefer(("π beside π_k", syntax.span), False, 0.3, text):
+        return n.Constant("pi")
     if r.run.strict and text in r.run.parameters:
         return None
     if text == "delta" and len(syntax.parts) == 2 and text not in r.run.declared:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, length, squeezed
-from derive.latex import algebra, binders, calls, derivatives, operators
+from derive.latex import algebra, binders, calls, derivatives, names, operators
 from derive.latex.ellipsis import has_dots, is_dots
 from derive.latex.parsing.factors import order_of
 from derive.latex.parsing.vocabulary import TIMES
@@ -72,6 +72,8 @@ def _in_chunks(items: Items) -> list[Syntax]:
 def _combined(r: Reader, syntax: Syntax, sign: str, left: Formula, right: Formula) -> Formula:
     if sign == r"\otimes":
         return _kronecker(r, syntax, left, right)
+    if sign == "*" and _may_be_convolved(r, left, right):
+        r.ambiguous(r"* between two arrays may be a convolution or a product; write \odot, a product or a sum", syntax)
     if sign in (r"\odot", r"\oslash") or (sign == "*" and left.shape and len(left.shape) == len(right.shape) == 1):
         if not (left.shape and right.shape):
             r.penalise(1.5, syntax, left, right)
@@ -82,6 +84,14 @@ def _combined(r: Reader, syntax: Syntax, sign: str, left: Formula, right: Formul
     if sign not in (r"\times", "*") or (sign == r"\times" and len(left.shape) == len(right.shape) == 1):
         raise syntax.error(f"this use of {sign} is not supported")
     return algebra.times(r, syntax, [left, right])
+
+
+def _may_be_convolved(r: Reader, left: Formula, right: Formula) -> bool:
+    """Two arrays of one kind; or an array and a parameter that only a guess makes a number."""
+    if left.shape and right.shape:
+        return len(left.shape) == len(right.shape) and not algebra.is_row(left)
+    number, array = (right, left) if left.shape else (left, right)
+    return bool(array.shape) and isinstance(number, n.Symbol) and number.name in r.run.parameters - r.run.declared
 
 
 def _kronecker(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
@@ -125,9 +135,26 @@ def _juxtaposed(r: Reader, items: Items) -> tuple[Formula, Items]:
     whole = node("product", *items)
     values: list[Formula] = []
     while items and not (values and items[0].is_sign(*TIMES)):
-        value, items = _factor(r, items)
+        if values and isinstance(values[-1], n.Number):
+            items = [with_core(items[0], names.after_a_number(r, core(items[0]))), *items[1:]]
+        value, items = _mixed_number(r, items) or _factor(r, items)
         values.append(value)
     return values[0] if len(values) == 1 else algebra.times(r, whole, values), items
+
+
+def _mixed_number(r: Reader, items: Items) -> tuple[Formula, Items] | None:
+    """2½ may be a sum, or a product, as it is in the derivative of ½ x²."""
+    match items:
+        case [
+            Syntax("number", whole),
+            Syntax("fraction", parts=(Syntax("number", top), Syntax("number", bottom))),
+            *rest,
+        ]:
+            if (whole + top + bottom).isdigit() and (len(top), top) < (len(bottom), bottom):
+                r.ambiguous(r"this may be a mixed number or a product; put + or \cdot between", node("row", *items[:2]))
+                if r.prefer(("mixed number", items[0].span), False, 0.3):
+                    return r.value(items[0]) + r.value(items[1]), rest
+    return None
 
 
 def _factor(r: Reader, items: Items) -> tuple[Formula, Items]:

@@ -66,6 +66,8 @@ class Run:
     blamed: set[str] = field(default_factory=set)
     faults: list[Fault] = field(default_factory=list)
     facts: list[Formula] = field(default_factory=list)  # those that the notation itself implies
+    stated: dict[Syntax, Formula] = field(default_factory=dict)  # the assumptions, as they were read
+    ambiguities: list[NotationError] = field(default_factory=list)  # guesses that a loss may not rest on
     doubts: list[str] = field(default_factory=list)  # guesses that forbid calling the formula wrong
     arrays: dict[str, dict[int, Symbol]] = field(default_factory=dict)  # by name and rank
     axes: dict[tuple[str, int], Range] = field(default_factory=dict)  # by name and place from the end
@@ -146,6 +148,10 @@ class Reader:
 
     def doubt(self, reason: str) -> None:
         self.run.doubts.append(reason)
+
+    def ambiguous(self, reason: str, syntax: Syntax) -> None:
+        """Note notation with two common meanings. It is an error if it stands in the best reading of a loss."""
+        self.run.ambiguities.append(syntax.error(reason))
 
     def penalise(self, cost: float, syntax: Syntax, *operands: Formula) -> None:
         self.run.penalty += cost

@@ -33,7 +33,8 @@ class Syntax:
     nabla            the variable, if any
     call             a function and its bracket, once it is settled that they are not a product
     quality          "symmetric", "integer", ...; the subject
-    range            the ends of 1 : n
+    range            the ends of 1 : n; as a qualifier, an index and its ends
+    for              a relation or a value; then its qualifiers: index letters, their ranges, and conditions
     either sign      what follows ±
     error            the reason why a side cannot be parsed; an empty node at the place
     value            a formula that has been read already

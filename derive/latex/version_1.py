@@ -1,9 +1,39 @@
-"""Read a loss as it was read when models were saved in format version 1, which holds only the LaTeX."""
+"""Read a loss as it was read when models were saved in format version 1, which holds only the LaTeX.
 
+Such a text was trained with each statement taken by its form alone, and was not audited: a statement that the loss did
+not use was left out, `*` between vectors was entrywise, and so were exp and log of a matrix.
+"""
+
+from dataclasses import replace
+
+from derive import losses
 from derive.formula.objective import Objective
-from derive.latex.loss import read_loss
+from derive.latex.ellipsis import has_dots
+from derive.latex.loss import best_objective
+from derive.latex.loss_text import drafted, sort_out
+from derive.latex.read import pointing_into
+from derive.latex.statements import Statement
+from derive.latex.syntax import Syntax, node, subscripts
 
 
 def read_version_1(text: str) -> Objective:
     """Return the objective that the text of a version 1 model was trained as."""
-    return read_loss(text)
+    source = losses.resolve(text)
+    with pointing_into(source):
+        draft = drafted(source)
+        whole = node("row", *draft.listed, *draft.forms, *(side for each in draft.statements for side in each.sides))
+        kept = tuple(each for each in draft.statements if not _is_about_an_index(each, subscripts(whole)))
+        return best_objective(sort_out(replace(draft, statements=kept).mapped(_as_varpi)))[0]
+
+
+def _is_about_an_index(statement: Statement, indices: set[str]) -> bool:
+    """∀j and j = 1, ..., M were left out."""
+    subject = statement.sides[0]
+    is_range = has_dots(statement.sides[-1].parts) or not statement.relations
+    return subject.is_letter and subject.text in indices and is_range
+
+
+def _as_varpi(syntax: Syntax) -> Syntax | None:
+    """Beside an author's own π, every π was the author's. ϖ is still read so, and has the same name in Python."""
+    is_pi = syntax.kind == "name" and syntax.look.letter == r"\pi"
+    return replace(syntax, look=replace(syntax.look, letter=r"\varpi")) if is_pi else None

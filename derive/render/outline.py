@@ -3,16 +3,17 @@
 An outline stands alone: it introduces every array, name and assumption that it uses.
 """
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 
 from derive.calculus.derivation import Block, Chain, Derivation, Remark, Statement, listed
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
-from derive.formula.tree import F, free, walk
+from derive.formula.tree import F, free, unfold, walk
 from derive.latex.printer import Letters, head, sides, typeset
 from derive.latex.printer.boxes import EQUALS, Box, Level, bound, operator
 from derive.latex.printer.operators import CUSTOMARY, REALS, RELATIONS, member
@@ -62,6 +63,8 @@ def outline(derivations: Sequence[Derivation], objective: Objective | None = Non
     variable, *others = objective.parameters if objective else (None,)
     author = _Author(Letters(*formulas, variable=None if others else variable))
     items = list(author.opening(objective)) if objective else []
+    if objective and not derivations and (conventions := _conventions(objective)):
+        items += author.paragraph("Here ", *conventions, ".")
     for name in dict.fromkeys(part.name for part in walk(*formulas) if isinstance(part, n.Call)):
         if name in CUSTOMARY and author.letters.is_free(CUSTOMARY[name]):
             words, body = _CUSTOMARY_DEFINITIONS[name]
@@ -74,6 +77,38 @@ def outline(derivations: Sequence[Derivation], objective: Objective | None = Non
 def is_unknown(objective: Objective) -> bool:
     """Whether the text gave a left side alone."""
     return isinstance(objective.body, n.Apply) and objective.body.function.body is None
+
+
+def _conventions(objective: Objective) -> list[str | Formula]:
+    """What the letters mean that the text leaves to custom."""
+    meanings: dict[str, tuple[str | Formula, ...]] = {}
+    for part in walk(objective.body, *objective.definitions, *objective.facts):
+        match part:
+            case n.Constant("pi" | "e" as name):
+                meanings[name] = (part, f" is the number, about {math.pi if name == 'pi' else math.e:.3f}")
+            case n.Identity():
+                meanings["I"] = (part, " is the identity matrix")
+            case n.Delta():
+                meanings["delta"] = (part, " is the Kronecker delta")
+            case n.Call("gamma"):
+                meanings["gamma"] = (n.call("gamma", _T), " is the gamma function")
+            case n.Call() if len(part.shape) == 2:
+                meanings[part.name] = (part, " is taken entry by entry")
+    return [word for meaning in meanings.values() for word in ("; ", *meaning)][1:]
+
+
+def _quantified(fact: Formula) -> tuple[str | Formula, ...]:
+    """A comparison of arrays that are written by their entries, as one of an entry: uₜ ≥ 0 for 2 ≤ t ≤ T."""
+    scope: list[str | Formula] = []
+    while isinstance(fact, n.Compare) and (arrays := [s for s in (fact.left, fact.right) if isinstance(s, n.Array)]):
+        index, axis = arrays[0].index, arrays[0].range
+        sides = (unfold(n.Entry(side, (index,))) if side.shape else side for side in (fact.left, fact.right))
+        fact = n.Compare(fact.relation, *sides)
+        scope += [", " if scope else " for ", index, " from ", axis.first, " to ", axis.last]
+    match fact:
+        case n.Compare(relation, n.Cases((gap, n.Number() | n.Neg(n.Number())), (condition,)), n.ZERO) if scope:
+            return n.Compare(relation, gap, n.ZERO), *scope, " with ", condition
+    return fact, *scope
 
 
 def _formulas(blocks: Iterable[Block]) -> Iterator[Formula]:
@@ -151,7 +186,8 @@ class _Author:
             yield from self.paragraph("where")
             yield from (self.equation(*sides(definition)) for definition in definitions)
         if objective.facts:
-            yield from self.paragraph("Assume ", *listed(objective.facts), ".")
+            parts = [(part,) if isinstance(part, str) else _quantified(part) for part in listed(objective.facts)]
+            yield from self.paragraph("Assume ", *chain.from_iterable(parts), ".")
         for symbol, value in objective.defaults:
             yield from self.paragraph("The default value of ", symbol, " is ", value, ".")
 

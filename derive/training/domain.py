@@ -170,6 +170,9 @@ class Domain:
         return computed(formula, {**self._binding.values, **parameters}, self._binding.signature.conventions)
 
     def _is_part(self, formula: Formula) -> bool:
+        """Whether it is a parameter, or some entries of one."""
+        if isinstance(formula, n.Array):
+            return self._is_part(formula.body)
         return root(formula) in self._binding.signature.objective.parameters
 
     def _is_fixed(self, formula: Formula) -> bool:

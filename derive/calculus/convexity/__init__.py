@@ -43,7 +43,11 @@ class Convexity:
 
 def is_convex(objective: Objective) -> bool:
     """Whether a proof is found that holds whatever overrides the defaults. No chord is looked for."""
-    return isinstance(certify(objective, objective.parameters), Certificate)
+    return _is_proved(certify(objective, objective.parameters))
+
+
+def _is_proved(found: Certificate | Formula) -> bool:
+    return isinstance(found, Certificate) and not found.dropped
 
 
 def convexity(objective: Objective) -> Convexity:
@@ -54,8 +58,24 @@ def convexity(objective: Objective) -> Convexity:
     found = certify(objective, objective.parameters)
     if not isinstance(found, Certificate):
         return _unproved(objective, found)
+    if found.dropped:
+        return _on_a_larger_set(objective, found)
     derivation = Derivation("Convexity", tuple(proof_of(*_with_needed_facts(objective, found))))
     return Convexity("convex", derivation, {p.name: "convex" for p in objective.parameters}, is_strict(found))
+
+
+def _on_a_larger_set(objective: Objective, certificate: Certificate) -> Convexity:
+    """x² is convex, but under |x| ≥ 1 it has two minima."""
+    dropped, name = listed(certificate.dropped), objective.named
+    blocks = (
+        say("Without the constraint ", *dropped, ", the function ", name, " is convex."),
+        say("But the points that meet it are not shown to form a convex set, so there may be several local minima."),
+    )
+    verdicts: dict[str, Verdict] = {
+        parameter.name: "convex" if _is_proved(certify(objective, [parameter])) else "unknown"
+        for parameter in objective.parameters
+    }
+    return Convexity("unknown", Derivation("Convexity", blocks), verdicts, obstacle=certificate.dropped[0])
 
 
 def _unproved(objective: Objective, obstacle: Formula) -> Convexity:
@@ -65,7 +85,7 @@ def _unproved(objective: Objective, obstacle: Formula) -> Convexity:
     parameters, witness = objective.parameters, None
     verdicts: dict[Symbol, Verdict] = {}
     for parameter in parameters:
-        if len(parameters) > 1 and isinstance(certify(objective, [parameter]), Certificate):
+        if len(parameters) > 1 and _is_proved(certify(objective, [parameter])):
             verdicts[parameter] = "convex"
         else:
             chord = find_witness(objective, [parameter])
@@ -118,7 +138,7 @@ def _remedy(objective: Objective, obstacle: Formula, witness: Witness | None) ->
     new = (facts for facts in options if not (witness and witness.meets(facts)))
     for facts in islice(new, MAX_REMEDIES):
         narrowed = replace(objective, facts=(*objective.facts, *facts))
-        if isinstance(certify(narrowed, objective.parameters, REMEDY_ATTEMPTS), Certificate):
+        if _is_proved(certify(narrowed, objective.parameters, REMEDY_ATTEMPTS)):
             yield say("It would be convex under the assumption ", *listed(facts), ".")
             return
 

@@ -104,6 +104,7 @@ def _is_flat(fact: Formula, scope: Scope) -> bool:
 class Domain:
     scope: Scope  # knows the limits that hold everywhere
     limits: tuple[Formula, ...]  # the conditions that the facts do not imply. A free index takes every value.
+    dropped: tuple[Formula, ...]  # the stated constraints that are not shown to mark out a convex set
 
 
 def domain(formula: Formula, scope: Scope, prove: Prove) -> Domain | Formula:
@@ -114,6 +115,7 @@ def domain(formula: Formula, scope: Scope, prove: Prove) -> Domain | Formula:
     curved = [fact for fact in scope.signs.facts if not _is_flat(fact, scope)]
     scope = scope.keeping(lambda fact: fact not in curved)
     limits: list[Formula] = [fact for fact in map(_against_zero, curved) if _is_convex_bound(fact, scope, prove)]
+    dropped = tuple(fact for fact in curved if _against_zero(fact) not in limits)
     scope = scope.assuming(*limits)
     needed = [replace(own, fact=_essence(own.fact, scope)) for own in conditions(formula, scope)]
     for own in sorted(needed, key=lambda own: not (own.delimits and _is_flat(own.fact, scope))):
@@ -126,7 +128,7 @@ def domain(formula: Formula, scope: Scope, prove: Prove) -> Domain | Formula:
             scope = scope.assuming(whole)
         if whole or scope.varies(fact):
             limits.append(whole or fact)
-    return Domain(scope, tuple(dict.fromkeys(limits)))
+    return Domain(scope, tuple(dict.fromkeys(limits)), dropped)
 
 
 def on_own_domain(formula: Formula, scope: Scope, prove: Prove) -> Scope | None:

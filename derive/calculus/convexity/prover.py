@@ -49,6 +49,9 @@ class Certificate:
     proof: Proof
     scope: Scope
     limits: tuple[Formula, ...]
+    dropped: tuple[
+        Formula, ...
+    ]  # constraints that the proof leaves out, since the set that meets them may not be convex
 
 
 def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = MAX_ATTEMPTS) -> Certificate | Formula:
@@ -70,11 +73,11 @@ def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = M
             obstacle = tidy(n.add(term.summand for term in cluster))
             if (own := _prove_cluster(cluster, region.scope)) is None:
                 whole = rewriting.rewritten(Term(objective.body), region.scope, prove) if len(clusters) > 1 else None
-                return obstacle if whole is None else Certificate(whole, region.scope, region.limits)
+                return obstacle if whole is None else Certificate(whole, region.scope, region.limits, region.dropped)
             proof += own
     except DeriveError:  # the budget is spent, or a function has no derivative rule
         return obstacle
-    return Certificate(proof, region.scope, region.limits)
+    return Certificate(proof, region.scope, region.limits, region.dropped)
 
 
 def prove(terms: Sequence[Term], scope: Scope) -> Proof | None:

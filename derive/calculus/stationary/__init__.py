@@ -10,21 +10,26 @@ from derive.calculus.stationary.report import examined
 from derive.calculus.stationary.results import Search, Stationary
 from derive.calculus.stationary.search import search
 from derive.errors import DeriveError, LimitError
+from derive.formula import nodes as n
 from derive.formula.objective import Objective
+from derive.formula.tree import conjuncts
 
 __all__ = ["Search", "Stationary", "classify", "stationary_points"]
 
 MAX_COORDINATES = 8
+_THIN = ("diagonal", "orthogonal", "orthonormal columns", "unit")  # qualities that amount to equations
 
 
 def stationary_points(objective: Objective) -> Search:
     """The stationary points in the domain, and the kinks that may be extrema."""
+    _refuse_equations(objective)
     land = Landscape(objective)
     return search(land) if land.is_explicit and len(land.unknowns) <= MAX_COORDINATES else search_any_size(objective)
 
 
 def classify(objective: Objective, at: Mapping[str, object]) -> Stationary:
     """The derivative test at a point, which gives a value to each parameter and may give one to a constant."""
+    _refuse_equations(objective)
     point = {name: as_formula(value) for name, value in at.items()}
     objective, _ = fitted(objective, point)
     if missing := [parameter.name for parameter in objective.parameters if parameter.name not in point]:
@@ -39,3 +44,14 @@ def classify(objective: Objective, at: Mapping[str, object]) -> Stationary:
     if found is None:
         raise DeriveError(f"the point lies outside the domain of {objective.name}")
     return found
+
+
+def _refuse_equations(objective: Objective) -> None:
+    """On a set with no interior, an optimum need not make the gradient vanish."""
+    for fact in conjuncts(objective.constraints):
+        is_equation = isinstance(fact, n.Compare) and fact.relation == "="
+        if is_equation or (isinstance(fact, n.Has) and fact.quality in _THIN):
+            raise DeriveError(
+                "under an equation among the parameters the gradient need not be zero at an optimum, and Lagrange "
+                "multipliers are not derived; fit finds the optimum numerically"
+            )

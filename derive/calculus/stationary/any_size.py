@@ -41,7 +41,7 @@ def search_any_size(objective: Objective) -> Search:
     kind, curvature = global_kind(objective) or ("undecided", None)
     if curvature:
         blocks.append(say("Since ", objective.named, f" is {curvature}, any solution is a global {kind}."))
-    stated = [fact for fact in conjuncts(objective.facts) if any(own.name in free(fact) for own in parameters)]
+    stated = list(conjuncts(objective.constraints))
     if stated:
         blocks.append(say("A solution counts only if it lies in the stated domain."))
     derivation = Derivation("Stationary points", tuple(blocks))

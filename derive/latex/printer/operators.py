@@ -26,7 +26,7 @@ _BUILT_INTO_LATEX = {
     "max", "min", "det",
 }  # fmt: skip
 _FENCED = {"abs": "|", "floor": "⌊", "ceiling": "⌈"}
-_OPAQUE = {"exponential": "expm", "singular values": "svdvals", "eigenvalues": "eigvals"}
+_OPAQUE = {"exponential": "expm", "logarithm": "logm", "singular values": "svdvals", "eigenvalues": "eigvals"}
 _TOP = glyph(r"\top", "⊤")
 _ONE = Box(r"\mathbf{1}", "𝟙", 0.6)
 
