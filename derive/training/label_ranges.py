@@ -13,6 +13,7 @@ from derive.formula.tree import free, root, transform, unfold, walk
 class LabelRanges(NamedTuple):
     ranges: dict[str, Range]
     baselines: frozenset[str]  # undeclared labels of which the index leaves a class out, as k = 2, ..., K does
+    ordered: dict[str, Range]  # undeclared data that are only ordered against an index: numbers, or perhaps labels
 
 
 def find_labels(objective: Objective, data: Collection[str]) -> LabelRanges:
@@ -31,19 +32,25 @@ def find_labels(objective: Objective, data: Collection[str]) -> LabelRanges:
                 ranges[label.name] = declared.get(label.name, axis)
 
     matched: dict[str, list[Range]] = {}
+    ordered: dict[str, Range] = {}
     for binder in binders:
         for label, other, is_equality in _comparisons(walk(binder), candidates):
             if other == binder.index and label.name in declared:
                 ranges.setdefault(label.name, declared[label.name])
-            elif other == binder.index and is_equality and label.axes and indices.isdisjoint(_ends(binder.range)):
-                matched.setdefault(label.name, []).append(binder.range)
-    matched = {name: axes for name, axes in matched.items() if name not in ranges and not _is_listed(objective, name)}
+            elif other == binder.index and label.axes and indices.isdisjoint(_ends(binder.range)):
+                if is_equality:
+                    matched.setdefault(label.name, []).append(binder.range)
+                else:
+                    ordered[label.name] = _with_baseline(binder.range)
+    listed = {name for fact in objective.facts if isinstance(fact, n.Member) for name in free(fact.subject)}
+    matched = {name: axes for name, axes in matched.items() if name not in {*ranges, *listed}}
     ranges |= {name: _with_baseline(axes[0]) for name, axes in matched.items()}
 
     for label, other, is_equality in _comparisons(iter(parts), candidates):
         if is_equality and label.axes and isinstance(peer := root(other), Symbol) and peer.name in ranges:
             ranges.setdefault(label.name, declared.get(label.name, ranges[peer.name]))
-    return LabelRanges(ranges, frozenset(name for name, axes in matched.items() if ranges[name] not in axes))
+    baselines = frozenset(name for name, axes in matched.items() if ranges[name] not in axes)
+    return LabelRanges(ranges, baselines, {name: ordered[name] for name in ordered.keys() - ranges.keys() - listed})
 
 
 def _open_call(part: Formula) -> Formula:
@@ -70,10 +77,6 @@ def _as_range(values: tuple[Formula, ...]) -> Range | None:
     numbers = sorted(value.value for value in values if isinstance(value, n.Number))
     is_run = numbers and numbers == [int(numbers[0]) + k for k in range(len(values))]
     return Range(n.lift(numbers[0]), n.lift(numbers[-1])) if is_run else None
-
-
-def _is_listed(objective: Objective, name: str) -> bool:
-    return any(isinstance(fact, n.Member) and name in free(fact.subject) for fact in objective.facts)
 
 
 def _comparisons(parts: Iterator[Formula], data: Collection[str]) -> Iterator[tuple[Symbol, Formula, bool]]:

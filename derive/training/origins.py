@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from derive.errors import DeriveError
-from derive.formula.nodes import Formula, Range
+from derive.formula.nodes import ONE, Formula, Range
 from derive.latex.printer import text
 from derive.training.calculator import computed, inputs
 from derive.training.data import first_false, place
@@ -66,31 +66,45 @@ def number_labels(asked: Signature, values: dict[str, Any], stated: Origins) -> 
 
 
 def possible_origins(low: float, high: float, first: int, count: float) -> list[int]:
-    """Return those of 0 and `first` from which the labels fit. If the count is infinite, it comes from the labels."""
-    is_zero_possible = low == 0 or count < np.inf
-    origins = sorted({0, first} if is_zero_possible else {first})
-    return [origin for origin in origins if origin <= low and high < origin + count]
+    """Return the origins from which the labels fit a range of `count` classes that starts at `first`.
+
+    If the count is left to the labels, it is infinite, and they count from 0 or 1 only if that is their lowest value.
+    """
+    others = [origin for origin in (0, 1) if origin == low] if count == np.inf else [0]
+    return [origin for origin in sorted({first, *others}) if origin <= low and high < origin + count]
 
 
 def _choose_origin(asked: Signature, axis: Range, labels: Mapping[str, Any], values: Mapping[str, Any]) -> int:
-    first, count = _known(axis.first, values), class_count(axis, values)
-    if not first:
-        return 0
+    first, count = _known(axis.first, values) or 0, class_count(axis, values)
     low, high = min(float(each.min()) for each in labels.values()), max(float(each.max()) for each in labels.values())
-    origins = possible_origins(low, high, first, count)
-    names = " and ".join(labels)
-    if len(origins) > 1:
-        raise DeriveError(
-            f"{names} may count from 0 or from {first}: the values run from {low:g} to {high:g}, and the range is "
-            f"{_shown(axis, count)}; pass {LABELS_FROM}=0 or {LABELS_FROM}={first} "
-            f"(on the command line, --set {LABELS_FROM}={first})"
-        )
-    if low == 0 and not asked.baselines.isdisjoint(labels):
-        raise DeriveError(
-            f"{names} holds a 0, which may be the class that the index leaves out, or the first of {_shown(axis)}; "
-            rf"declare its range, as in {next(iter(labels))}_j \in \{{0, \dots, K\}}"
-        )
-    return origins[0] if origins else 0 if low == 0 else first  # if none fits, the range check names the row
+    if low == 0 and (names := asked.baselines & labels.keys()):
+        raise _unclear_zero(min(names), axis)
+    match possible_origins(low, high, first, count):
+        case [origin]:
+            return origin
+        case [one, other]:
+            raise DeriveError(
+                f"{' and '.join(labels)} may count from {one} or from {other}: the values run from {low:g} to "
+                f"{high:g}, and the range is {_shown(axis, count)}; pass {LABELS_FROM}={one} or {LABELS_FROM}={other} "
+                f"(on the command line, --set {LABELS_FROM}={other})"
+            )
+    return 0 if low == 0 else first  # the range check names the row that does not fit
+
+
+def check_ordered(asked: Signature, values: Mapping[str, Any]) -> None:
+    """Raise if undeclared data that are ordered against an index, as in yⱼ ≤ k, could be labels that count from 0."""
+    for name, axis in asked.ordered.items():
+        if name in values and axis.first == ONE and float((data := values[name]).min()) == 0:
+            is_label = (data < class_count(axis, values)) & (data == np.floor(data))
+            if is_label.all():
+                raise _unclear_zero(name, axis)
+
+
+def _unclear_zero(name: str, axis: Range) -> DeriveError:
+    return DeriveError(
+        f"{name} holds a 0, which may stand for itself or for the first of {_shown(axis)}; "
+        rf"declare its range, as in {name}_j \in \{{0, \dots, K\}} or {name}_j \in \{{1, \dots, K\}}"
+    )
 
 
 def _check_range(name: str, labels: Any, axis: Range, origin: int, count: float) -> None:

@@ -31,6 +31,7 @@ class Signature:
     known: Mapping[str, Symbol]  # those, and the ones that only the rest of the text mentions
     labels: Mapping[str, Range]  # data that is an index, or is compared with one
     baselines: frozenset[str]  # undeclared labels of which the index leaves a class out
+    ordered: Mapping[str, Range]  # undeclared data that are only ordered against an index
     assumptions: tuple[Formula, ...]  # the facts about data and sizes
     constraints: tuple[Formula, ...]  # the facts about parameters
     reaches: tuple[Reach, ...]
@@ -58,7 +59,7 @@ def signature(objective: Objective) -> Signature:
         {name: symbol for name, symbol in inputs(*formulas).items() if name not in {*counts, *parameters}}
         for formulas in (used, mentioned)
     )
-    labels, baselines = find_labels(objective, known)
+    labels, baselines, ordered = find_labels(objective, known)
     widths = sizes(*objective.parameters)
     rows = {name for symbol in required.values() for axis in symbol.shape[:1] for name in free(axis.last)}
     conventions = Conventions(tuple((name, axis.first) for name, axis in labels.items()), frozenset(rows - set(widths)))
@@ -70,6 +71,7 @@ def signature(objective: Objective) -> Signature:
         known=known,
         labels=labels,
         baselines=baselines,
+        ordered=ordered,
         assumptions=assumptions,
         constraints=constraints,
         reaches=tuple(dict.fromkeys(_reaches(objective.body, (), labels))),

@@ -18,6 +18,7 @@ from derive.training.data import as_dense, as_numbers, check_finite
 from derive.training.fit import Fit, Options
 from derive.training.fitting import Compiled
 from derive.training.groups import check_seen, groups_seen
+from derive.training.origins import check_ordered
 from derive.training.problem import Array, Vector
 
 
@@ -27,6 +28,7 @@ class Trainer:
     def __init__(self, objective: Objective, /, **data: Any) -> None:
         self.objective = without_idle_kinks(objective)
         self.binding = bind(self.objective, data)
+        check_ordered(self.binding.signature, self.binding.values)
         self._watch = Watch(data, self.binding.given)
         self._compiled: dict[tuple[Any, ...], Compiled] = {}  # by the shapes of the parameters
 

@@ -77,6 +77,12 @@ def test_a_label_that_is_compared_with_another_counts_as_that_does():
     assert loss.compile(g=[0, 1, 1], h=[0, 1, 0]).value([1, 10]) == 11
 
 
+def test_data_that_are_ordered_against_an_index():
+    steps = r"\sum_{k=1}^K \mathbf{1}[g_j \geq k] \mu_k"
+    assert Loss(means(steps)).compile(y=[0, 0, 0], g=[0, 1.5, 7], K=2).value([1, 2]) == 1 + 9
+    assert Loss(means(steps, DECLARED)).compile(y=[0, 0], g=[0, 1]).value([1, 2]) == 1 + 9
+
+
 def test_a_baseline_class():
     dummies = r"\sum_{k=2}^K \mathbf{1}[g_j = k] \mu_k"
     assert Loss(means(dummies)).compile(y=[0, 0, 0], g=[1, 2, 3]).value([9, 2, 3]) == 13
@@ -90,6 +96,8 @@ def test_a_baseline_class():
         (means(r"\sum_{k=1}^{K-1} \mathbf{1}[g_j = k] \mu_k"), {"g": [0, 1, 2]}, "declare its range"),
         (means(EFFECTS[1]), {"g": [0, 1, 2], "K": 2}, "g is 2 in row 2.* from 0 to 1"),
         (means(EFFECTS[1]), {"g": [1, 2, 3], "K": 2}, "g is 3 in row 2.* from 1 to 2"),
+        (means(r"\sum_{k=1}^{K-1} \mathbf{1}[g_j > k] \mu_k"), {"g": [0, 1, 2], "K": 3}, "declare its range"),
+        (means(rest=r"; g_j \in \{0, \dots, K - 1\}"), {"g": [1, 2, 3]}, "may count from 0 or from 1"),
         (means(), {"g": [-1, 1, 2]}, "g is -1 in row 0"),
         (means(), {"g": [0, 1, 2], "labels_from": 1}, "g is 0 in row 0"),
         (means(), {"g": [0, 1, 2], "labels_from": 0.5}, "must be a whole number"),

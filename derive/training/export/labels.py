@@ -16,7 +16,7 @@ def from_zero(labels: Sequence[Array], first: int, count: float, origin: int | N
     low, high = min(map(np.min, labels)), max(map(np.max, labels))
     origins = possible_origins(low, high, first, count) if origin is None else [origin]
     if len(origins) > 1:
-        raise ValueError(f"the labels may count from 0 or from {first}; say which with labels_from")
+        raise ValueError(f"the labels may count from {origins[0]} or from {origins[1]}; say which with labels_from")
     if not origins or low < origins[0] or high >= origins[0] + count:
         raise ValueError(f"the labels run from {low:g} to {high:g}, which does not fit their range")
     return [each - origins[0] for each in labels]
