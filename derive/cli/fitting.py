@@ -62,10 +62,11 @@ def trained(arguments: argparse.Namespace, table: Table) -> Trained:
 
 def _as_written(labels: Sequence[Any], spellings: dict[Any, str]) -> tuple[Any, ...]:
     """Numeric classes stay numbers if they print as the table spells them, and become its text otherwise."""
-    for kind in (int, float):
-        if all(str(kind(value)) == text for value, text in spellings.items()):
-            return tuple(map(kind, labels))
-    return tuple(spellings.get(label, str(label)) for label in labels)
+    texts = [spellings.get(label, str(label)) for label in labels]
+    numbers = [
+        int(label) if str(int(label)) == text else float(label) for label, text in zip(labels, texts, strict=True)
+    ]
+    return tuple(numbers if list(map(str, numbers)) == texts else texts)
 
 
 def _features(asked: str | None, table: Table, targets: list[str], bound: dict[str, list[str]]) -> list[str]:

@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    import numpy as np
+
     from derive.training.model import Model
     from derive.training.tables import as_csv
 
@@ -30,6 +32,9 @@ def run(arguments: argparse.Namespace) -> int:
         inputs = {name: table.numbers(columns) for name, columns in sources.items()}
     with table.locating(sources):
         predicted = model.predict(**inputs)
+    if model.labels:  # an array would print the class 1 as 1.0, beside 1.5
+        texts = {label: str(label) for label in model.labels}
+        predicted = np.array([texts[label] for label in predicted.tolist()])
     columns = list(predicted.T) if predicted.ndim > 1 else [predicted]
     names = _titles(model, len(columns))
     if arguments.probabilities:

@@ -31,8 +31,14 @@ def _has_sparse_blocks(values: Any) -> bool:
 
 
 def with_known_shape(values: Any) -> Any:
-    """Count the rows of a Dask array that does not know them, as after a filter. This takes one pass."""
-    return values.copy().compute_chunk_sizes() if is_lazy(values) and np.isnan(values.size) else values
+    """Count the rows of a Dask array that does not know them, as after a filter. This takes one pass.
+
+    Empty blocks are dropped, since Dask cannot search them for a minimum.
+    """
+    if not is_lazy(values) or not np.isnan(values.size):
+        return values
+    counted = values.copy().compute_chunk_sizes()
+    return counted.rechunk({0: tuple(filter(None, counted.chunks[0]))}) if counted.size else counted
 
 
 def as_numbers(name: str, given: Any, rank: int) -> Any:

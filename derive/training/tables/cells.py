@@ -24,8 +24,15 @@ def distinct(column: Any) -> tuple[Any, Array]:
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
+def spelled(number: float) -> str:
+    """A stored number as a spreadsheet shows it, but with every digit. Zero has no sign."""
+    return repr(number + 0.0).removesuffix(".0")
+
+
 def texts(column: Any) -> Array:
-    return np.array([cleaned(cell or "") for cell in column.cast(pa.string()).to_pylist()], dtype=object)
+    is_float = pa.types.is_floating(column.type)
+    cells = column.cast(pa.float64() if is_float else pa.string()).to_pylist()
+    return np.array(["" if cell is None else (spelled if is_float else cleaned)(cell) for cell in cells], dtype=object)
 
 
 def numbers(column: Any, decimal: str | None) -> Array:

@@ -36,7 +36,7 @@ class Delimited(Grid):
         content = self.path.read_bytes()
         decoded = UnicodeDammit(content, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
         text, used = decoded.unicode_markup, decoded.original_encoding
-        if text is None or "\0" in text[:100] or decoded.contains_replacement_characters:
+        if text is None or "\0" in text[: text.find("\n")] or decoded.contains_replacement_characters:
             raise DeriveError(f"{self.path} is not text in a known encoding; name it with --encoding")
         if used and not used.startswith("utf-") and used != (encoding or "").lower():
             self.notes.append(f"{self.path} is read as {used}; if that is wrong, name the encoding with --encoding")

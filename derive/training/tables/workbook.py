@@ -7,6 +7,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from derive.errors import DeriveError
+from derive.training.tables.cells import spelled
 from derive.training.tables.sources import Grid, head_of
 
 
@@ -33,7 +34,7 @@ class Workbook(Grid):
             raise DeriveError(f"{self.path} has no sheet {repr(name) if name else 'that is visible'}; it has {listed}")
         if not name and len(names) > 1:
             self.notes.append(f"the first of the sheets {listed} is read; --sheet chooses another")
-        return book.get_sheet_by_name(name or names[0])
+        return book.get_sheet_by_name(name or names[0], load_merged_cells=False)
 
     def _rows(self, values: list[list[Any]]) -> Iterator[list[str]]:
         return (list(map(self._text, row)) for row in values)
@@ -41,5 +42,5 @@ class Workbook(Grid):
     def _text(self, value: object) -> str:
         """The cell as a spreadsheet writes it in CSV, but with every digit."""
         if isinstance(value, float):
-            return repr(value).removesuffix(".0").replace(".", self._decimal)
+            return spelled(value).replace(".", self._decimal)
         return str(value).upper() if isinstance(value, bool) else str(value)
