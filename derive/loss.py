@@ -69,7 +69,7 @@ class Loss:
         from derive.calculus.convexity import convexity
 
         found = convexity(self.objective)
-        witness = found.witness and self._with_labels_from_zero(found.witness)
+        witness = found.witness and self._with_origins(found.witness)
         return Convexity(self.objective, (found.derivation,), found.verdict, found.strict, witness, found.by_parameter)
 
     def stationary_points(self) -> Points:
@@ -130,7 +130,7 @@ class Loss:
         return Document(self.objective, tuple(shown))
 
     def compile(self, /, **data: Any) -> "Trainer":
-        """Bind data and constants by name."""
+        """Bind data and constants by name. `labels_from` says where labels count from, if the data cannot."""
         from derive.training.trainer import Trainer
 
         return Trainer(self.objective, **data)
@@ -149,17 +149,12 @@ class Loss:
 
         return Derivation(self.objective, (evaluated(self.objective, general, order, point(self.objective, at)),))
 
-    def _with_labels_from_zero(self, witness: "Witness") -> "Witness":
-        """Its data as `compile` takes them."""
-        import numpy as np
-
-        from derive.formula.evaluate import evaluate
+    def _with_origins(self, witness: "Witness") -> "Witness":
+        """Its data as `compile` takes them: its labels are counted as in the formula."""
+        from derive.training.origins import with_origins
         from derive.training.signature import signature
 
-        labels, data = signature(self.objective).labels, dict(witness.data)
-        for name in labels.keys() & data.keys():
-            data[name] = np.subtract(data[name], int(evaluate(labels[name].first, witness.data))).tolist()
-        return replace(witness, data=data)
+        return replace(witness, data=with_origins(witness.data, dict.fromkeys(signature(self.objective).labels)))
 
     def _point(self, found: "Stationary") -> Point:
         return Point(self.objective, (found.derivation,), found.at, found.kind, found.nature, found.conditions)

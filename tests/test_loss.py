@@ -106,7 +106,7 @@ def test_only_text_is_a_loss():
         Loss(x**2)
 
 
-def test_a_witness_compiles_with_its_labels_from_zero():
+def test_a_witness_with_labels_compiles():
     loss = Loss(r"L(w) = \sum_j \sin(w_{y_j}); y_j \in \{1, \dots, K\}")
     witness = loss.convexity().witness
     trainer = loss.compile(**witness.data)

@@ -4,6 +4,7 @@ from typing import cast, get_args
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
+from derive.formula.tree import root
 from derive.latex import algebra
 from derive.latex.ellipsis import has_dots
 from derive.latex.reader import Reader
@@ -20,6 +21,8 @@ def relation(r: Reader, syntax: Syntax, *sides: Syntax) -> Formula:
     if syntax.text in get_args(n.Relation):
         return algebra.compare(r, syntax, cast(n.Relation, syntax.text), *map(r.value, sides))
     subject, space = sides
+    if syntax.text == r"\in" and space.kind == "range":
+        return _label(r, r.value(subject), n.Range(*map(r.scalar, space.parts)))
     if syntax.text != r"\in" or not space.is_bracket(r"\{", "[") or not space.parts:
         raise syntax.error(f"this use of {syntax.text} is not supported")
     if has_dots(space.parts) or space.text == "[":
@@ -28,6 +31,14 @@ def relation(r: Reader, syntax: Syntax, *sides: Syntax) -> Formula:
         return n.Member(r.value(subject), n.Range(r.scalar(first), r.scalar(space.parts[-1])))
     values = members(r, space)
     return n.Member(r.value(subject), values)
+
+
+def _label(r: Reader, subject: Formula, classes: n.Range) -> Formula:
+    """That a label lies in a range, which is then the whole of each axis that the label indexes."""
+    for fact in r.run.facts:
+        if isinstance(fact, n.Member) and fact.subject == root(subject) and isinstance(fact.values, n.Range):
+            r.equate([fact.values], [classes])
+    return n.Member(subject, classes)
 
 
 def members(r: Reader, listed: Syntax) -> tuple[Formula, ...]:

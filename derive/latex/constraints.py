@@ -13,6 +13,7 @@ from derive.latex.alphabet import GREEK
 from derive.latex.clauses import Clause, clauses, free_indices
 from derive.latex.context import Context, listed, signature
 from derive.latex.declarations import declared_by
+from derive.latex.ellipsis import has_dots
 from derive.latex.loss_text import Draft, is_square, stated_in, subject_of, with_squares
 from derive.latex.read import stating
 from derive.latex.statements import Statement
@@ -56,7 +57,7 @@ def with_constraints(draft: Draft) -> Draft:
                 constraints += usage.quantified(declared.assumptions, clause.qualifiers)
             else:
                 usage.require_no_restriction(clause)
-                statements.append(clause.statement)
+                statements.append(usage.with_range(clause.statement))
         else:
             if not clause.is_constraint:
                 usage.refuse_implicit_definition(clause.statement)
@@ -198,6 +199,17 @@ class _Usage:
         if left.kind != "name" or not lacking or others:
             return statement
         return replace(statement, sides=(left, node("for", right, *lacking)))
+
+    def with_range(self, statement: Statement) -> Statement:
+        """Where g_j is an index, g_j ∈ {0, 1, 2} and g_j ∈ {1, ..., 5} give the range of its axis."""
+        subject, values = statement.sides[0], statement.sides[-1]
+        indices = {index.text for each in self.text.nodes if each.kind == "name" for index in each.parts}
+        numbers = [int(each.text) for each in values.parts if each.kind == "number" and each.text.isdigit()]
+        is_run = has_dots(values.parts) or all(after == before + 1 for before, after in pairwise(numbers))
+        is_listed = values.is_bracket(r"\{") and len(numbers) == len(values.parts) - has_dots(values.parts) > 1
+        if not (is_listed and is_run and subject.text in indices):
+            return statement
+        return replace(statement, sides=(subject, node("range", values.parts[0], values.parts[-1])))
 
     def described_constants(self, further: Sequence[Clause]) -> Iterator[Statement]:
         """Nobody states 0 < π < 1 of the number, so such a π or e is declared to be a real symbol."""

@@ -23,7 +23,7 @@ def read_version_1(text: str) -> Objective:
         draft = drafted(source)
         whole = node("row", *draft.listed, *draft.forms, *(side for each in draft.statements for side in each.sides))
         kept = tuple(each for each in draft.statements if not _is_about_an_index(each, subscripts(whole)))
-        return best_objective(sort_out(replace(draft, statements=kept).mapped(_as_varpi)))[0]
+        return best_objective(sort_out(replace(draft, statements=kept).mapped(_respelled)))[0]
 
 
 def _is_about_an_index(statement: Statement, indices: set[str]) -> bool:
@@ -33,7 +33,11 @@ def _is_about_an_index(statement: Statement, indices: set[str]) -> bool:
     return subject.is_letter and subject.text in indices and is_range
 
 
-def _as_varpi(syntax: Syntax) -> Syntax | None:
-    """Beside an author's own π, every π was the author's. ϖ is still read so, and has the same name in Python."""
-    is_pi = syntax.kind == "name" and syntax.look.letter == r"\pi"
-    return replace(syntax, look=replace(syntax.look, letter=r"\varpi")) if is_pi else None
+def _respelled(syntax: Syntax) -> Syntax | None:
+    """Notation that is now read otherwise, in a spelling that has its old meaning."""
+    match syntax:
+        case Syntax("name") if syntax.look.letter == r"\pi":  # beside an author's own π, every π was the author's
+            return replace(syntax, look=replace(syntax.look, letter=r"\varpi"))
+        case Syntax("power", parts=(Syntax("number") as base, Syntax("name", "T" | "t") as exponent)):  # 𝟙ᵀ was a power
+            return syntax.holding(base, node("bracket", exponent, text="("))
+    return None

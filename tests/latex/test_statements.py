@@ -153,6 +153,12 @@ def test_mixture_weights_may_have_any_letter(seed):
     assert Loss(text).compile().value(A[0], A[1]) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("values", "g"), [("0, 1, 2", [0, 0, 1]), ("2, 3, 4", [2, 2, 3]), (r"1, \dots, 3", [0, 0, 1])])
+def test_listed_labels_give_the_axis_its_range(values, g):
+    trainer = Loss(rf"L(m) = \sum_j (y_j - m_{{g_j}})^2; g_j \in \{{{values}\}}").compile(y=[1, 3, 7], g=g)
+    np.testing.assert_allclose(trainer.fit().params["m"], [2, 7, 0])
+
+
 def test_a_pi_with_bounds_is_data():
     assert Loss(r"f(x) = \pi x + (1 - \pi) x^2; 0 < \pi < 1").compile(pi=0.25).value(2) == 3.5
 

@@ -15,6 +15,7 @@ X, noise, g = random.normal(size=(60, 2)), random.normal(size=60), np.arange(60)
 y = X @ [1, -2] + g + noise
 classes = np.digitize(y, [0, 2])
 SQUARES = r"L(w, a) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = w^\top x_j + "
+CURVE = r"L(a) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = "
 MULTINOMIAL = r"L(W) = -\sum_j \sum_{k=1}^K \mathbf{1}[y_j = k] \log "
 MULTINOMIAL += r"\frac{e^{w_k^\top x_j}}{\sum_{l=1}^K e^{w_l^\top x_j}}"
 ONE_TO_K = r"; g_j \in \{1, \dots, K\}"
@@ -41,6 +42,29 @@ CASES = {
         X, y, {"bind": {"g": g + 1}, "constants": {"K": 3}}),
     "target-compared": (MULTINOMIAL + r"; y_j \in \{1, \dots, K\}", X, classes + 1, {}),
     "target-listed": (MULTINOMIAL + r"; y_j \in \{1, 2, 3\}", X, classes + 1, {"constants": {"K": 3}}),
+    "index-with-listed-values": (SQUARES + r"a_{g_j}; g_j \in \{1, 2, 3\}", X, y, {"bind": {"g": g % 2 + 1}}),
+    "unused-statements": (
+        SQUARES + r"a; w_2 = 0; c = 2a; f(z) = z^2; \lambda > 0; x_{j+1} = 2; j = 2, \dots, M \text{ positive}",
+        X, y, {}),
+    "defined-square": (
+        SQUARES + r"a + \sigma; \sigma^2 = 4", X, y, {"constants": {"sigma": -2}}),
+    "implicit-definition": (CURVE + "a c e^{x_j}; 2c = a + 1", X[:, 0], y, {"constants": {"c": 3}}),
+    "default-of-an-entry": (SQUARES + "a w_1; w_1 = 2", X, y, {}),
+    "bound-on-a-list": (r"\min_{w, \xi \geq 0} " + SQUARES[10:] + r"\xi", X, y, {}),
+    "bound-on-a-subscripted-name": (
+        r"L(a, b_t) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = a + b_t x_j; b_t \geq 0", X[:, 1], y, {}),
+    "bound-with-a-range": (SQUARES + r"a; w_i \geq 0, i = 1, \dots, 1", X, y, {}),
+    "constant-for-each-row": (SQUARES + "a c_j; c_j = 1", X, y, {"bind": {"c": noise}}),
+    "star": (SQUARES + r"\mathbf{a}^\top (\mathbf{x}_j \ast \mathbf{x}_j)", X, y, {}),
+    "pi-beside-weights": (
+        r"L(\pi) = \sum_j (y_j - \hat{y}_j)^2 + \sum_k \pi_k^2; \hat{y}_j = x_j^\top (2\pi)", X, y, {}),
+    "pi-as-a-parameter": (r"L(\pi) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = 2\pi x_j", X[:, 0], y, {}),
+    "pi-as-the-number": (SQUARES + r"\sin(2\pi a) + \pi; \pi > 0", X, y, {}),
+    "e-as-a-parameter": (r"L(e) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = e^{x_j}; e > 0", X[:, 0], y, {}),
+    "mixed-number": (SQUARES + r"3\frac{1}{2} a", X, y, {}),
+    "exp-of-a-square-matrix": (
+        CURVE + r"a x_j^\top \exp(S) x_j; S \in \mathbb{R}^{2 \times 2}", X, y, {"constants": {"S": X[:2]}}),
+    "transposed-ones": (CURVE + r"a \mathbf{1}^T e^{x_j}", X[:, 0], y, {"constants": {"T": 3}}),
 }  # fmt: skip
 
 
