@@ -51,4 +51,4 @@ def _fingerprint(values: Any) -> bytes:
 
 
 def _checksum(entries: Array) -> bytes:
-    return entries.view(f"u{entries.itemsize}").sum(dtype=np.uint64).tobytes()
+    return bytes(entries.view(f"u{entries.itemsize}").sum(dtype=np.uint64).tobytes())
