@@ -10,7 +10,7 @@ from derive import losses
 from derive.formula.objective import Objective
 from derive.latex.ellipsis import has_dots
 from derive.latex.loss import best_objective
-from derive.latex.loss_text import drafted, sort_out
+from derive.latex.loss_text import drafted, sort_out, subject_of
 from derive.latex.read import pointing_into
 from derive.latex.statements import Statement
 from derive.latex.syntax import Syntax, node, subscripts
@@ -23,7 +23,8 @@ def read_version_1(text: str) -> Objective:
         draft = drafted(source)
         whole = node("row", *draft.listed, *draft.forms, *(side for each in draft.statements for side in each.sides))
         kept = tuple(each for each in draft.statements if not _is_about_an_index(each, subscripts(whole)))
-        return best_objective(sort_out(replace(draft, statements=kept).mapped(_respelled)))[0]
+        draft = replace(draft, listed=tuple(map(subject_of, draft.variables)), statements=kept)
+        return best_objective(sort_out(draft.mapped(_respelled)))[0]
 
 
 def _is_about_an_index(statement: Statement, indices: set[str]) -> bool:
