@@ -158,8 +158,15 @@ def test_a_margin_loss_takes_any_two_values_as_minus_one_and_one(loss):
         model = Model.train(loss, x, np.take(values, is_high))
         assert_allclose(model.params["w"], signed.params["w"])
         assert model.predict([[-9, 0], [9, 0]]).tolist() == values
-    with pytest.raises(DeriveError, match="ignores rows of 0"):
+    with pytest.raises(DeriveError, match="needs a classifier"):
         LossRegressor(loss).fit(x, is_high * 1)
+
+
+def test_a_margin_loss_that_is_written_for_zero_and_one():
+    x, y = np.arange(8.0), [0, 0, 1, 0, 1, 0, 1, 1]
+    models = [Model.train(rf"L(w) = \sum_j e^{{-{sign} w^\top x_j}}", x, y) for sign in ("y_j", "(2 y_j - 1)")]
+    assert [model.coding.codes for model in models] == [(-1, 1), (0, 1)]
+    assert_allclose(*(model.decision_function(x) for model in models))
 
 
 def test_a_continuous_target_may_multiply_the_score():

@@ -11,7 +11,7 @@ from derive.training.binding import Binding
 from derive.training.data import check_finite, is_lazy
 from derive.training.model.design import Design
 from derive.training.model.likelihood import ClassLosses, admits
-from derive.training.model.margins import is_margin_loss
+from derive.training.model.margins import margin_codes
 from derive.training.origins import LABELS_FROM, Origins, class_count
 from derive.training.problem import Array
 from derive.training.signature import signature
@@ -60,7 +60,7 @@ def coding_of(
         classify = _holds_classes(design, y)
     if not classify and labels is None:
         if _is_margin_of_classes(design, y) and 0 in _distinct(y):
-            raise DeriveError("this loss multiplies the score by the target, so it ignores rows of 0; use a classifier")
+            raise DeriveError("this is a margin loss and the target holds classes, so it needs a classifier")
         return None
     if y.ndim != 1:
         raise DeriveError(f"classes should be one column, not {y.shape[1]}")
@@ -90,7 +90,7 @@ def _is_margin_of_classes(design: Design, y: Any) -> bool:
 
     Other targets, such as returns on an investment, may rightly multiply a score.
     """
-    if y.ndim != 1 or not is_margin_loss(design):
+    if y.ndim != 1 or not margin_codes(design):
         return False
     values = _distinct(y)
     return len(values) == 2 or any(values == set(range(first, first + len(values))) for first in (0, 1))
@@ -126,7 +126,7 @@ def _codes(design: Design, labels: tuple[Any, ...], constants: Mapping[str, Any]
         raise DeriveError(f"the loss declares {len(declared)} values for its target, which has {len(labels)} classes")
     if declared:
         return labels
-    return (0, 1) if design.is_vector or _needs_zero(design, constants) else (-1, 1)
+    return margin_codes(design) or ((0, 1) if design.is_vector or _needs_zero(design, constants) else (-1, 1))
 
 
 def _needs_zero(design: Design, constants: Mapping[str, Any]) -> bool:
