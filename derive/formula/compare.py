@@ -1,7 +1,8 @@
 """Numerical evidence for or against an equation or inequality.
 
-"holds" means that the claim was true at every sampled point inside the facts at which both sides are defined.
-"fails" always comes with a counterexample. Anything else is "undecided", with the reason.
+"holds" means that the claim was true at every sampled point inside the facts at which both sides are defined,
+and, of an inequality, that a search found no violation. "fails" always comes with a counterexample. Anything else is
+"undecided", with the reason.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,14 +14,16 @@ from typing import Literal
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
 from derive.formula.counterexample import Counterexample, described, is_vacuous, shrunk
+from derive.formula.decimals import is_rounded, is_within_rounding
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Compare, Formula
 from derive.formula.numeric.draws import REGIONS, Style
 from derive.formula.numeric.environment import Environment
-from derive.formula.numeric.reals import MAX_WORK, Budget, Exhausted, Infeasible, Undefined
-from derive.formula.observer import Observation, Observer
+from derive.formula.numeric.reals import MAX_WORK, Budget, Exhausted, Infeasible, Undefined, Unsettled, working
+from derive.formula.observer import SURE_BITS, Observation, Observer
 from derive.formula.sample import Sampler
-from derive.formula.tree import walk
+from derive.formula.tree import free, walk
+from derive.formula.violations import find_violation
 
 _FEWEST_POINTS = 3
 _MOST_REFUTATIONS = 4
@@ -70,8 +73,12 @@ def _weigh(experiment: "Experiment", shrink: bool) -> Evidence:
             return Evidence("undecided", experiment.obstacle, is_exhausted=experiment.is_exhausted)
         return Evidence("holds", "it holds at high precision" + ("" if sampler.determined else " at random points"))
     seen = refutations[0]
-    if sampler.determined and observer.within_rounding(seen):
-        return Evidence("holds", "it holds to the decimals written")
+    if sampler.determined and observer.relation == "=":
+        with working(SURE_BITS):
+            if is_rounded(sampler.formulas, sampler.program, seen.point):
+                return Evidence("holds", "it holds to the decimals written")
+            if is_within_rounding(sampler.formulas, sampler.program, seen.point):
+                return Evidence("undecided", "it holds only if the decimals that it starts from are rounded")
     if shrink and not sampler.determined:
         sampler.program.budget.left = _SHRINKING_WORK
         seen = shrunk(seen, sampler, observer)
@@ -87,8 +94,10 @@ class Experiment:
         self.sampler = Sampler((claim.left, claim.right), facts, budget)
         self.observer = Observer(claim.relation, self.sampler.formulas, self.sampler.program)
         self.points = self._refusals = 0
-        self.obstacle = "too few points were found at which both sides are defined"
+        self._obstacle = "too few points were found at which both sides are defined"
         self.is_exhausted = False
+        self._is_confined = claim.relation == "=" and _is_confined(self.sampler)
+        self._is_partial = False  # in part of the region that the facts mark out, one side has no value
         self._budget, self._work, self._confirm = budget, budget.left, confirm
         self._patience = self._share = max(budget.left / 30, _SHRINKING_WORK)  # for attempts that lead to nothing
         parts = list(walk(claim.left, claim.right))
@@ -103,10 +112,26 @@ class Experiment:
         return self._work - self._budget.left
 
     @property
+    def obstacle(self) -> str:
+        if self._is_partial:
+            return "one side has no value at some points that the assumptions allow"
+        return self._obstacle
+
+    @property
     def is_complete(self) -> bool:
-        return self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
+        return not self._is_partial and self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
 
     def observations(self) -> Iterator[Observation]:
+        """At random points, and then, if an inequality has held at them all, where a search finds that it fails."""
+        found = []
+        for seen in self._at_random():
+            found.append(seen)
+            yield seen
+        is_open = self.observer.relation not in ("=", "!=") and not self.sampler.determined and self.is_complete
+        if is_open and all(seen.holds for seen in found):
+            yield from find_violation(self.sampler, self.observer, [seen.point for seen in found])
+
+    def _at_random(self) -> Iterator[Observation]:
         fewest, most = (12, 120 if self.observer.is_strict else 48) if self._branches else (4, 12)
         misses = 0
         for turn in range(1 if self.sampler.determined else most):
@@ -133,7 +158,10 @@ class Experiment:
                     point = self.sampler.draw(style)
                 if not is_vacuous(self.observer, point) and (found := self._observe_indices(point, turn)):
                     self._patience = self._share
+                    self.sampler.parities.record(point)
                     return found
+                if self._is_confined and not style.palette and style.region != "integer":
+                    self._is_partial |= self.observer.lacks_one_side(point)
             # A point outside the domain is a smaller setback than facts that could not be met.
             self._refusals += point is None
             self._patience -= (start - self._budget.left) / (1 if point is None else 8)
@@ -146,7 +174,7 @@ class Experiment:
         """
         found: list[Observation] = []
         start = self._budget.left
-        lowest = 1024 if self.sampler.determined else 256 * (turn == 1)
+        lowest = SURE_BITS if self.sampler.determined else 256 * (turn == 1)
         for indices in self.sampler.index_choices(point, 2 if self.points else 25):
             highest = (512 if turn < 2 else 4096) if self._confirm else 0
             with self._noting_obstacles():
@@ -181,9 +209,24 @@ class Experiment:
         try:
             yield
         except (LimitError, Infeasible) as error:
-            self.obstacle, self.is_exhausted = str(error), isinstance(error, Exhausted)
+            self._obstacle, self.is_exhausted = str(error), isinstance(error, Exhausted)
+        except Unsettled as error:
+            self._obstacle = f"the evaluator cannot tell: {error}"
         except Undefined as error:
-            self.obstacle = f"a side has no value at the points tried: {error}"
+            self._obstacle = f"a side has no value at the points tried: {error}"
+
+
+def _is_confined(sampler: Sampler) -> bool:
+    """The facts bound every symbol of the claim, so it is not meant only for wherever it happens to be defined."""
+    bounds = [fact for fact in sampler.facts if isinstance(fact, Compare) and fact.relation != "="]
+    bounded = {name for fact in bounds for name in free(fact)}
+    used = {name for side in sampler.formulas for name in free(side)} - set(sampler.sizes)
+    return (
+        bool(used)
+        and used <= bounded
+        and not sampler.functions
+        and not any(sampler.domains[name].discrete for name in used)
+    )
 
 
 def _branches(part: Formula) -> bool:

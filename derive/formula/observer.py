@@ -1,15 +1,14 @@
 """One claim at one point.
 
 The sides are evaluated at two precisions. A gap that shrinks with the precision is zero, one that stays is real,
-and anything else decides nothing.
+and anything else decides nothing. Both precisions can miss the same thing, as they do in 1 + e⁻⁹⁰⁰⁰, so a verdict that
+matters stands only if every number on the way to it is within the reach of the precision.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
-import numpy as np
-
+from derive.errors import LimitError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.numeric.environment import Environment
@@ -20,16 +19,19 @@ from derive.formula.numeric.reals import (
     MAX_BITS,
     ZERO,
     Divergent,
+    Exhausted,
     Undefined,
+    Unsettled,
     Value,
     entries,
-    entrywise,
     paired,
-    real,
     tiny,
     working,
 )
-from derive.formula.tree import transform, walk
+from derive.formula.tree import walk
+
+SURE_BITS = 1024  # for a claim about numbers, which no other point will test
+_FINEST_BITS = 2**14
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Observation:
     point: Environment
     left: Value
     right: Value
+    bits: int  # the precision that decided it
 
 
 class Observer:
@@ -62,20 +65,57 @@ class Observer:
 
         Agreement takes at least `lowest` bits, and a gap must survive `highest`, as far as the claim and point allow.
         """
-        before, where = None, point.having(indices or {})
-        for bits in self._precisions(point, lowest, highest):
+        seen = self._compare(point, indices or {}, self._precisions(point, lowest, highest))
+        matters = lowest >= SURE_BITS and self._ceiling == MAX_BITS if seen.holds else highest or self.is_strict
+        if not matters or self._resolves(seen.point, seen.bits):
+            return seen
+        precisions = self._precisions(point, _FINEST_BITS // 2, _FINEST_BITS)
+        if precisions[0] > seen.bits and self._resolves(seen.point, precisions[0]):
+            return self._compare(point, indices or {}, precisions)
+        raise Unsettled("its numbers differ too much in size for the evaluator's precision")
+
+    def lacks_one_side(self, point: Environment) -> bool:
+        """One side has a value, and the other is known to have none."""
+        lacking = 0
+        for side in self.sides:
+            try:
+                with working(self.bits):
+                    self.program.value(side, point)
+            except (Unsettled, LimitError):
+                return False
+            except Undefined:
+                lacking += 1
+        return lacking == 1
+
+    def _compare(self, point: Environment, indices: dict[str, Value], precisions: tuple[int, int]) -> Observation:
+        before, where = None, point.having(indices)
+        for bits in precisions:
             with working(bits):
-                there = self._round(point, bits).having(indices or {})
+                there = self._round(point, bits).having(indices)
                 left, right = (self._side(side, there) for side in self.sides)
                 gaps = self._gaps(left, right)
                 trends = list(map(_trend, gaps, before or gaps))
-                if self._satisfied([gap if trend is None else trend for gap, trend in zip(gaps, trends, strict=True)]):
-                    return Observation(True, where, left, right)
+                may_be_noise = self.is_strict and not before and any(0 < abs(gap) < tiny(0.3) for gap in gaps)
+                known = [gap if trend is None else trend for gap, trend in zip(gaps, trends, strict=True)]
+                if not may_be_noise and self._satisfied(known):
+                    return Observation(True, where, left, right, bits)
                 settled = [trend for trend in trends if trend is not None and not 0 < abs(trend) < tiny(0.5)]
             before = gaps
         if self._satisfied(settled) or (self.relation == "!=" and len(settled) < len(trends)):
-            raise Undefined("the values do not settle as the precision rises")
-        return Observation(False, where, left, right)
+            raise Unsettled("the values do not settle as the precision rises")
+        return Observation(False, where, left, right, bits)
+
+    def _resolves(self, point: Environment, bits: int) -> bool:
+        """No number in the calculation is so large or small that this precision would lose it beside 1."""
+        try:
+            with working(max(bits // 3, self.bits), exponent=max(bits * 3 // 4, 2 * self.bits + 32)):
+                for side in self.sides:
+                    self._side(side, point)
+        except Exhausted:
+            raise
+        except (LimitError, Undefined):
+            return False
+        return True
 
     def _precisions(self, point: Environment, lowest: int, highest: int) -> tuple[int, int]:
         ceiling = self._ceiling if (lowest or highest) and self._is_exact(point) else 3 * self.bits
@@ -105,7 +145,7 @@ class Observer:
         if left is None or right is None:
             other = right if left is None else left
             if other is None or INFINITY in map(abs, entries(other)):
-                raise Undefined("a limit does not exist")
+                raise Unsettled("a limit does not exist")
             return [INFINITY]
         lefts, rights = map(entries, paired(left, right))
         rounding = tiny(0.8) * max((size for size in map(abs, lefts) if size < INFINITY), default=ZERO)
@@ -114,38 +154,9 @@ class Observer:
     def _satisfied(self, gaps: list[Value]) -> bool:
         return (any if self.relation == "!=" else all)(RELATIONS[self.relation](gap, 0) for gap in gaps)
 
-    def within_rounding(self, seen: Observation) -> bool:
-        """The gap is no more than the decimals that the author wrote could account for."""
-        if self.relation != "=" or seen.left is None or seen.right is None:
-            return False
-        with working(self.bits):
-            slack = ZERO
-            for side in self.sides:
-                for number, error in _decimals(side):
-                    nudged = transform(side, lambda part, a=number, b=error: a + b if part is a else part)  # type: ignore[misc]
-                    change = self.program.value(nudged, seen.point) - self.program.value(side, seen.point)
-                    slack = slack + paired(abs(change), seen.left if np.ndim(seen.left) else seen.right)[0]
-            left, right = paired(seen.left, seen.right)
-            return bool(np.all(entrywise(lambda gap, most: gap <= most, abs(left - right), slack + real(0))))
-
 
 def _trend(gap: Value, before: Value) -> Value:
     """0 if the gap vanishes, the gap if it stays, and None if it does neither."""
     if gap == before or (abs(gap) < INFINITY and abs(gap - before) < abs(gap) / 2**16):
         return gap
     return ZERO if abs(gap) <= abs(before) / 2**16 else None
-
-
-def _decimals(side: Formula) -> list[tuple[Formula, Fraction]]:
-    """Each decimal with its possible error. A stated result may be cut off; inside a formula, 0.5 or 0.01 is exact."""
-    found: list[n.Number] = []
-
-    def collect(part: Formula) -> Formula:
-        if isinstance(part, n.Number) and part.places:
-            found.append(part)
-        return part
-
-    transform(side, collect)
-    stated = all(isinstance(part, n.Number | n.Neg | n.Grid) for part in walk(side))
-    errors = [(number, Fraction(99 if stated else 50, 100 * 10**number.places)) for number in found]
-    return [(number, error) for number, error in errors if stated or abs(number.value) * 10**number.places >= 10]

@@ -2,7 +2,7 @@
 
 Sizes are distinct and at least 3, since some false identities hold for all 2 × 2 matrices. Each symbol is drawn inside
 its own domain; the point is then moved onto the facts that remain, and kept only if all of them hold.
-The same formulas always give the same points.
+Integers are chosen to cover the even and the odd cases. The same formulas always give the same points.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,10 +18,11 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.numeric import matrices
 from derive.formula.numeric.bodies import POLYNOMIALS, Generic
-from derive.formula.numeric.domains import domains, implied, relevant
-from derive.formula.numeric.draws import Style, draw_value
+from derive.formula.numeric.domains import Domain, domains, implied, relevant
+from derive.formula.numeric.draws import Style, bounds_of, draw_value
 from derive.formula.numeric.environment import Environment, body_key, unknown_functions
 from derive.formula.numeric.laws import in_law, random_symbols, with_finite_laws
+from derive.formula.numeric.parities import Parities
 from derive.formula.numeric.program import Program
 from derive.formula.numeric.projection import project
 from derive.formula.numeric.reals import (
@@ -64,6 +65,7 @@ class Sampler:
         self._assignments = list(_assignments(self.facts))
         self._subject = _subject(formulas[0]) if len(formulas) == 2 else None
         self._tries: float = _TRIES_AT_THE_SUBJECT
+        self.parities = Parities()
         self._mirrored: list[int] = []
         self._variety = 2 if any(getattr(fact, "relation", "") == "=" for fact in facts) else 3  # equations cost more
         content = [(type(part).__name__, getattr(part, "name", "")) for part in walk(*formulas)]
@@ -87,6 +89,11 @@ class Sampler:
             for name, domain in self.domains.items():
                 if not domain.size:
                     point[name] = self._draw_symbol(name, style, point)
+            return self.repaired(point, style)
+
+    def repaired(self, point: Environment, style: Style) -> Environment:
+        """The point moved onto the facts, or `Infeasible`."""
+        with working(POINT_BITS):
             self._assign(point, [name for name in self.domains if name not in self.sizes])
             if broken := [fact for fact in self.facts if not self._holds(fact, point)]:
                 point = self._project(broken, point, style)
@@ -100,10 +107,10 @@ class Sampler:
         return False
 
     def index_choices(self, point: Environment, most: int) -> list[dict[str, Value]]:
-        """Values for the free indices of a point, inside the facts: all different, all equal, and then any."""
+        """Values for the free indices of a point, inside the facts: all different, all equal and last, then any."""
         with working(POINT_BITS):
             spans = {
-                name: self.program.span(domain.values, point)[:8]
+                name: _ends(self.program.span(domain.values, point))
                 for name, domain in self.domains.items()
                 if isinstance(domain.values, n.Range) and not (domain.symbol.axes or domain.size)
                 if domain.values.last != n.Constant("infinity")
@@ -111,7 +118,7 @@ class Sampler:
         grid = list(islice(product(*spans.values()), 600))
         self.random.shuffle(grid)
         apart = max(grid, key=lambda choice: len(set(choice)))
-        together = min(grid, key=lambda choice: len(set(choice)))
+        together = min(grid, key=lambda choice: (len(set(choice)), -sum(choice)))
         ordered = dict.fromkeys([apart, together, tuple(int(point[name]) for name in spans), *grid])
         choices = (dict(zip(spans, map(real, choice), strict=True)) for choice in islice(ordered, 2 * most))
         about = any(name in free(fact) for name in spans for fact in self.facts)
@@ -124,7 +131,12 @@ class Sampler:
             for other in (other for end in ends for other in free(end) if other not in point):
                 point[other] = real(1)
                 point[other] = self._draw_symbol(other, style, point)
-        return point[name] if name in point else draw_value(domain, style, self.random, self.program, point)
+        if name in point:
+            return point[name]
+        draw = partial(draw_value, domain, style, self.random, self.program, point)
+        if domain.symbol.axes or domain.values or not (domain.discrete or style.region == "integer"):
+            return draw()
+        return self.parities.choose(lambda: {name: draw()}, style.region, point)[name]
 
     def _draw_sizes(self, style: Style) -> Environment:
         """Distinct sizes where the facts allow, else ever more freely chosen ones."""
@@ -133,26 +145,37 @@ class Sampler:
             if style.size:
                 drawn = [self.random.randint(max(1, style.size - 1), style.size + attempt // 6) for _ in self.sizes]
             elif attempt < 30:
-                drawn = self._distinct_sizes(max(count, self._variety) + attempt // 10)
+                choices = max(count, self._variety) + (self.parities.points > 2) + attempt // 10
+                drawn = self._distinct_sizes(choices, style)
             else:
-                drawn = [self.random.randint(1, attempt // 6) for _ in self.sizes]
+                most = max(attempt // 6, 2 ** (attempt // 4 - 16))  # in the end large, for facts such as m + n > 100
+                drawn = [self.random.randint(1, most) for _ in self.sizes]
             self.program.budget.spend(50)
             point = Environment()
             for name, size in zip(self.sizes, drawn, strict=True):
-                least = self.domains[name].least
-                point[name] = real(max(size, least) if style.size or least < 3 else size + least - 3)
-                if attempt > 60 and self.domains[name].lower:
-                    point[name] += self.program.value(self.domains[name].lower[0], point) // 1
+                point[name] = self._inside_bounds(self.domains[name], size, 1 if style.size else 3)
             self._assign(point, self.sizes)
             if all(self._holds(fact, point) for fact in self._on_sizes):
                 return point
         raise Infeasible
 
-    def _distinct_sizes(self, choices: int) -> list[int]:
-        """Every other time in the opposite order, so that both M < N and M > N are met."""
-        fresh = self.random.sample(range(choices), len(self.sizes))
-        ranks, self._mirrored = (self._mirrored, []) if self._mirrored else (fresh, [choices - 1 - k for k in fresh])
-        return [3 + rank for rank in ranks]
+    def _inside_bounds(self, domain: Domain, size: int, smallest: int) -> Value:
+        """A size that was drawn from `smallest` upwards, moved up to start at its lower bound."""
+        low, high = bounds_of(domain, self.program, Environment())
+        return min(real(size + max(0, domain.least - smallest, low - smallest)), high) // 1
+
+    def _distinct_sizes(self, choices: int, style: Style) -> list[int]:
+        """Every other time the same sizes in the opposite order, so that both M < N and M > N are met."""
+
+        def draw() -> dict[str, int]:
+            return dict(zip(self.sizes, self.random.sample(range(3, 3 + choices), len(self.sizes)), strict=True))
+
+        drawn, self._mirrored = self._mirrored, []
+        if not drawn:
+            drawn = list(self.parities.choose(draw, style.region, {}).values())
+            opposite = dict(zip(sorted(drawn), sorted(drawn, reverse=True), strict=True))
+            self._mirrored = [opposite[size] for size in drawn] if len(drawn) > 1 else []
+        return drawn
 
     def _assign(self, point: Environment, names: list[str]) -> None:
         """Meet the facts that give one of these symbols its value, as n = 2 or b = Aw do."""
@@ -211,6 +234,11 @@ class Sampler:
             return array([entry for fact in facts for entry in self._shortfall(fact, there, margins)])
 
         return moved(project(residual, array([entry for name in names for entry in entries(point[name])])))
+
+
+def _ends(span: range) -> list[int]:
+    """The first four values and the last four."""
+    return [*span[:4], *span[4:][-4:]]
 
 
 def _subject(side: Formula) -> str | None:

@@ -1,12 +1,10 @@
-"""Derivatives, limits and integrals of functions of numbers, from their values alone.
+"""Derivatives and integrals of functions of numbers, from their values alone.
 
 Each calls its function at a higher precision than it answers in, so they nest. Each error shrinks with the precision.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from math import comb, factorial
 from typing import Any
 
 import gmpy2
@@ -15,16 +13,14 @@ from mpmath import mp
 
 from derive.errors import LimitError
 from derive.formula.numeric.reals import (
-    INFINITY,
     ONE,
     ZERO,
-    Divergent,
     Undefined,
+    Unsettled,
     Value,
     array,
     bits,
     entries,
-    entrywise,
     largest,
     real,
     tiny,
@@ -80,71 +76,6 @@ def _confirm_smooth(along: Curve, slope: Value, bend: Value, step: Value) -> Non
         raise Undefined("a derivative is taken at a kink or a jump")
 
 
-def limit(function: Curve, point: Value, side: str = "") -> Value:
-    """The limit, which may be ±∞. Where the function exists on one side only, that side decides."""
-    if gmpy2.is_infinite(point):
-        sign = gmpy2.sign(point)
-        with suppress(Undefined, LimitError):
-            return _approach(lambda gap: function(sign / gap))
-        return sequence_limit(lambda count: function(sign * count))
-    if side:
-        return _approach(lambda gap: function(point + gap if side == "+" else point - gap))
-    sides = []
-    for one in "+-":
-        with suppress(_Absent):
-            sides.append(limit(function, point, one))
-    if not sides:
-        raise Undefined("the expression under a limit is undefined")
-    if not all(map(_is_near, entries(sides[0]), entries(sides[-1]))):
-        raise Divergent("the limits from the two sides differ")
-    return sides[0]
-
-
-class _Absent(Undefined):
-    """A function has no values on one side of a point."""
-
-
-def _approach(function: Curve) -> Value:
-    """The limit as the argument falls to 0."""
-    gaps = [tiny(share) * 5 / 7 for share in (0.25, 0.5, 1)]
-    try:
-        with working(8 * bits(), flush=True):
-            values = [function(gap) for gap in gaps]
-    except Undefined as error:
-        raise _Absent(str(error)) from None
-    return entrywise(_trend, *values)
-
-
-def _is_near(one: Value, other: Value) -> bool:
-    return bool(one == other or abs(one - other) < tiny(0.125) * (1 + min(abs(one), abs(other))))
-
-
-def _trend(far: Value, near: Value, nearest: Value) -> Value:
-    if _is_near(near, nearest):
-        return nearest
-    if abs(nearest) > max(16, 1.5 * abs(near)) and abs(near) > 1.5 * abs(far) and near * nearest > 0:
-        return INFINITY * gmpy2.sign(nearest)
-    raise Undefined("a limit does not settle")
-
-
-def sequence_limit(term: Curve) -> Value:
-    """The limit of a sequence that converges geometrically, or, by Richardson's method, in powers of 1/n."""
-    start, tolerance = bits(), tiny(0.4)
-    with working(3 * start, flush=True):
-
-        def extrapolated(first: int, order: int = start // 6) -> Value:
-            weights = [(-1) ** (order - k) * comb(order, k) * (first + k) ** order for k in range(order + 1)]
-            return sum(term(real(first + k)) * weight for k, weight in enumerate(weights)) / factorial(order)
-
-        for estimate in (lambda count: term(real(count)), extrapolated):
-            rough, fine = estimate(start + 1), estimate(2 * start)
-            if largest(fine) > 2 * largest(rough):
-                break
-            if largest(fine - rough) < tolerance * (1 + largest(fine)):
-                return fine
-    raise Undefined("a sequence or series does not settle")
-
-
 def integral(function: Curve, lower: Value, upper: Value) -> Value:
     """Tanh-sinh quadrature of each entry, split at 0, where integrands tend to have their kinks."""
     if lower >= upper:
@@ -167,7 +98,7 @@ def integral(function: Curve, lower: Value, upper: Value) -> Value:
         ends = [to_mpmath(end) for end in (lower, ZERO, upper) if lower <= end <= upper]
         totals = [_quadrature(sampled, position, ends) for position in range(size)]
     if all(total is None for total in totals):
-        raise Undefined("an integrand vanishes wherever it was sampled")
+        raise Unsettled("an integrand vanishes wherever it was sampled")
     return array([total or ZERO for total in totals], shape)
 
 
@@ -191,4 +122,4 @@ def _quadrature(sampled: Callable[[Any], list[Any]], position: int, ends: list[A
             if scale == 1 and all(map(mp.isfinite, ends)):
                 break
         scale, ends = min(mp.one, height), [*ends, peak]
-    raise Undefined("an integral does not settle")
+    raise Unsettled("an integral does not settle")

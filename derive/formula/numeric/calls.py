@@ -1,8 +1,9 @@
-"""Code for the nodes that call a body at other points: functions, derivatives and infinite series."""
+"""Code for the nodes that call a body at other points: functions, derivatives, limits and infinite series."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -10,16 +11,19 @@ import numpy as np
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.numeric import analysis
+from derive.formula.numeric import analysis, limits
 from derive.formula.numeric.bodies import Generic
 from derive.formula.numeric.environment import Code, Environment, body_key, offset_key
 from derive.formula.numeric.indexing import selector
-from derive.formula.numeric.reals import ZERO, Undefined, Value, array, entries
+from derive.formula.numeric.reals import INFINITY, ONE, ZERO, Undefined, Value, array, bits, entries, largest
+from derive.formula.tree import bound, children, free, walk
 
 if TYPE_CHECKING:
     from derive.formula.numeric.program import Program
 
 Call = Callable[[Environment, list[Value]], Value]
+
+_PERIODIC = ("sin", "cos", "tan", "cot", "sec", "csc", "floor", "ceiling")
 
 
 def curve_of(program: Program, body: Formula, name: str, overhead: int = 10) -> Callable[[Environment], analysis.Curve]:
@@ -37,7 +41,39 @@ def compile_series(program: Program, binder: n.Binder) -> Code:
     last = n.Symbol(f"last {binder.index.name}")
     truncated = type(binder)(binder.body, binder.index, n.Range(binder.range.first, last), binder.where)
     curve = curve_of(program, truncated, last.name)
-    return lambda env: analysis.sequence_limit(curve(env))
+
+    def run(env: Environment) -> Value:
+        value = limits.sequence_limit(curve(env), bits())
+        if largest(value) == INFINITY:
+            raise Undefined("a series diverges")
+        return value
+
+    return run
+
+
+def compile_limit(program: Program, limit: n.Limit) -> Code:
+    curve, point = curve_of(program, limit.body, limit.variable.name), program.code(limit.point)
+    constants = [program.code(part) for part in dict.fromkeys(_constants(limit.body, {limit.variable.name}))]
+    oscillates = any(isinstance(part, n.Call) and part.name in _PERIODIC for part in walk(limit.body))
+
+    def run(env: Environment) -> Value:
+        scale = ONE
+        for constant in (point, *constants):
+            with suppress(Undefined):
+                magnitude = largest(constant(env))
+                scale = max(scale, magnitude, 1 / magnitude) if 0 < magnitude < INFINITY else scale
+        return limits.limit(curve(env), point(env), limit.side, limits.Features(scale, oscillates))
+
+    return run
+
+
+def _constants(formula: Formula, varying: set[str]) -> Iterator[Formula]:
+    """The largest parts that depend on none of the varying symbols."""
+    if varying.isdisjoint(free(formula)) and not isinstance(formula, n.Function):
+        yield formula
+    else:
+        for child in children(formula):
+            yield from _constants(child, varying | {symbol.name for symbol in bound(formula)})
 
 
 def compile_apply(program: Program, apply: n.Apply) -> Code:

@@ -33,14 +33,13 @@ def draw_value(domain: Domain, style: Style, random: Random, program: Program, k
     shape = program.lengths(domain.symbol.axes, known)
     program.budget.spend(5 * prod(shape))
     region = style.region if random.random() < style.share else "anywhere"
-    low = max((program.value(end, known) for end in domain.lower), default=-INFINITY)
-    high = min((program.value(end, known) for end in domain.upper), default=INFINITY)
-    options = _options(domain, region, program, known)
+    low, high = bounds_of(domain, program, known)
+    options = _options(domain, region, (low, high), program, known)
     if options is None and style.palette:
         options = [real(value) for value in style.palette if low <= value <= high]
         options = options or [real(end) for end in ((low + high) / 2, low + 1, high - 1) if abs(end) < INFINITY][:1]
     if options is not None:
-        if not (inside := [value for value in options if low <= value <= high] or _near(domain, low, high)):
+        if not (inside := [value for value in options if low <= value <= high]):
             raise Infeasible
         flat = random.choices(inside, k=prod(shape))
     else:
@@ -52,23 +51,27 @@ def draw_value(domain: Domain, style: Style, random: Random, program: Program, k
     return _having(qualities, array(flat, shape), random)
 
 
-def _options(domain: Domain, region: Region, program: Program, known: Environment) -> list[Value] | None:
-    """The values to choose from, if the symbol is discrete."""
+def bounds_of(domain: Domain, program: Program, known: Environment) -> tuple[Value, Value]:
+    low = max((program.value(end, known) for end in domain.lower), default=-INFINITY)
+    return low, min((program.value(end, known) for end in domain.upper), default=INFINITY)
+
+
+def _options(
+    domain: Domain, region: Region, bounds: tuple[Value, Value], program: Program, known: Environment
+) -> list[Value] | None:
+    """The values to choose from, if the symbol is discrete: the small integers, moved inside its bounds."""
+    low, high = bounds
     if isinstance(domain.values, tuple):
         return [program.value(value, known) for value in domain.values]
     if domain.values and domain.values.last != n.Constant("infinity"):
         return list(map(real, program.span(domain.values, known)[:1000]))
     if domain.values:
-        return [program.value(domain.values.first, known) + step for step in range(7)]
+        return [max(program.value(domain.values.first, known), low) // 1 + step for step in range(7)]
     if domain.discrete or region == "integer":
-        return list(map(real, range(0 if domain.counts else -3, 7)))
+        usual = range(0 if domain.counts else -3, 7)
+        start = max(low, min(usual[0], high - len(usual) + 1), 0 if domain.counts else low)
+        return [real(start) // 1 + step for step in range(len(usual))]
     return None
-
-
-def _near(domain: Domain, low: Value, high: Value) -> list[Value]:
-    """Integers next to a bound that the usual ones miss."""
-    start = low if low > -INFINITY else high - 6
-    return [] if domain.values or abs(start) == INFINITY else [start // 1 + step for step in range(7)]
 
 
 def _between(low: Value, high: Value, region: Region, scale: float, random: Random) -> Value:

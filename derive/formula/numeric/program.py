@@ -14,7 +14,7 @@ import numpy as np
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.numeric import analysis, matrices, reals
-from derive.formula.numeric.calls import compile_apply, compile_derivative, compile_series, curve_of
+from derive.formula.numeric.calls import compile_apply, compile_derivative, compile_limit, compile_series, curve_of
 from derive.formula.numeric.environment import Code, Environment, body_key, offset_key, unknown_functions
 from derive.formula.numeric.indexing import compile_binder, compile_entry
 from derive.formula.numeric.operations import operation
@@ -128,9 +128,8 @@ class Program:
             case n.At(body, variables, values):
                 code, given = self.code(body), {s.name: self.code(v) for s, v in zip(variables, values, strict=True)}
                 return lambda env: code(env.having({name: value(env) for name, value in given.items()}))
-            case n.Limit(body, variable, point, side):
-                curve, at = curve_of(self, body, variable.name), self.code(point)
-                return lambda env: analysis.limit(curve(env), at(env), side)
+            case n.Limit():
+                return compile_limit(self, formula)
             case n.Integral(body, variable, lower, upper):
                 curve, start, end = (
                     curve_of(self, body, variable.name, 50),

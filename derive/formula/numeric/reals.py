@@ -35,6 +35,10 @@ class Divergent(Undefined):
     """A limit that was seen not to exist, which no finite value can equal."""
 
 
+class Unsettled(Undefined):
+    """There may be a value, but the evaluator cannot tell what it is."""
+
+
 class Infeasible(Undefined):
     """An attempt to draw a point inside the facts failed."""
 
@@ -75,23 +79,26 @@ def bits() -> int:
 
 
 @cache
-def _context(precision: int, flush: bool) -> Any:
+def _context(precision: int, flush: bool, exponent: int) -> Any:
     traps = {"trap_divzero": True, "trap_invalid": True, "trap_overflow": True, "trap_underflow": not flush}
-    return gmpy2.context(precision=precision, emax=MAX_EXPONENT, emin=-MAX_EXPONENT, **traps)
+    return gmpy2.context(precision=precision, emax=exponent, emin=-exponent, **traps)
 
 
 @contextmanager
-def working(precision: int, flush: bool = False) -> Iterator[object]:
-    """Compute with this many bits, and yield a token for them. With `flush`, numbers too small to hold become 0."""
+def working(precision: int, flush: bool = False, exponent: int = MAX_EXPONENT) -> Iterator[object]:
+    """Compute with this many bits and within 2^±exponent, and yield a token for them.
+
+    With `flush`, numbers too small to hold become 0.
+    """
     if precision > MAX_BITS:
         raise LimitError("derivatives and limits are nested too deeply to evaluate")
     outer = gmpy2.get_context()
-    inner = _context(precision, flush or (outer.trap_overflow and not outer.trap_underflow))
+    inner = _context(precision, flush or (outer.trap_overflow and not outer.trap_underflow), exponent)
     gmpy2.set_context(inner)
     try:
         yield inner
     except (gmpy2.OverflowResultError, gmpy2.UnderflowResultError):
-        raise LimitError(f"a number lies outside 2^±{MAX_EXPONENT}") from None
+        raise LimitError(f"a number lies outside 2^±{exponent}") from None
     except (ZeroDivisionError, gmpy2.InvalidOperationError):
         raise Undefined("a division by zero, or a value that is not real") from None
     finally:
@@ -185,13 +192,14 @@ def elementary(name: str, budget: Budget) -> Callable[..., Value]:
     record = FUNCTIONS[name]
 
     def through_mpmath(*arguments: Value) -> Value:
-        budget.spend(30 if record.arity == 1 else 100)
+        series = 0 if all(map(gmpy2.is_integer, arguments)) else (bits() // 256) ** 2  # it grows with the precision
+        budget.spend(max(30 if record.arity == 1 else 100, series))
         if not record.domain[0] <= arguments[0] <= record.domain[1]:
             raise Undefined(f"an argument lies outside the domain of {name}")
         if any(2**512 < abs(argument) < INFINITY for argument in arguments):
             raise LimitError(f"an argument of {name} is too large")
         if record.kink and not record.continuous and 0 < abs(gmpy2.remainder(arguments[0], 1)) < tiny(0.85):
-            raise Undefined(f"an argument is too near a jump of {name} to tell the side")
+            raise Unsettled(f"an argument is too near a jump of {name} to tell the side")
         if name == "polygamma":
             budget.spend(1000 * (1 + abs(integer(arguments[0])) + max(0, -float(arguments[1]))))
         try:
@@ -203,4 +211,14 @@ def elementary(name: str, budget: Budget) -> Callable[..., Value]:
             raise Undefined(f"{name} has a pole here")
         return value
 
-    return _NATIVE.get(name, through_mpmath)
+    function = _NATIVE.get(name, through_mpmath)
+
+    def short_of_its_bounds(argument: Value) -> Value:
+        """In a narrowed range, the distance from an asymptote must be a number of that range too."""
+        value = function(argument)
+        if value in record.values and gmpy2.get_context().emax < MAX_EXPONENT:
+            raise LimitError(f"{name} is too near its bound")
+        return value
+
+    has_asymptotes = record.slope and not record.kink and record.values[1] < INFINITY == record.domain[1]
+    return short_of_its_bounds if has_asymptotes else function
