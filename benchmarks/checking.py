@@ -3,7 +3,7 @@
 Run from the repository's root:
     python -m benchmarks.checking speed FILE
     python -m benchmarks.checking mutations FILE... [--count N] [--misses]
-    python -m benchmarks.checking soundness [--count N]
+    python -m benchmarks.checking soundness [--count N] [--kinds KIND...]
 """
 
 import argparse
@@ -22,7 +22,7 @@ from derive.checking.claim import Claim
 from derive.documents import Math, read_text
 from derive.documents.files import KINDS
 from derive.files import read_text as read_file
-from tests.checking.identities import identity, is_unsound, verdict_on
+from tests.checking import identities
 
 CONFIRMED = ("proved", "tested")
 VERDICTS = (*CONFIRMED, "wrong", "given", "unchecked")
@@ -97,16 +97,20 @@ def mutations(paths: list[Path], count: int, show_misses: bool) -> None:
         print(f"| {name} | {same} | {found['wrong']} | {found['given']} | {found['unchecked']} | {share:.0%} |")
 
 
-def soundness(count: int) -> None:
-    counts: Counter[tuple[bool, str]] = Counter()
-    for document, is_true in map(identity, range(count)):
-        verdict = verdict_on(document)
-        counts[is_true, verdict] += 1
-        if is_unsound(verdict, is_true):
-            print(f"{is_true}, but {verdict}:\n{document}", flush=True)
-    print(f"| Identities | {' | '.join(VERDICTS)} |\n|---|{'---:|' * len(VERDICTS)}")
-    for is_true in (True, False):
-        print(f"| {is_true} | {' | '.join(str(counts[is_true, verdict]) for verdict in VERDICTS)} |")
+def soundness(count: int, kinds: list[str]) -> None:
+    """This many claims of each kind, half of them false. Each unsound verdict is printed with its document."""
+    rows = []
+    for kind in kinds:
+        counts: Counter[tuple[bool, str]] = Counter()
+        for document, is_true in map(identities.KINDS[kind], range(count)):
+            verdict = identities.verdict_on(document)
+            counts[is_true, verdict] += 1
+            if identities.is_unsound(verdict, is_true):
+                print(f"{is_true}, but {verdict}:\n{document}", flush=True)
+        rows += [(kind, is_true, *(counts[is_true, verdict] for verdict in VERDICTS)) for is_true in (True, False)]
+    print(f"| Kind | Truth | {' | '.join(VERDICTS)} |\n|---|---|{'---:|' * len(VERDICTS)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |")
 
 
 def main() -> None:
@@ -119,7 +123,8 @@ def main() -> None:
     mutated.add_argument("--count", type=int, default=200)
     mutated.add_argument("--misses", dest="show_misses", action="store_true", help="list the changes not caught")
     mutated.set_defaults(run=mutations)
-    random.add_argument("--count", type=int, default=5000)
+    random.add_argument("--count", type=int, default=1000, help="of each kind")
+    random.add_argument("--kinds", nargs="+", choices=identities.KINDS, default=list(identities.KINDS))
     random.set_defaults(run=soundness)
     arguments = vars(parser.parse_args())
     arguments.pop("run")(**arguments)

@@ -2,10 +2,11 @@
 
 A true one is a law of algebra or calculus over random parts. A false one is a common slip in that law, or the law
 off by a billionth. The slip is used only if the two trees differ at a point, so the label owes nothing to the
-reader, the sampler or the prover.
+reader, the sampler or the prover. `KINDS` adds the same laws in other letters, and the generators in `claims`.
 """
 
 from contextlib import suppress
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -13,13 +14,15 @@ import numpy as np
 from derive import DeriveError, check_text
 from derive.formula import nodes as n
 from derive.formula.evaluate import evaluate
-from derive.formula.tree import free
+from derive.formula.tree import free, substitute
 from derive.latex.printer import Letters, latex
 from derive.latex.printer.operators import REALS, member
 from tests import formulas
+from tests.checking import claims
 from tests.formulas import COLUMNS, A, s, t, u, w
 
 SIZES = {"M": 4, "N": 3}
+OTHER_LETTERS = (*"abcfghpqrvxyzBCDEFGHKLPRSUVWXYZ", "alpha", "beta", "gamma", "delta", "theta", "mu", "phi", "Sigma")
 
 
 def laws(random):
@@ -83,7 +86,7 @@ def differ(left, right, seed):
     return False
 
 
-def identity(seed):
+def identity(seed, renamed=False):
     """A document, and whether its last link is true, as it is for an even seed. A chain shows that it is asserted."""
     random = Random(seed)
     left, right, slip = random.choice(laws(random))
@@ -91,14 +94,37 @@ def identity(seed):
         nudge = t / 10**9 * n.Filled(n.ONE, right.shape) if right.shape else t / 10**9
         right = slip if random.random() < 0.8 and differ(left, slip, seed) else right + nudge
     claim = n.Compare("=", left, right)
+    if renamed:
+        symbols = [each for name, each in free(claim).items() if name not in SIZES]
+        pairs = zip(symbols, random.sample(OTHER_LETTERS, len(symbols)), strict=True)
+        claim = substitute(claim, {old.name: n.Symbol(new, old.axes) for old, new in pairs})
     letters = Letters(claim)
     declarations = [member(each, REALS, letters).latex for name, each in free(claim).items() if name not in SIZES]
     declared = ", ".join(f"${each}$" for each in [*declarations, r"\sigma(z) = \frac{1}{1 + e^{-z}}"])
     return f"Let {declared}. Then\n\n$$\nQ = {latex(claim)}\n$$\n", not seed % 2
 
 
+def stated(generate, seed):
+    """A document with a generated claim, which is true for an even seed. Its premises stand in one of three places."""
+    random = Random(seed // 2)
+    true, false, *premises = generate(random)
+    claim = false if seed % 2 else true
+    in_prose = "".join(f"Let ${each}$. " for each in premises)
+    in_hints = "".join(f"<!-- derive: given {each} -->\n" for each in premises)
+    beside = "".join(rf", \quad {each}" for each in premises)
+    before, after = random.choice(((in_prose, ""), (in_hints, ""), ("", beside)))
+    return f"{before}\nWe have the identity\n\n$$\n{claim}{after}\n$$\n", not seed % 2
+
+
+GENERATORS = (claims.expectations, claims.premises, claims.parity, claims.limits, claims.decimals, claims.precision)
+KINDS = {"laws": identity, "renamed": partial(identity, renamed=True)}
+KINDS |= {generate.__name__: partial(stated, generate) for generate in GENERATORS}
+
+
 def verdict_on(document):
-    return check_text(document).claims[-1].verdict
+    """Of the last link in the display, less the premises that stand beside it."""
+    found = check_text(document).claims
+    return next((each.verdict for each in reversed(found) if each.verdict != "given"), "given")
 
 
 def is_unsound(verdict, is_true):
