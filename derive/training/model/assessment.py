@@ -18,8 +18,6 @@ def assessment(model: Model, inputs: Mapping[str, Any], y: Array) -> str:
     facts += [(f"solver{name}", f"{fit.solver}: {fit.message}") for name, fit in zip(names, model.fits, strict=True)]
     facts.append(("loss", f"{sum(fit.value for fit in model.fits):.10g}"))
     try:
-        if model.prediction.is_score and not model.coding:
-            facts.append(("prediction", "the linear score, since the loss defines no hatted target"))
         predicted = model.predict(**inputs)
         facts += _accuracy(predicted, y) if model.coding else _errors(predicted, y)
     except DeriveError as error:

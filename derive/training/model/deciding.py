@@ -1,18 +1,22 @@
-"""What a fitted loss says about rows in memory. `data` holds the constants and the inputs, as the loss has them."""
+"""What a fitted loss says about rows in memory. `data` holds the constants and the inputs, as the loss has them.
 
-from collections.abc import Mapping
-from typing import Any
+Classes and probabilities are both read off the decisions, so the three agree.
+"""
 
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 
+from derive.errors import DeriveError
+from derive.training.calculator import computed
+from derive.training.data import first_false, place
 from derive.training.model.fitted import Fitted
+from derive.training.model.likelihood import Data
 from derive.training.problem import Array
-
-Data = Mapping[str, Any]
+from derive.training.signature import signature
 
 
 def estimates(model: Fitted, data: Data) -> Array:
+    assert model.prediction
     values = model.prediction(model.params, data)
     return values[:, 0] if values.shape[1:] == (1,) else values
 
@@ -23,36 +27,42 @@ def classes(model: Fitted, data: Data) -> Array:
 
 
 def decisions(model: Fitted, data: Data) -> Array:
+    """For a likelihood, the log-odds of two classes, or the log-probabilities of more up to a term for each row."""
     each = [_decision(model, params, data) for params in model.each_params]
-    return np.column_stack(each) if len(each) > 1 else each[0]
+    merits = np.column_stack(each) if len(each) > 1 else each[0]
+    if (position := first_false(~np.isnan(merits))) is not None:
+        raise DeriveError(f"the prediction is undefined{place(position[:1])}")
+    return merits
 
 
 def probabilities(model: Fitted, data: Data) -> Array:
     """One-vs-rest probabilities are scaled to add up to 1."""
-    losses = model.class_losses
-    if len(losses.examples) > 2:
-        return _normalised(losses.log_probabilities(model.params, data).T)
-    odds = [losses.log_odds(params, data) for params in model.each_params]
-    return _normalised(log_expit(odds)) if len(odds) > 1 else np.asarray(expit([-odds[0], odds[0]]).T)
-
-
-def _normalised(logarithms: Array) -> Array:
-    """A column of probabilities for each row of logarithms. NumPy would be slow along the short rows of the result."""
-    return np.asarray(softmax(np.ascontiguousarray(logarithms), axis=0)).T
+    merits = decisions(model, data)
+    if merits.ndim == 1:
+        return np.asarray(expit([-merits, merits]).T)
+    logarithms = log_expit(merits) if len(model.each_params) > 1 else merits
+    return np.asarray(softmax(np.ascontiguousarray(logarithms.T), axis=0)).T  # NumPy is slow along short rows
 
 
 def _decision(model: Fitted, params: Data, data: Data) -> Array:
-    """The log-odds of a score that has them. Else the score, or how near the estimate is to each class's number."""
-    losses, prediction = model.class_losses, model.prediction
+    """A likelihood's log-odds; else how near the estimate is to each class's number, the score, or the least loss."""
+    losses, prediction = model.class_losses.for_fit(params), model.prediction
     assert model.coding
-    if losses.is_likelihood and len(losses.examples) == 2 and (prediction.is_score or model.design.linear):
-        return losses.log_odds(params, data)
-    output, codes = prediction(params, data), np.array(model.coding.codes)
-    if prediction.is_score:
-        output = output * losses.direction
-    if output.ndim > 1:
-        merits = output[:, : len(model.coding.labels)]
-        return merits[:, 1] - merits[:, 0] if merits.shape[1] == 2 else merits
-    if len(codes) > 2:
-        return np.asarray(-abs(output[:, None] - codes))
-    return output if prediction.is_score else output - codes.mean()
+    if prediction is None:
+        merits = losses.merits(params, data)
+    elif prediction.meaning == "score":
+        merits = (losses.slope or losses.direction) * prediction(params, data)
+    else:
+        merits, codes = prediction(params, data), np.array(model.coding.codes) + _first_label(model)
+        if merits.ndim == 1:
+            merits = -abs(merits[:, None] - codes) if len(codes) > 2 else merits - codes.mean()
+    if merits.ndim == 1:
+        return merits
+    merits = merits[:, : len(losses.examples)]
+    return merits[:, 1] - merits[:, 0] if merits.shape[1] == 2 else merits
+
+
+def _first_label(model: Fitted) -> float:
+    """What the loss adds to a class's code: the codes of a label count from 0, wherever its range starts."""
+    axis = signature(model.design.objective).labels.get(model.target)
+    return float(computed(axis.first, model.constants)) if axis else 0

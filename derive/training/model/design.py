@@ -11,9 +11,10 @@ from derive.formula.objective import Objective
 from derive.formula.tree import root
 from derive.latex.loss import read_loss
 from derive.training.data import as_dense, as_numbers
-from derive.training.model.prediction import Prediction, find_prediction
+from derive.training.model.prediction import Prediction, find_estimate, find_prediction
 from derive.training.model.roles import Roles, find_roles
 from derive.training.model.rowloss import RowLoss, find_row_loss
+from derive.training.model.rows import Supervised
 from derive.training.model.scores import Intercepts, RowFunction, missing_intercepts, structures, with_intercepts
 from derive.training.origins import LABELS_FROM, stated_origins
 from derive.training.signature import signature
@@ -29,8 +30,18 @@ class Design:
     maximize: bool
 
     @cached_property
+    def supervised(self) -> Supervised:
+        return Supervised(self.objective, self.roles, self.maximize)
+
+    @cached_property
     def prediction(self) -> Prediction:
-        return find_prediction(self.written, self.objective, self.roles, self.intercepts)
+        """Of a numeric target."""
+        return find_prediction(self.written, self.supervised, self.intercepts)
+
+    @cached_property
+    def estimate(self) -> Prediction | None:
+        """Of the number that stands for a class."""
+        return find_estimate(self.written, self.supervised, self.intercepts)
 
     @cached_property
     def linear(self) -> RowFunction | None:
@@ -39,8 +50,8 @@ class Design:
         return RowFunction(self.objective, found) if found else None
 
     @cached_property
-    def row_loss(self) -> RowLoss | None:
-        return find_row_loss(self.objective, self.roles, self.maximize)
+    def row_loss(self) -> RowLoss:
+        return find_row_loss(self.supervised)
 
     @cached_property
     def declared(self) -> tuple[float, ...]:

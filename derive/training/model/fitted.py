@@ -75,28 +75,22 @@ class Fitted:
     def class_losses(self) -> ClassLosses:
         if self.coding is None:
             raise DeriveError("this model has no classes to decide between")
-        return ClassLosses(self.design, self.coding.examples, self.constants)
+        widths = {name: len(columns) for name, columns in self.columns.items()}
+        return ClassLosses(self.design, self.coding.examples, self.constants, self.each_params[0], widths)
 
     @property
     def has_probabilities(self) -> bool:
         return self.coding is not None and self.class_losses.is_likelihood
 
-    @cached_property
-    def prediction(self) -> Prediction:
-        """The probabilities of classes say what a score predicts, even if the text does not."""
-        try:
-            return self.design.prediction
-        except DeriveError:
-            if self.has_probabilities:
-                return self.class_losses.score
-            raise
+    @property
+    def prediction(self) -> Prediction | None:
+        """The formula that the model predicts with. None for a classifier that compares the losses of its classes."""
+        return self.class_losses.prediction if self.coding else self.design.prediction
 
     @property
     def needs(self) -> list[str]:
         """The symbols whose data a prediction reads."""
-        read = {self.features, *self.prediction.reads}
-        if self.has_probabilities:
-            read |= self.class_losses.score.reads
+        read = {self.features, *(self.prediction or self.class_losses).reads}
         return [symbol.name for symbol in self.design.roles.inputs if symbol.name in read]
 
     def __getstate__(self) -> dict[str, Any]:

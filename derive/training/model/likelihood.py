@@ -1,106 +1,226 @@
 """What the loss of one row says about classes, found by computing it over a range of scores.
 
 If e^(−loss) adds up to 1 over the classes at every score, the loss is a negative log-likelihood, and those terms are
-the probabilities. That holds, up to a constant factor, for the logistic, probit and softmax losses however written.
+the probabilities. Each class's loss may carry a weight, and each row's.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from derive.errors import DeriveError
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import free
 from derive.training.model.design import Design
-from derive.training.model.prediction import Prediction
+from derive.training.model.prediction import Prediction, undefined
 from derive.training.model.rowloss import RowLoss
+from derive.training.model.rows import reads_other_rows
 from derive.training.problem import Array
 from derive.training.trainer import evaluate
+
+Data = Mapping[str, Any]
 
 _SCORES = np.linspace(-5, 5, 21)
 
 
 @dataclass(frozen=True)
 class ClassLosses:
-    """The loss that a row would have in each class. `examples` holds each class's target."""
+    """The loss that a row would have in each class. `examples` holds each class's target.
+
+    Before a fit there are no `params`, nor `widths` of the inputs, and only a loss that can do without them is probed.
+    """
 
     design: Design
     examples: Array
-    constants: Mapping[str, Any]
+    constants: Data
+    params: Data = field(default_factory=dict)
+    widths: Mapping[str, int] = field(default_factory=dict)
+
+    def for_fit(self, params: Data) -> "ClassLosses":
+        """The same for another fit of the loss. What was probed is kept if the parameters play no part in it."""
+        is_shared = params is self.params or params.keys().isdisjoint(free(self._row_loss.total))
+        return self if is_shared else replace(self, params=params)
+
+    @property
+    def score(self) -> Prediction | None:
+        """The score, if there is just one: a number, or a number for each class."""
+        return self._row_loss.scores[0][1] if len(self._row_loss.scores) == 1 else None
 
     @cached_property
-    def probed(self) -> Array | None:
-        """The losses as the score rises: the only one, or the last class's. None if they cannot be computed."""
-        row_loss, scores = self.design.row_loss, _SCORES
-        if row_loss is None:
+    def prediction(self) -> Prediction | None:
+        """The score or the estimate that tells the class. None if only the losses of the classes do."""
+        if self.is_likelihood:
+            return self.score if self.slope else None
+        if self.design.estimate:
+            return self.design.estimate
+        if self.score and (self._width or 2) >= len(self.examples):
+            return self.score
+        if self.is_comparable:
             return None
-        if len(row_loss.scores.axes) > 1:
-            scores = np.column_stack([np.outer(scores, np.cos(np.arange(len(self.examples) - 1)) / 3), scores])
-        further = {symbol.name: np.ones(len(scores)) for symbol in self.design.roles.bound if len(symbol.axes) == 1}
-        try:
-            return row_loss.at(scores, self.examples, {**self.constants, **further})
-        except DeriveError:
-            return None
+        raise undefined(self.design.roles.target, "no rule for the class")
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether a row has a loss of its own in each class."""
+        by_class = self._row_loss.by_class
+        is_of_row = isinstance(by_class, n.Array) and not reads_other_rows(by_class.body, self.design.roles.rows)
+        return is_of_row and self._probed is not None
 
     @property
     def is_likelihood(self) -> bool:
-        return self._factor is not None
+        return self._factors is not None
 
     @property
+    def reads(self) -> set[str]:
+        """The names of the symbols that the losses of a row take."""
+        assert self._row_loss.by_class
+        scores = {name for _, score in self._row_loss.scores for name in score.reads}
+        return scores | (free(self._row_loss.by_class).keys() - {symbol.name for symbol in self._weights})
+
+    @cached_property
     def direction(self) -> int:
-        """1 if a higher score speaks for the last class, and −1 if it speaks against it."""
-        return -1 if self.probed is not None and self.probed[-1, -1] > self.probed[0, -1] else 1
+        """1 if a class is fitted better by a high score, and −1 if by a low one. Of two, the class is the second."""
+        ((z, _),), count = self._row_loss.scores, len(self.examples)
+        high = np.eye(count, self._width) if self._width else np.linspace(-1, 1, count)
+        given = {**self._inputs(count), self._row_loss.examples.name: self.examples}
+        rising, falling = (self._computed(self._row_loss.total, given | {z.name: sign * high}) for sign in (1, -1))
+        if not (rising < falling or falling < rising):
+            raise DeriveError("the loss does not show which class a high score stands for")
+        return 1 if rising < falling else -1
 
     @property
     def imbalance(self) -> float:
         """How far apart the least losses of the classes are; infinite if that cannot be told."""
-        least = np.array([np.nan]) if self.probed is None else self.probed.min(axis=0)
+        least = np.array([np.nan]) if self._probed is None else self._probed.min(axis=0)
         return float(np.ptp(least)) if np.isfinite(least).all() else np.inf
 
-    @property
-    def score(self) -> Prediction:
-        """What a likelihood's probabilities are a function of."""
-        return self._row_loss.score
-
-    def log_probabilities(self, params: Mapping[str, Any], data: Mapping[str, Any]) -> Array:
-        """A row for each row of the data, and a column for each class."""
-        assert self._factor
-        return self._row_loss.at(self.score(params, data), self.examples, self.constants) / -self._factor
-
-    def log_odds(self, params: Mapping[str, Any], data: Mapping[str, Any]) -> Array:
-        """Of the second of two classes."""
-        if self._odds_by_score:
-            return self._odds_by_score * self.score(params, data)
-        first, second = self.log_probabilities(params, data).T
-        return np.asarray(second - first)
+    def merits(self, params: Data, data: Data) -> Array:
+        """The negated loss of each row in each class. For a likelihood, it is the logarithm of the probability."""
+        given = {z.name: score(params, data) for z, score in self._row_loss.scores}
+        count = next(len(values) for values in given.values()) if given else self._count(data)
+        losses = self._at({**data, **given, **{symbol.name: np.ones(count) for symbol in self._weights}})
+        return -losses if self._factors is None else -losses / self._factors
 
     @cached_property
-    def _odds_by_score(self) -> float | None:
-        """The multiple of the score that the log-odds are, if they are one, as in a logistic loss."""
-        assert self.probed is not None and self._factor
-        odds = (self.probed[:, 0] - self.probed[:, 1]) / self._factor
-        slope = float(odds[-1] / _SCORES[-1])
-        is_multiple = len(self._row_loss.scores.axes) == 1 and abs(odds - slope * _SCORES).max() < 1e-12
-        return slope if is_multiple else None
+    def slope(self) -> float | None:
+        """The multiple of the score that a likelihood's log-odds are, as in a logistic or a softmax loss."""
+        if self._factors is None or self._probed is None or self.score is None:
+            return None
+        (scores,), logarithms = self._trial_scores.values(), -self._probed / self._factors
+        odds = logarithms[:, 1:] - logarithms[:, :1]
+        gaps = scores[:, 1:] - scores[:, :1] if scores.ndim > 1 else scores[:, None]
+        if odds.shape != gaps.shape or not np.isfinite(odds).all():
+            return None
+        slope = float(odds[-1, -1] / gaps[-1, -1])
+        if abs(odds - slope * gaps).max() > 1e-7:
+            return None
+        return float(round(slope)) if abs(slope - round(slope)) < 1e-8 else slope
 
     @property
     def _row_loss(self) -> RowLoss:
-        assert self.design.row_loss
         return self.design.row_loss
 
     @cached_property
-    def _factor(self) -> float | None:
-        """The c of a loss −c log p: 1, or what makes the classes equally likely where all scores are zero."""
-        losses = self.probed
-        if losses is None or any(symbol.name in free(self._row_loss.formula) for symbol in self.design.roles.bound):
+    def _width(self) -> int:
+        """The length of a score that is a vector; otherwise 0."""
+        function = self.score and self.score.formula.body.shape and self.score.function
+        if not function:
+            return 0
+        return len(function.coefficients(self.params)[0][0]) if self.params else len(self.examples)
+
+    def _count(self, data: Data) -> int:
+        symbol = next(symbol for symbol in self.design.roles.inputs if symbol.name in data)
+        return int(data[symbol.name].shape[symbol.axes.index(self.design.roles.rows)])
+
+    def _at(self, data: Data) -> Array:
+        assert self._row_loss.by_class
+        return self._computed(self._row_loss.by_class, {**data, self._row_loss.examples.name: self.examples})
+
+    def _computed(self, formula: Formula, data: Data) -> Array:
+        """Until they are fitted, scalar parameters such as thresholds are small and rise in the order of the text."""
+        objective, inputs = self._row_loss.objective, {symbol.name for symbol in self.design.roles.inputs}
+        scalars = {each.name: k / 100 for k, each in enumerate(objective.parameters, 1) if not each.axes}
+        params = {name: value for name, value in (self.params or scalars).items() if name in free(formula)}
+        read = {name: value for name, value in data.items() if name in free(formula) or name not in inputs}
+        return np.asarray(evaluate(objective, formula, params, {**self.constants, **read}))
+
+    @cached_property
+    def _trial_scores(self) -> dict[str, Array]:
+        """The first score rises, or else its entry for the last class; the others follow at other rates."""
+        trial = {}
+        for k, (z, _) in enumerate(self._row_loss.scores):
+            rates = np.append(np.cos(np.arange(self._width - 1)) / 3, 1) if self._width else 1
+            trial[z.name] = np.multiply.outer(np.cos(k * _SCORES) / 2 if k else _SCORES, rates)
+        return trial
+
+    def _inputs(self, count: int) -> dict[str, Array]:
+        """Rows for whatever inputs the loss reads beside its scores. Further data is 1."""
+        roles, random = self.design.roles, np.random.default_rng(0)
+        arrays = {}
+        for symbol in roles.inputs:
+            shape = (count, self.widths.get(symbol.name, 1))[: len(symbol.axes)]
+            arrays[symbol] = random.normal(size=shape) if symbol == roles.features else np.ones(shape)
+        return roles.as_data(arrays)
+
+    def _trial(self, changed: Data) -> Array | None:
+        if self._row_loss.by_class is None:
             return None
-        for factor in (1.0, float(losses[len(losses) // 2].mean() / np.log(losses.shape[1]))):
-            with np.errstate(all="ignore"):
-                if factor > 0 and abs(np.exp(-losses / factor).sum(axis=1) - 1).max() < 1e-9:
-                    return factor
-        return None
+        try:
+            return self._at({**self._inputs(len(_SCORES)), **self._trial_scores, **changed})
+        except DeriveError:
+            return None
+
+    @cached_property
+    def _probed(self) -> Array | None:
+        """The losses at the trial scores. None if they cannot be computed."""
+        return self._trial({})
+
+    @cached_property
+    def _halved(self) -> dict[Symbol, Array | None]:
+        """The same, with each further datum at ½ in turn."""
+        read = [s for s in self.design.roles.bound if len(s.axes) == 1 and s.name in free(self._row_loss.total)]
+        return {symbol: self._trial({symbol.name: np.full(len(_SCORES), 0.5)}) for symbol in read}
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _weights(self) -> list[Symbol]:
+        """The further data that only scales the loss of each class."""
+        ratios = {s: losses / self._probed for s, losses in self._halved.items() if losses is not None}
+        return [s for s, ratio in ratios.items() if (np.nan_to_num(abs(ratio - ratio[len(ratio) // 2])) < 1e-6).all()]
+
+    @cached_property
+    def _factors(self) -> Array | None:
+        """For each class, the c of a loss −c log p."""
+        if not self.is_comparable:
+            return None
+        others = [losses for symbol, losses in self._halved.items() if symbol not in self._weights]
+        return _normalising_factors(np.vstack([each for each in (self._probed, *others) if each is not None]))
+
+
+@np.errstate(all="ignore")
+def _normalising_factors(losses: Array) -> Array | None:
+    """The c under which e^(−losses/c) adds up to 1 in every row, by Gauss-Newton steps on log c.
+
+    There is a factor for each class if the rows are enough to test that many, and otherwise one for all.
+    """
+    rows, classes = losses.shape
+    basis = np.eye(classes) if 2 * classes < rows else np.ones((classes, 1))
+    for rates in (np.ones(classes), np.log(classes) / losses[len(_SCORES) // 2]):
+        previous = np.inf
+        while (rates > 0).all():
+            terms = np.exp(-losses * rates)
+            misses = np.log(terms.sum(axis=1))
+            if (error := np.linalg.norm(misses)) < 1e-9:
+                return np.asarray(1 / rates) if previous == np.inf or np.ptp(terms, axis=0).max() > 0.1 else None
+            if not error < 0.9 * previous:
+                break
+            slopes = np.nan_to_num(terms * losses * rates) / terms.sum(axis=1, keepdims=True)
+            rates, previous = rates * np.exp(basis @ np.linalg.lstsq(slopes @ basis, misses)[0]), error
+    return None
 
 
 @lru_cache(maxsize=256)

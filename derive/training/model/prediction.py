@@ -1,135 +1,176 @@
-"""What a loss predicts for a row: its hatted target, or else its one linear score."""
+"""What a loss predicts for a row, on the target's scale: its hatted target, the curve of its residual, or its mean."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Literal
 
 import numpy as np
 
 from derive.calculus.entries import entry, nest
-from derive.calculus.likeness import key
-from derive.calculus.monomials import monomials, total
+from derive.calculus.monomials import monomial
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.nodes import Formula, Symbol
+from derive.formula.nodes import Formula, Named, Range, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import children, free, root, substitute, walk
-from derive.latex.printer import latex
+from derive.formula.tree import free, unfold, walk
+from derive.latex.printer import latex, text
 from derive.training.calculator import inputs
 from derive.training.data import first_false, place
-from derive.training.linear.structure import Score, Structure, find_structure
-from derive.training.linear.summands import replaced_within, summands, written_out
-from derive.training.model.roles import Roles, hatted
-from derive.training.model.scores import Intercepts, RowFunction, shifted, structures, unused, weighted
+from derive.training.linear.structure import Structure, find_structure
+from derive.training.linear.summands import written_out
+from derive.training.model.curve import Curve, find_curve, find_match
+from derive.training.model.mean import find_mean
+from derive.training.model.roles import hatted
+from derive.training.model.rows import Supervised, new_indices, reads_other_rows
+from derive.training.model.scores import Intercepts, RowFunction, row_at, shifted
 from derive.training.problem import Array
 from derive.training.trainer import evaluate
 
+Meaning = Literal["defined", "mean", "curve", "skewed curve", "score"]
 _ANY_FUNCTION = n.Function("f", (Symbol("t"),))
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """One of `function`, where the features enter through scores, and `formula`, an array over the rows."""
+    """`formula` is an array over the rows, in the symbols of the loss that was trained."""
 
     objective: Objective
-    function: RowFunction | None
-    formula: Formula
-    is_score: bool  # a bare score, which need not be on the target's scale
+    formula: n.Array
+    meaning: Meaning
+
+    @cached_property
+    def function(self) -> RowFunction | None:
+        """The formula as a function of linear scores, if the features enter through such scores alone."""
+        axes = self.formula.body.shape
+        others = new_indices(self.objective, axes, self.formula)
+        structure = _structure(self.objective, entry(self.formula.body, others), self.formula.index, self.formula.range)
+        if structure is None:
+            return None
+        is_score = bool(others) and structure.row == n.Entry(structure.score, tuple(others))
+        row = structure.score if is_score else nest(n.Array, structure.row, others, axes)
+        return RowFunction(self.objective, replace(structure, row=row))
+
+    @property
+    def is_linear_score(self) -> bool:
+        return self.function is not None and self.function.structure.row == self.function.structure.score
 
     @property
     def reads(self) -> set[str]:
         """The names of the symbols whose values it takes."""
-        return {*inputs(self.formula), *([self.function.structure.features.name] if self.function else [])}
+        return set(inputs(self.formula))
 
     def __call__(self, params: Mapping[str, Any], data: Mapping[str, Any]) -> Array:
         compute = self.function or partial(evaluate, self.objective, self.formula)
         values: Array = compute(params, data)
         if (position := first_false(~np.isnan(values))) is not None:
             raise DeriveError(f"the prediction is undefined{place(position[:1])}")
+        if self.meaning == "mean" and not values.all():
+            self._check_factors(data)
         return values
 
+    def _check_factors(self, data: Mapping[str, Any]) -> None:
+        """A loss cannot tell an exposure of 0 from a censored row, whose mean is not 0."""
+        parameters = {parameter.name for parameter in self.objective.parameters}
+        for factor, _ in monomial(self.formula.body).powers:
+            if parameters.isdisjoint(free(factor)) and self.formula.index.name in free(factor):
+                values = evaluate(self.objective, replace(self.formula, body=factor), {}, data)
+                if (position := first_false(values != 0)) is not None:
+                    raise DeriveError(
+                        f"{text(factor)} is 0{place(position[:1])}, which may mean no exposure or a censored row; "
+                        "add a definition of the hatted target to the loss, and train again"
+                    )
 
-def find_prediction(written: Objective, trained: Objective, roles: Roles, intercepts: Intercepts) -> Prediction:
-    """`trained` is the loss as `written`, with the intercepts."""
-    estimate = hatted(written, roles.target) or _linear_estimate(written, roles.target)
-    if estimate is None:
-        return _one_score(trained, roles)
-    indices = _indices(trained, estimate.shape)
-    axes = dict(zip(indices, estimate.shape, strict=True))
-    body = written_out(entry(estimate, indices))
-    reads_rows = any(isinstance(part, n.Binder) and part.range == roles.rows for part in walk(body))
-    if reads_rows or roles.rows not in estimate.shape or roles.target.name in free(body):
-        raise DeriveError(f"a model cannot predict with {latex(estimate)}: it must come from one row's features alone")
-    row = indices[estimate.shape.index(roles.rows)]
-    others = [index for index in indices if index != row]
 
-    def by_class(formula: Formula) -> Formula:
-        return nest(n.Array, formula, others, tuple(axes[index] for index in others))
+def find_prediction(written: Objective, loss: Supervised, intercepts: Intercepts) -> Prediction:
+    """The prediction of a numeric target. `loss` is the loss as `written`, with the intercepts.
 
-    structure = find_structure(replace(written, body=n.Sum(n.Apply(_ANY_FUNCTION, (body,)), row, roles.rows)))
-    if structure and isinstance(structure.row, n.Apply):
-        structure = replace(shifted(written, structure, intercepts), row=by_class(structure.row.arguments[0]))
-        function = RowFunction(trained, structure)
-        return Prediction(trained, function, function.formula, is_score=False)
+    The hatted target comes first, unless the loss itself shows it to be a linear score on another scale.
+    """
+    target = loss.roles.target
+    hat = hatted(written, target)
+    if hat is None or hat.name != f"{target.name}_hat":
+        if found := _derived(loss) or (hat and _defined(hat, written, loss, intercepts)):
+            return found
+        raise undefined(target, f"neither a fitted curve nor the mean of {text(target)}")
+    defined = _defined(hat, written, loss, intercepts)
+    if defined.is_linear_score and hat in walk(written.body) and (found := _derived(loss)):
+        return found if found.function and not found.is_linear_score else defined
+    return defined
+
+
+def undefined(target: Symbol, lacking: str) -> DeriveError:
+    """The error that asks for the hatted target."""
+    return DeriveError(
+        f"{lacking} can be derived from the loss, so it must say what it predicts; "
+        rf"add a definition such as \hat{{{latex(Symbol(target.name))}}}_j = ... and train again"
+    )
+
+
+def find_estimate(written: Objective, loss: Supervised, intercepts: Intercepts) -> Prediction | None:
+    """The estimate of a class's number, if the loss has one. A margin loss has none: its score has no scale."""
+    hat = hatted(written, loss.roles.target)
+    defined = hat and _defined(hat, written, loss, intercepts)
+    if defined and not defined.is_linear_score:
+        return defined
+    curve = find_curve(loss)
+    return _of_curve(loss, curve) if curve and not curve.is_relative else None
+
+
+def _derived(loss: Supervised) -> Prediction | None:
+    """A likelihood with a fitted scale or shape has a curve too, but that is its mean only if it is its centre."""
+    curve = find_curve(loss)
+    if curve and (curve.is_centre or (curve.is_symmetric and not curve.has_noise_model)):
+        return _of_curve(loss, curve)
+    mean = find_mean(loss)
+    if mean and not reads_other_rows(mean, loss.roles.rows):
+        return over_rows(loss, mean, loss.indices, loss.roles.target.axes, "mean")
+    formula = curve.formula if curve and not curve.has_noise_model else find_match(loss)
+    return formula and over_rows(loss, formula, loss.indices, loss.roles.target.axes, "skewed curve")
+
+
+def _of_curve(loss: Supervised, curve: Curve) -> Prediction:
+    meaning: Meaning = "curve" if curve.is_centre else "skewed curve"
+    return over_rows(loss, curve.formula, loss.indices, loss.roles.target.axes, meaning)
+
+
+def _defined(hat: Named, written: Objective, loss: Supervised, intercepts: Intercepts) -> Prediction:
+    rows, indices = loss.roles.rows, new_indices(loss.objective, hat.shape)
+    if rows not in hat.shape or loss.reads_target(hat):
+        raise _not_of_one_row(hat)
+    body, row = unfold(n.Entry(hat, tuple(indices))), indices[hat.shape.index(rows)]
+    if reads_other_rows(written_out(body), rows):
+        raise _not_of_one_row(hat)
     if any(symbol in intercepts for symbol in free(body).values()):
-        raise DeriveError(f"the intercept has no place in {latex(estimate)}; write one into the loss, or train without")
-    return Prediction(trained, None, n.Array(by_class(body), row, roles.rows), is_score=False)
+        structure = _structure(written, body, row, rows)
+        if structure is None:
+            raise DeriveError(f"the intercept has no place in {latex(hat)}; write one into the loss, or train without")
+        body = row_at(structure, shifted(written, structure, intercepts).scores)
+        indices[indices.index(row)] = structure.index
+    return over_rows(loss, body, indices, hat.shape, "defined")
 
 
-def _one_score(objective: Objective, roles: Roles) -> Prediction:
-    found = {score: structure for structure in structures(objective).values() for score in weighted(structure)}
-    if len({key(score.weights) for score in found}) != 1:
-        raise DeriveError(
-            "the loss has no single linear score, so it must say what it predicts; "
-            rf"add a definition such as \hat{{{latex(Symbol(roles.target.name))}}}_j = ... and train again"
-        )
-    score, structure = next(iter(found.items()))
-    return bare_score(objective, structure, score)
+def over_rows(
+    loss: Supervised, body: Formula, indices: Sequence[Symbol], axes: n.Shape, meaning: Meaning
+) -> Prediction:
+    """The prediction with this entry at the indices, and with the rows as its first axis."""
+    rows = loss.roles.rows
+    if reads_other_rows(body, rows):
+        raise _not_of_one_row(body)
+    row = indices[axes.index(rows)]
+    others = {index: axis for index, axis in zip(indices, axes, strict=True) if index != row}
+    formula = n.Array(nest(n.Array, body, list(others), tuple(others.values())), row, rows)
+    return Prediction(loss.objective, formula, meaning)
 
 
-def bare_score(objective: Objective, structure: Structure, score: Score) -> Prediction:
-    """One of the structure's scores."""
-    symbol = Symbol(structure.score.name, score.weights.shape[:-1])
-    function = RowFunction(objective, replace(structure, parts=(score,), score=symbol, row=symbol))
-    return Prediction(objective, function, function.formula, is_score=True)
+def _not_of_one_row(formula: Formula) -> DeriveError:
+    return DeriveError(f"a model cannot predict with {latex(formula)}: it must come from one row's features alone")
 
 
-def _linear_estimate(objective: Objective, target: Symbol) -> Formula | None:
-    """The f of a residual yⱼ − fⱼ, if there is one such f and it is linear in the parameters."""
-    indices, parameters = _indices(objective, target.axes), {parameter.name for parameter in objective.parameters}
-
-    def varies(formula: Formula) -> bool:
-        return not parameters.isdisjoint(free(formula))
-
-    def as_parameter(formula: Formula) -> Formula | None:
-        return formula if root(formula) in objective.parameters else None
-
-    estimates = {}
-    for names, estimate in _residuals(written_out(objective.body), target):
-        terms = list(filter(varies, summands(estimate, varies)))
-        if terms and all(replaced_within(term, varies, as_parameter) for term in terms):
-            general = substitute(estimate, dict(zip(names, indices, strict=True)))
-            estimates[key(general)] = nest(n.Array, general, indices, target.axes)
-    return estimates.popitem()[1] if len(estimates) == 1 else None
-
-
-def _residuals(formula: Formula, target: Symbol) -> Iterator[tuple[list[str], Formula]]:
-    """For each multiple of yⱼ − f, the names of the target's indices, and f."""
-    terms = monomials(formula) if isinstance(formula, n.Add) else ()
-    match [term for term in terms if target.name in free(term.formula)]:
-        case [own] if len(own.powers) == 1 and own.powers[0][1] == 1:
-            base = own.powers[0][0]
-            if isinstance(base, n.Entry) and base.base == target and all(isinstance(k, Symbol) for k in base.indices):
-                estimate = total(term.scaled(-1 / own.coefficient) for term in terms if term != own)
-                yield [index.name for index in base.indices if isinstance(index, Symbol)], estimate
-                return
-    for child in children(formula):
-        yield from _residuals(child, target)
-
-
-def _indices(objective: Objective, axes: n.Shape) -> list[Symbol]:
-    indices: list[Symbol] = []
-    for _ in axes:
-        indices.append(unused(objective, "jk", (), *indices))
-    return indices
+def _structure(objective: Objective, body: Formula, index: Symbol, rows: Range) -> Structure | None:
+    """The linear scores in one row's formula, which becomes the structure's row."""
+    total = n.Sum(n.Apply(_ANY_FUNCTION, (written_out(body),)), index, rows)
+    structure = find_structure(replace(objective, body=total))
+    if structure and isinstance(structure.row, n.Apply):
+        return replace(structure, row=structure.row.arguments[0])
+    return None

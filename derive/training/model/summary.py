@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from html import escape
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from derive.formula.tree import free
 from derive.training.model.fitted import Fitted
 from derive.training.model.scores import holder, weighted
+from derive.training.model.statement import prediction_rule
 
 Grid = list[list[str]]  # the first row and the first column hold names
 _MOST_SHOWN = 12  # entries of a parameter that is not listed by column
@@ -37,17 +39,15 @@ def printable(text: str) -> str:
 
 
 def _grids(model: Fitted) -> Iterator[Grid]:
-    listed = set()
     if (linear := model.design.linear) and (coefficients := model.coefficients):
         (weights, biases), scores = coefficients, weighted(linear.structure)
-        listed = {name for score in scores for formula in (score.weights, score.bias) for name in free(formula)}
         names = model.columns[linear.structure.features.name]
         rows = [[str(name), *map(number, row)] for name, row in zip(names, weights.T.tolist(), strict=True)]
         if any(free(score.bias) for score in scores):
             rows.append(["intercept", *map(number, biases)])
         holders = [holder(linear.objective, score).name for score in scores]
         yield [["column", *_titles(model, holders, len(biases))], *rows]
-    if others := [[name, _shown(values)] for name, values in model.params.items() if name not in listed]:
+    if others := [[name, _shown(values)] for name, values in model.params.items() if name not in _listed(model)]:
         yield [["parameter", "value"], *others]
 
 
@@ -75,6 +75,33 @@ def _remarks(model: Fitted) -> Iterator[str]:
         else:
             pairs = zip(coding.labels, coding.codes, strict=True)
             yield f"Classes: {', '.join(f'{label} as {code:g}' for label, code in pairs)}."
+    yield prediction_rule(model)
+
+
+def unidentified(model: Fitted) -> list[str]:
+    """The columns, the intercept and the other parameters that differ between optima."""
+    if not any(fit.unidentified for fit in model.fits):
+        return []
+    each = [
+        {name: np.zeros(np.shape(v)) + fit.unidentified.get(name, 0) for name, v in fit.params.items()}
+        for fit in model.fits
+    ]
+    found = []
+    if linear := model.design.linear:
+        pairs = [pair for masks in each for pair in linear.coefficients(masks)]
+        names = model.columns[linear.structure.features.name]
+        is_loose = np.vstack([weights for weights, _ in pairs]).any(axis=0)
+        columns = [f"column {name}" if isinstance(names, range) else name for name in compress(names, is_loose)]
+        found += ["the weights of all columns"] if len(columns) == len(names) > _MOST_SHOWN else columns
+        found += ["intercept"] * any(np.any(bias) for _, bias in pairs)
+    others = [name for name in model.params if name not in _listed(model)]
+    return found + [name for name in others if any(masks[name].any() for masks in each)]
+
+
+def _listed(model: Fitted) -> set[str]:
+    """The parameters that are shown as weights and intercepts."""
+    scores = weighted(model.design.linear.structure) if model.design.linear else []
+    return {name for score in scores for formula in (score.weights, score.bias) for name in free(formula)}
 
 
 def _as_table(grid: Grid) -> str:

@@ -97,8 +97,8 @@ def test_one_feature_a_row():
 
 
 def test_a_loss_that_does_not_say_what_it_predicts():
-    model = Model.train(r"L(a) = \sum_j (y_j - e^{a x_j})^2", [0, 1], [1, np.e])
-    assert_allclose(model.params["a"], 1)
+    model = Model.train(r"L(a) = \sum_j (y_j^2 e^{-a x_j} + a x_j)", [0, 1], [1, np.e])
+    assert_allclose(model.params["a"], 2)
     with pytest.raises(DeriveError, match=r"definition such as \\hat\{y\}_j"):
         model.predict([1])
 
