@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from derive.errors import DeriveError
-from derive.training.data import check_aligned, is_lazy, with_known_shape
-from derive.training.model.columns import columns_of, without_index
+from derive.training.data import check_aligned, is_lazy, with_known_shape, without_index
+from derive.training.model.columns import columns_of
 from derive.training.model.design import Design, design
 from derive.training.model.labels import find_coding
 from derive.training.model.learning import latex_of

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from derive.cli.common import emit
-from derive.cli.tabular import add_table_arguments, open_table
+from derive.cli.tabular import add_table_arguments, note, open_table
 from derive.errors import DeriveError
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.probabilities:
         columns += list(model.predict_proba(**inputs).T)
         names += [f"P({label})" for label in model.labels or ()]
+    if blanks := len(table.blanks):
+        note(f"the output has {blanks:,} blank row{'s' * (blanks > 1)}, to stay level with {table.path}")
     emit(as_csv(names, columns, table.blanks), arguments.output)
     return 0
 

@@ -30,6 +30,21 @@ def _has_sparse_blocks(values: Any) -> bool:
     return is_lazy(values) and sparse.issparse(values._meta)
 
 
+def is_arrow(table: Any) -> bool:
+    return hasattr(table, "column_names") and hasattr(table, "schema")
+
+
+def stored_index(schema: Any) -> list[str]:
+    """The columns of an Arrow schema in which pandas stored a frame's index."""
+    described = (schema.pandas_metadata or {}).get("index_columns", ())
+    return [name for name in schema.names if name in described]
+
+
+def without_index(table: Any) -> Any:
+    """Drop pandas' stored index from an Arrow table. Anything else is returned as it is."""
+    return table.drop_columns(stored_index(table.schema)) if is_arrow(table) else table
+
+
 def with_known_shape(values: Any) -> Any:
     """Count the rows of a Dask array that does not know them, as after a filter. This takes one pass.
 
@@ -43,7 +58,7 @@ def with_known_shape(values: Any) -> Any:
 
 def as_numbers(name: str, given: Any, rank: int) -> Any:
     """An array of the rank. A single column may be given as a vector, and a vector as a single column."""
-    values: Any = with_known_shape(given) if _is_compact(given) else _as_array(name, given)
+    values: Any = with_known_shape(given) if _is_compact(given) else _as_array(name, without_index(given))
     if values.dtype.kind not in "biuf":
         raise DeriveError(f"{name} must hold real numbers, not {values.dtype}")
     if sparse.issparse(values) or _has_sparse_blocks(values):

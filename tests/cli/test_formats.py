@@ -95,7 +95,7 @@ def test_a_model_of_version_1_predicts_its_numbers(derive):
 def test_predictions_are_level_with_the_rows(derive, seed):
     random = np.random.default_rng(seed)
     Model.train("adaline", {"x": [0, 1]}, [0, 2]).save("m.json")
-    forms = ["{}", "", '""'] if seed % 2 else ["{},a", '{},5" pipe', '{},"two\nlines, ""x"""', "", ","]
+    forms = ["{}", "", '""'] if seed % 2 else ["{},a", '{},5" pipe', '{},"two\nlines, ""x"""', "", "  ", ","]
     lines = [random.choice(forms).format(k) for k in range(15)] + [forms[0].format(15)]
     Path("table").write_text("\n".join(["x" if seed % 2 else "x,note", *lines, ""]))
     output = derive("predict", "m.json", "table")[1]

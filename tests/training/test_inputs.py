@@ -78,9 +78,14 @@ def test_columns_are_matched_by_name(kind, seed):
     assert_allclose(model.predict(TABLES[kind](shuffled)), FITTED)
 
 
-def test_names_that_are_not_all_text():
-    frame = FRAME.set_axis(["a", 2020, 2021], axis=1)
+@pytest.mark.parametrize("first", ["a", 2019, ("a", "b")])
+def test_names_that_are_not_all_text(first):
+    frame = FRAME.set_axis([first, 2020, 2021], axis=1)
     assert_allclose(Model.train("adaline", frame, Y).predict(frame.iloc[:, ::-1]), FITTED)
+
+
+def test_the_index_in_an_arrow_table_is_no_data():
+    assert_allclose(Loss("adaline").compile(x=pa.table(FRAME), d=Y).fit().params["w"], np.linalg.lstsq(X, Y)[0])
 
 
 def test_an_estimator_checks_the_names_of_an_arrow_table():

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,41 +10,28 @@ from scipy import sparse
 
 from derive.errors import DeriveError
 from derive.formula.nodes import Symbol
-from derive.training.data import as_numbers, check_aligned
+from derive.training.data import as_numbers, check_aligned, is_arrow, without_index
 
 Columns = Sequence[str] | range
 
 
 def header(table: Any) -> list[str] | None:
-    """The column names of a data frame, an Arrow table or a mapping, unless they are only integers."""
+    """The column names of a data frame, an Arrow table or a mapping, unless they are just 0, 1, 2, ..."""
     keys = _keys(without_index(table))
-    return None if all(isinstance(key, Integral) for key in keys) else list(map(str, keys))
+    return None if set(keys) == set(range(len(keys))) else list(map(str, keys))
 
 
 def _keys(table: Any) -> list[Any]:
     if _is_mapping(table):
         return list(table)
-    return list(table.column_names if _is_arrow(table) else getattr(table, "columns", ()))
+    if is_arrow(table):
+        return list(table.column_names)
+    return list(getattr(table, "columns", ())) if hasattr(type(table), "shape") else []
 
 
 def _is_mapping(table: Any) -> bool:
     """SciPy's DOK matrices are dictionaries too."""
     return isinstance(table, Mapping) and not sparse.issparse(table)
-
-
-def _is_arrow(table: Any) -> bool:
-    return hasattr(table, "column_names") and hasattr(table, "schema")
-
-
-def stored_index(schema: Any) -> list[str]:
-    """The columns of an Arrow schema in which pandas stored a frame's index."""
-    described = (schema.pandas_metadata or {}).get("index_columns", ())
-    return [name for name in schema.names if name in described]
-
-
-def without_index(table: Any) -> Any:
-    """Drop pandas' stored index from an Arrow table. Anything else is returned as it is."""
-    return table.drop_columns(stored_index(table.schema)) if _is_arrow(table) else table
 
 
 def columns_of(given: Any, values: Any) -> Columns:
@@ -66,7 +52,7 @@ def selected(table: Any, columns: Sequence[str]) -> Any:
     """The named columns of a data frame, an Arrow table or a mapping, side by side."""
     every = _keys(table)
     keys = [every[k] for k in positions(columns, list(map(str, every)))]
-    if not _is_mapping(table) and not _is_arrow(table) and (block := np.asarray(table[keys])).dtype.kind in "biuf":
+    if not _is_mapping(table) and not is_arrow(table) and (block := np.asarray(table[keys])).dtype.kind in "biuf":
         return block
     parts = {f"column {key!r}": table[key] for key in keys}
     check_aligned(parts)
@@ -97,7 +83,7 @@ def _missing(column: str, names: Sequence[str]) -> str:
 def as_rows(symbol: Symbol, given: Any) -> Any:
     """Numbers with a row for each sample, in the symbol's rank."""
     given = without_index(given)
-    values = selected(given, list(map(str, _keys(given)))) if _is_mapping(given) or _is_arrow(given) else given
+    values = selected(given, list(map(str, _keys(given)))) if _is_mapping(given) or is_arrow(given) else given
     shape: Sequence[int] = getattr(values, "shape", ())
     if len(symbol.axes) == 1 and len(shape) == 2 and shape[1] != 1:
         raise DeriveError(f"{symbol.name} is one number a row in this loss, so it takes one column, not {shape[1]}")

@@ -8,9 +8,8 @@ from scipy import sparse
 
 from derive.errors import DeriveError
 from derive.losses import resolve
-from derive.training.data import as_dense, is_lazy, with_known_shape
+from derive.training.data import as_dense, is_lazy, with_known_shape, without_index
 from derive.training.fit import Fit
-from derive.training.model.columns import without_index
 from derive.training.model.design import Design
 from derive.training.model.fitted import Fitted
 from derive.training.model.roles import Roles

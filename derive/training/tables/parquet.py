@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from derive.training.model.columns import stored_index
+from derive.training.data import stored_index
 from derive.training.tables.cells import cleaned
 from derive.training.tables.sources import Source
 

@@ -32,7 +32,7 @@ class Source(ABC):
         self.index: list[str] = []  # the columns that label the rows
         self.doubtful: dict[int, Row] = {}  # by column, a row in which the decimal mark is unclear
         self.header = 0  # the number of the header's row
-        self.blanks: dict[int, bool] = {}  # for each blank row below it, by number, whether it has any cells
+        self.blanks: dict[int, bool] = {}  # for each blank row among the data, by number, whether it has any cells
 
     @abstractmethod
     def columns(self, positions: Sequence[int]) -> list[Any]:
@@ -70,15 +70,15 @@ class Grid(Source):
                 chunks.append(pa.array(cells[k :: len(self.names)], pa.string()))
 
     def _filled(self, rows: Iterable[list[str]]) -> Iterator[list[str]]:
-        width = len(self.names)
+        width, last = len(self.names), 0
         for number, cells in enumerate(rows, self.header + 1):
             text = "".join(cells)
             if not text.strip(SPACES):
-                self.blanks[number] = len(cells) > 1 or cells == [""]
-            elif len(cells) == width and "\n" not in text:
-                yield cells
+                self.blanks[number] = len(cells) >= min(width, 2)
             else:
-                yield self._checked(Row(number, cells))
+                yield cells if len(cells) == width and "\n" not in text else self._checked(Row(number, cells))
+                last = number
+        self.blanks = {number: has_cells for number, has_cells in self.blanks.items() if number < last}
 
     def _checked(self, row: Row) -> list[str]:
         """A cell for each column, from a row that has another number of cells or a line break."""

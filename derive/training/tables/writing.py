@@ -21,9 +21,7 @@ def as_csv(names: Sequence[str], columns: Sequence[Array], blanks: Mapping[int, 
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(_inert, names))
     rows, written = zip(*map(_cells, columns), strict=True), 0
-    for count, (position, has_cells) in enumerate((blanks or {}).items()):
-        if position - count == len(columns[0]):
-            break
+    for position, has_cells in (blanks or {}).items():
         writer.writerows(islice(rows, position - written))
         writer.writerow([""] * len(columns) * has_cells)
         written = position + 1
