@@ -1,8 +1,8 @@
 """Models: a loss fitted to features and a target, as `derive train` and the estimators make them.
 
-loss ─▶ roles ─▶ design (scores, prediction, rowloss) ─▶ likelihood, labels ─▶ fitted ─▶ saving, summary ─▶ model
+loss ─▶ roles ─▶ design (scores, prediction, rowloss) ─▶ likelihood, labels ─▶ predictor ─▶ fitted ─▶ model
 
-`saving` keeps a design through `stored`, and opens older files through `migration`.
+`summary` prints a model. `saving` keeps its formulas through `stored`, and opens older files through `migration`.
 """
 
 from derive.training.model.model import Model

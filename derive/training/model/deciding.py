@@ -7,12 +7,11 @@ import numpy as np
 from scipy.special import expit, log_expit, softmax
 
 from derive.errors import DeriveError
-from derive.training.calculator import computed
 from derive.training.data import first_false, place
 from derive.training.model.fitted import Fitted
 from derive.training.model.likelihood import Data
+from derive.training.model.prediction import Prediction
 from derive.training.problem import Array
-from derive.training.signature import signature
 
 
 def estimates(model: Fitted, data: Data) -> Array:
@@ -28,7 +27,7 @@ def classes(model: Fitted, data: Data) -> Array:
 
 def decisions(model: Fitted, data: Data) -> Array:
     """For a likelihood, the log-odds of two classes, or the log-probabilities of more up to a term for each row."""
-    each = [_decision(model, params, data) for params in model.each_params]
+    each = [_decision(model, fit, params, data) for fit, params in enumerate(model.each_params)]
     merits = np.column_stack(each) if len(each) > 1 else each[0]
     if (position := first_false(~np.isnan(merits))) is not None:
         raise DeriveError(f"the prediction is undefined{place(position[:1])}")
@@ -44,25 +43,18 @@ def probabilities(model: Fitted, data: Data) -> Array:
     return np.asarray(softmax(np.ascontiguousarray(logarithms.T), axis=0)).T  # NumPy is slow along short rows
 
 
-def _decision(model: Fitted, params: Data, data: Data) -> Array:
-    """A likelihood's log-odds; else how near the estimate is to each class's number, the score, or the least loss."""
-    losses, prediction = model.class_losses.for_fit(params), model.prediction
-    assert model.coding
-    if prediction is None:
-        merits = losses.merits(params, data)
-    elif prediction.meaning == "score":
-        merits = (losses.slope or losses.direction) * prediction(params, data)
-    else:
-        merits, codes = prediction(params, data), np.array(model.coding.codes) + _first_label(model)
-        if merits.ndim == 1:
-            merits = -abs(merits[:, None] - codes) if len(codes) > 2 else merits - codes.mean()
+def _decision(model: Fitted, fit: int, params: Data, data: Data) -> Array:
+    """The scaled score or losses, or else how near the estimate is to each class's number."""
+    predictor, coding = model.predictor, model.coding
+    assert coding
+    source, examples = predictor.source, coding.examples
+    merits = source(params, data) if isinstance(source, Prediction) else source(params, data, examples)
+    if predictor.scales:
+        merits = merits * predictor.scales[fit]
+    elif merits.ndim == 1:
+        codes = np.add(coding.codes, predictor.offset)
+        merits = -abs(merits[:, None] - codes) if len(codes) > 2 else merits - codes.mean()
     if merits.ndim == 1:
         return merits
-    merits = merits[:, : len(losses.examples)]
+    merits = merits[:, : len(examples)]
     return merits[:, 1] - merits[:, 0] if merits.shape[1] == 2 else merits
-
-
-def _first_label(model: Fitted) -> float:
-    """What the loss adds to a class's code: the codes of a label count from 0, wherever its range starts."""
-    axis = signature(model.design.objective).labels.get(model.target)
-    return float(computed(axis.first, model.constants)) if axis else 0

@@ -15,6 +15,7 @@ from derive.training.model.design import Design
 from derive.training.model.labels import Coding
 from derive.training.model.likelihood import ClassLosses
 from derive.training.model.prediction import Prediction
+from derive.training.model.predictor import Predictor, find_classifier
 from derive.training.problem import Array
 
 
@@ -27,7 +28,9 @@ class Fitted:
     coding: Coding | None
     params: Mapping[str, Any]  # with one fit for each class, each has a first axis over the classes
     groups: Groups
+    unidentified: Mapping[str, Array]  # for some parameters, which entries differ between equally good optima
     fits: Sequence[Fit] = ()  # how training went; not saved
+    saved: Predictor | str | None = None  # what the file that it was loaded from had settled
 
     @property
     def target(self) -> str:
@@ -57,9 +60,13 @@ class Fitted:
     @property
     def each_params(self) -> list[Mapping[str, Any]]:
         """The parameters of each fit."""
+        return self.by_fit(self.params)
+
+    def by_fit(self, arrays: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+        """Split arrays of the shapes of `params` into those of each fit."""
         if not (self.coding and self.coding.is_one_vs_rest):
-            return [self.params]
-        return [{name: values[k] for name, values in self.params.items()} for k in range(len(self.coding.labels))]
+            return [arrays]
+        return [{name: values[k] for name, values in arrays.items()} for k in range(len(self.coding.labels))]
 
     @property
     def coefficients(self) -> tuple[Array, Array] | None:
@@ -72,25 +79,38 @@ class Fitted:
         return np.vstack([weights for weights, _ in pairs]), np.concatenate(biases)
 
     @cached_property
-    def class_losses(self) -> ClassLosses:
-        if self.coding is None:
-            raise DeriveError("this model has no classes to decide between")
-        widths = {name: len(columns) for name, columns in self.columns.items()}
-        return ClassLosses(self.design, self.coding.examples, self.constants, self.each_params[0], widths)
+    def settled(self) -> Predictor | str:
+        """How the model predicts, or why it cannot. It is worked out at its first use, unless it was saved."""
+        if self.saved is not None:
+            return self.saved
+        try:
+            if self.coding is None:
+                return Predictor(self.design.prediction)
+            widths = {name: len(columns) for name, columns in self.columns.items()}
+            losses = ClassLosses(self.design, self.coding.examples, self.constants, self.each_params[0], widths)
+            return find_classifier(losses, self.each_params)
+        except DeriveError as error:
+            return str(error)
+
+    @property
+    def predictor(self) -> Predictor:
+        if isinstance(self.settled, str):
+            raise DeriveError(self.settled)
+        return self.settled
 
     @property
     def has_probabilities(self) -> bool:
-        return self.coding is not None and self.class_losses.is_likelihood
+        return self.coding is not None and isinstance(self.settled, Predictor) and self.settled.is_likelihood
 
     @property
     def prediction(self) -> Prediction | None:
         """The formula that the model predicts with. None for a classifier that compares the losses of its classes."""
-        return self.class_losses.prediction if self.coding else self.design.prediction
+        return self.predictor.source if isinstance(self.predictor.source, Prediction) else None
 
     @property
     def needs(self) -> list[str]:
         """The symbols whose data a prediction reads."""
-        read = {self.features, *(self.prediction or self.class_losses).reads}
+        read = {self.features, *self.predictor.source.reads}
         return [symbol.name for symbol in self.design.roles.inputs if symbol.name in read]
 
     def __getstate__(self) -> dict[str, Any]:

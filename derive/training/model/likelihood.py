@@ -72,14 +72,7 @@ class ClassLosses:
 
     @property
     def is_likelihood(self) -> bool:
-        return self._factors is not None
-
-    @property
-    def reads(self) -> set[str]:
-        """The names of the symbols that the losses of a row take."""
-        assert self._row_loss.by_class
-        scores = {name for _, score in self._row_loss.scores for name in score.reads}
-        return scores | (free(self._row_loss.by_class).keys() - {symbol.name for symbol in self._weights})
+        return self.factors is not None
 
     @cached_property
     def direction(self) -> int:
@@ -98,19 +91,12 @@ class ClassLosses:
         least = np.array([np.nan]) if self._probed is None else self._probed.min(axis=0)
         return float(np.ptp(least)) if np.isfinite(least).all() else np.inf
 
-    def merits(self, params: Data, data: Data) -> Array:
-        """The negated loss of each row in each class. For a likelihood, it is the logarithm of the probability."""
-        given = {z.name: score(params, data) for z, score in self._row_loss.scores}
-        count = next(len(values) for values in given.values()) if given else self._count(data)
-        losses = self._at({**data, **given, **{symbol.name: np.ones(count) for symbol in self._weights}})
-        return -losses if self._factors is None else -losses / self._factors
-
     @cached_property
     def slope(self) -> float | None:
         """The multiple of the score that a likelihood's log-odds are, as in a logistic or a softmax loss."""
-        if self._factors is None or self._probed is None or self.score is None:
+        if self.factors is None or self._probed is None or self.score is None:
             return None
-        (scores,), logarithms = self._trial_scores.values(), -self._probed / self._factors
+        (scores,), logarithms = self._trial_scores.values(), -self._probed / self.factors
         odds = logarithms[:, 1:] - logarithms[:, :1]
         gaps = scores[:, 1:] - scores[:, :1] if scores.ndim > 1 else scores[:, None]
         if odds.shape != gaps.shape or not np.isfinite(odds).all():
@@ -131,10 +117,6 @@ class ClassLosses:
         if not function:
             return 0
         return len(function.coefficients(self.params)[0][0]) if self.params else len(self.examples)
-
-    def _count(self, data: Data) -> int:
-        symbol = next(symbol for symbol in self.design.roles.inputs if symbol.name in data)
-        return int(data[symbol.name].shape[symbol.axes.index(self.design.roles.rows)])
 
     def _at(self, data: Data) -> Array:
         assert self._row_loss.by_class
@@ -187,17 +169,17 @@ class ClassLosses:
 
     @cached_property
     @np.errstate(all="ignore")
-    def _weights(self) -> list[Symbol]:
+    def weights(self) -> list[Symbol]:
         """The further data that only scales the loss of each class."""
         ratios = {s: losses / self._probed for s, losses in self._halved.items() if losses is not None}
         return [s for s, ratio in ratios.items() if (np.nan_to_num(abs(ratio - ratio[len(ratio) // 2])) < 1e-6).all()]
 
     @cached_property
-    def _factors(self) -> Array | None:
+    def factors(self) -> Array | None:
         """For each class, the c of a loss −c log p."""
         if not self.is_comparable:
             return None
-        others = [losses for symbol, losses in self._halved.items() if symbol not in self._weights]
+        others = [losses for symbol, losses in self._halved.items() if symbol not in self.weights]
         return _normalising_factors(np.vstack([each for each in (self._probed, *others) if each is not None]))
 
 

@@ -9,7 +9,7 @@ from derive.formula.objective import Objective
 from derive.formula.tree import root, walk
 from derive.latex.version_1 import read_version_1
 from derive.training.model.design import design_of
-from derive.training.model.stored import store_design
+from derive.training.model.stored import store_formulas
 from derive.training.signature import signature
 from derive.training.trainer import evaluate
 
@@ -29,7 +29,8 @@ def from_version_1(record: dict[str, Any]) -> dict[str, Any]:
     if codes and target in labels.keys() - from_zero and all(isinstance(code, int | float) for code in codes):
         first = int(evaluate(written, labels[target].first, {}, record["constants"]))
         origins[target], codes = 0, [code - first for code in codes]
-    added = {"version": 2, "codes": codes, "labels_from": origins, "groups": {}, "formulas": store_design(design)}
+    added = {"version": 2, "codes": codes, "labels_from": origins, "groups": {}, "unidentified": {}}
+    added["formulas"] = store_formulas(design, None)
     return {name: value for name, value in record.items() if name != "intercept"} | added
 
 

@@ -5,8 +5,11 @@ from functools import partial
 from os import PathLike
 from typing import Any, Self
 
+import numpy as np
+
 from derive.errors import DeriveError
 from derive.training.data import check_aligned, is_lazy
+from derive.training.fit import Fit
 from derive.training.groups import check_seen, groups_seen
 from derive.training.model import deciding, learning, saving, summary
 from derive.training.model.columns import Columns, as_rows, columns_of, header, selected, width
@@ -83,6 +86,7 @@ class Model(Fitted):
             coding=coding,
             params=learning.stacked(fits),
             groups={name: groups for name, groups in seen.items() if name in names},
+            unidentified=_unidentified(fits),
             fits=fits,
         )
 
@@ -99,6 +103,8 @@ class Model(Fitted):
 
     def decision_function(self, x: Any = None, /, **others: Any) -> Any:
         """For two classes, a number that is positive for the second; for more, a column each, and the highest wins."""
+        if self.coding is None:
+            raise DeriveError("this model has no classes to decide between")
         return self._applied(deciding.decisions, x, others)
 
     def predict_proba(self, x: Any = None, /, **others: Any) -> Any:
@@ -150,6 +156,13 @@ class Model(Fitted):
         if len({rows.shape[0] for rows in inputs.values()}) > 1:
             raise DeriveError(f"{' and '.join(needs)} differ in their number of rows")
         return inputs
+
+
+def _unidentified(fits: Sequence[Fit]) -> dict[str, Array]:
+    """The masks of the fits, stacked as their parameters are."""
+    blank = {name: np.zeros(np.shape(fit.params[name]), bool) for fit in fits for name in fit.unidentified}
+    masks = {name: [fit.unidentified.get(name, blank[name]) for fit in fits] for name in blank}
+    return {name: np.array(each if fits[1:] else each[0]) for name, each in masks.items()}
 
 
 def _by_blocks(compute: Callable[..., Array], *arrays: Any) -> Any:

@@ -15,7 +15,9 @@ from derive.training.model.columns import Columns, as_rows
 from derive.training.model.fitted import Fitted
 from derive.training.model.labels import Coding
 from derive.training.model.migration import from_version_1
-from derive.training.model.stored import restore_design, store_design
+from derive.training.model.prediction import Prediction
+from derive.training.model.predictor import Predictor
+from derive.training.model.stored import restore_formulas, store_formulas
 from derive.training.origins import LABELS_FROM, stated_origins, with_origins
 from derive.training.signature import signature
 from derive.training.trainer import as_parameters
@@ -27,7 +29,7 @@ _SINCE_1: dict[str, Any] = {
     "loss": str, "target": str, "features": str | None, "columns": dict, "constants": dict, "maximize": bool,
     "labels": list | None, "codes": list | None, "parameters": dict,
 }  # fmt: skip
-_SINCE_2: dict[str, Any] = {"labels_from": dict, "groups": dict, "formulas": list}
+_SINCE_2: dict[str, Any] = {"labels_from": dict, "groups": dict, "unidentified": dict, "formulas": list}
 
 
 def save(model: Fitted, path: str | PathLike[str]) -> None:
@@ -47,7 +49,8 @@ def save(model: Fitted, path: str | PathLike[str]) -> None:
         "labels_from": origins,
         "groups": model.groups,
         "parameters": {name: np.asarray(value).tolist() for name, value in model.params.items()},
-        "formulas": store_design(model.design),
+        "unidentified": {name: np.flatnonzero(mask).tolist() for name, mask in model.unidentified.items()},
+        "formulas": store_formulas(model.design, model.settled),
     }
     try:
         text = json.dumps(record, indent=2, ensure_ascii=False, allow_nan=False)
@@ -84,22 +87,47 @@ def _check_fields(record: dict[str, Any], fields: dict[str, Any]) -> None:
 def _model(kind: type[F], record: dict[str, Any]) -> F:
     _check_fields(record, _SINCE_2)
     columns = {name: _columns(each) for name, each in record["columns"].items()}
-    plan = restore_design(record["formulas"], record["target"], record["features"], columns, record["maximize"])
+    plan, predictor = restore_formulas(
+        record["formulas"], record["target"], record["features"], columns, record["maximize"]
+    )
     asked = signature(plan.objective)
     origins = stated_origins(asked, record["labels_from"])
     if (asked.labels.keys() & columns.keys()) - origins.keys():
         raise DeriveError('"labels_from" does not match the labels of the loss')
+    params = {name: _numbers(name, values) for name, values in record["parameters"].items()}
     model = kind(
         loss=record["loss"],
         design=plan,
         columns=columns,
         constants=with_origins(plan.as_constants(record["constants"]), origins),
         coding=_coding(record["labels"], record["codes"], plan.is_vector),
-        params={name: _numbers(name, values) for name, values in record["parameters"].items()},
+        params=params,
         groups={name: _groups(each) for name, each in record["groups"].items()},
+        unidentified={name: _mask(each, params.get(name, ())) for name, each in record["unidentified"].items()},
+        saved=predictor,
     )
     _check_shapes(model)
+    if isinstance(predictor, Predictor):
+        _check_predictor(predictor, model)
     return model
+
+
+def _check_predictor(predictor: Predictor, model: Fitted) -> None:
+    source = predictor.source
+    if model.coding and predictor.scales:
+        widths = {1} if isinstance(source, Prediction) else {1, len(model.coding.examples)}
+        fits = len(predictor.scales) == len(model.each_params) and set(map(len, predictor.scales)) <= widths
+    else:
+        fits = isinstance(source, Prediction) and not predictor.scales and source.meaning != "score"
+    if not fits:
+        raise DeriveError('the prediction does not match "labels"')
+
+
+def _mask(positions: Any, parameter: Any) -> Any:
+    size = np.size(parameter)
+    if isinstance(positions, list) and all(type(k) is int and 0 <= k < size for k in positions):
+        return np.isin(np.arange(size), positions).reshape(np.shape(parameter))
+    raise DeriveError('"unidentified" must give positions in a parameter')
 
 
 def _groups(saved: Any) -> tuple[int, ...]:

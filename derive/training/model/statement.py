@@ -29,18 +29,19 @@ def prediction_rule(model: Fitted) -> str:
 
 
 def _for_numbers(model: Fitted) -> str:
-    prediction, target = model.design.prediction, model.design.roles.target
+    prediction, target = model.prediction, model.design.roles.target
+    assert prediction
     look = replace(target.look or Look(target.name), accent="hat")
     hat = Symbol(f"{target.name}_hat", prediction.formula.shape, look)
     return f"{text(n.Entry(hat, (_row_index(model),)))} = {_shown(model, prediction)}, {_MEANINGS[prediction.meaning]}"
 
 
 def _for_classes(model: Fitted) -> str:
-    losses, prediction, labels = model.class_losses, model.prediction, model.labels or ()
+    predictor, prediction, labels = model.predictor, model.prediction, model.labels or ()
     if prediction is None:
-        best = "the likeliest class under" if losses.is_likelihood else "the class that minimises"
+        best = "the likeliest class under" if predictor.is_likelihood else "the class that minimises"
         return f"{best} the row's loss, {_shown(model, _row_term(model))}"
-    formula = _shown(model, prediction, prediction.meaning == "score" and (losses.slope or losses.direction) < 0)
+    formula = _shown(model, prediction, prediction.meaning == "score" and predictor.scales[0][0] < 0)
     if prediction.formula.body.shape or len(model.each_params) > 1:
         return f"the class for which {formula} is highest"
     if prediction.meaning == "score":

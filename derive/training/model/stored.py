@@ -1,4 +1,4 @@
-"""A design as a saved model stores it: finished formulas, so that loading reads no LaTeX and repeats no guess."""
+"""The formulas of a saved model. They are finished, so that loading reads no LaTeX and repeats no guess."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from derive.formula.nodes import Formula, Range, Symbol
 from derive.formula.objective import Objective
 from derive.formula.serialization import FORMULAS, deserialize, serialize
 from derive.training.model.design import Design
+from derive.training.model.prediction import Prediction
+from derive.training.model.predictor import LossByClass, Predictor
 from derive.training.model.roles import Roles
 from derive.training.signature import signature
 
@@ -19,19 +21,27 @@ class _Formulas:
     trained: Objective  # with the intercepts
     rows: Range
     intercepts: tuple[tuple[Formula, Symbol], ...]  # each after the parameter that holds its score's weights
+    predictor: Predictor | str | None  # or why there is none; None after a migration, which leaves it to be derived
 
 
-_VOCABULARY = {**FORMULAS, "model": (_Formulas, "written trained rows intercepts")}
+_VOCABULARY = {
+    **FORMULAS,
+    "prediction": (Prediction, "objective formula meaning"),
+    "loss by class": (LossByClass, "objective formula scores examples weights"),
+    "predictor": (Predictor, "source scales offset is_likelihood"),
+    "model": (_Formulas, "written trained rows intercepts predictor"),
+}
 
 
-def store_design(design: Design) -> list[list[Any]]:
-    formulas = _Formulas(design.written, design.objective, design.roles.rows, tuple(design.intercepts.items()))
+def store_formulas(design: Design, predictor: Predictor | str | None) -> list[list[Any]]:
+    intercepts = tuple(design.intercepts.items())
+    formulas = _Formulas(design.written, design.objective, design.roles.rows, intercepts, predictor)
     return serialize(formulas, _VOCABULARY)
 
 
-def restore_design(
+def restore_formulas(
     stored: list[Any], target: str, features: str | None, symbols: Collection[str], maximize: bool
-) -> Design:
+) -> tuple[Design, Predictor | str | None]:
     """`symbols` names the target, the features and the bound symbols."""
     formulas: _Formulas = deserialize(stored, _Formulas, _VOCABULARY)
     required = signature(formulas.trained).required
@@ -40,4 +50,4 @@ def restore_design(
         raise DeriveError('"columns" does not match the symbols of the loss')
     bound = tuple(per_row[name] for name in symbols if name not in (target, features))
     roles = Roles(formulas.rows, per_row[target], per_row[features] if features else None, bound)
-    return Design(formulas.written, formulas.trained, roles, dict(formulas.intercepts), maximize)
+    return Design(formulas.written, formulas.trained, roles, dict(formulas.intercepts), maximize), formulas.predictor

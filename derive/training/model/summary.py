@@ -76,16 +76,16 @@ def _remarks(model: Fitted) -> Iterator[str]:
             pairs = zip(coding.labels, coding.codes, strict=True)
             yield f"Classes: {', '.join(f'{label} as {code:g}' for label, code in pairs)}."
     yield prediction_rule(model)
+    if loose := _unidentified(model):
+        yield f"The optimum is not unique, so these are not identified: {', '.join(loose)}."
 
 
-def unidentified(model: Fitted) -> list[str]:
+def _unidentified(model: Fitted) -> list[str]:
     """The columns, the intercept and the other parameters that differ between optima."""
-    if not any(fit.unidentified for fit in model.fits):
+    if not model.unidentified:
         return []
-    each = [
-        {name: np.zeros(np.shape(v)) + fit.unidentified.get(name, 0) for name, v in fit.params.items()}
-        for fit in model.fits
-    ]
+    entries = {name: np.zeros(np.shape(v)) + model.unidentified.get(name, 0) for name, v in model.params.items()}
+    each = model.by_fit(entries)
     found = []
     if linear := model.design.linear:
         pairs = [pair for masks in each for pair in linear.coefficients(masks)]

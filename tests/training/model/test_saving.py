@@ -109,8 +109,9 @@ def test_loading_reads_no_latex(tmp_path, grouped):
         ({"columns": {"x": 2, "y": 1}}, "no value for g"),
         ({"labels_from": {}}, '"labels_from" does not match'),
         ({"labels_from": {"g": "one"}}, "whole number"),
+        ({"unidentified": {"w": [2]}}, '"unidentified" must'),
         ({"groups": {"g": [[1]]}}, '"groups" must'),
-        ({"parameters": {"w": [1, 2, 3], "a": [0]}}, "shape"),
+        ({"parameters": {"w": [1, 2, 3], "a": [0] * 5}}, "shape"),
     ],
 )
 def test_a_damaged_field_of_version_2(tmp_path, grouped, change, message):
@@ -118,3 +119,29 @@ def test_a_damaged_field_of_version_2(tmp_path, grouped, change, message):
     (tmp_path / "model.json").write_text(json.dumps(json.loads((tmp_path / "model.json").read_text()) | change))
     with pytest.raises(DeriveError, match=f"damaged: .*{message}"):
         Model.load(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize(
+    ("loss", "y"),
+    [
+        (r"L(w) = \sum_j (e^{w^\top x_j} - y_j w^\top x_j)", CLASSES),
+        (r"L(w) = -\sum_j \log \Phi(y_j w^\top x_j)", CLASSES),
+        ("hinge", CLASSES > 0),
+    ],
+)
+def test_loading_derives_no_prediction(tmp_path, monkeypatch, loss, y):
+    model = Model.train(loss, X, y)
+    model.save(tmp_path / "model.json")
+    monkeypatch.delattr("derive.training.model.fitted.ClassLosses")
+    monkeypatch.delattr("derive.training.model.design.find_prediction")
+    loaded = pickle.loads(pickle.dumps(Model.load(tmp_path / "model.json")))
+    method = "predict_proba" if model.has_probabilities else "predict"
+    assert_array_equal(getattr(loaded, method)(X), getattr(model, method)(X))
+
+
+def test_a_model_keeps_its_unidentified_columns_and_why_it_cannot_predict(tmp_path):
+    Model.train("logistic", X[:, [0, 1, 1]], CLASSES).save(tmp_path / "model.json")
+    assert "not identified: column 1, column 2." in repr(Model.load(tmp_path / "model.json"))
+    Model.train(r"L(w) = \sum_j (y_j w^\top x_j - \sin y_j)^4 y_j^2", X, X[:, 0]).save(tmp_path / "model.json")
+    with pytest.raises(DeriveError, match="must say what it predicts"):
+        Model.load(tmp_path / "model.json").predict(X)
