@@ -137,7 +137,7 @@ def check_aligned(
     """
     indexes = defaultdict(list)
     for name, given in data.items():
-        values = next(iter(given.values()), None) if isinstance(given, Mapping) else given  # a column stands for all
+        values: Any = next(iter(given.values()), None) if isinstance(given, Mapping) else given  # any one column
         if hasattr(values, "iloc") and not hasattr(values, "__dask_graph__"):
             for axis, index in zip(axes.get(name, ()) if axes else ["rows"], values.axes, strict=False):
                 indexes[axis].append((name, index.to_flat_index()))

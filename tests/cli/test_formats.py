@@ -100,7 +100,9 @@ def test_predictions_are_level_with_the_rows(derive, seed):
     Path("table").write_text("\n".join(["x" if seed % 2 else "x,note", *lines, ""]))
     output = derive("predict", "m.json", "table")[1]
     for skip in (True, False):  # as a library reads them, and as a spreadsheet does
-        given, predicted = (pd.read_csv(file, skip_blank_lines=skip) for file in ("table", io.StringIO(output)))
+        given, predicted = (
+            pd.read_csv(file, skip_blank_lines=skip, skipinitialspace=True) for file in ("table", io.StringIO(output))
+        )
         assert_allclose(predicted.d, 2 * given.x, atol=1e-12)
 
 
