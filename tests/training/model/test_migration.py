@@ -1,4 +1,4 @@
-"""Models that derive 0.2.0 saved predict what they did then. `version_1/record.py` makes the fixtures."""
+"""Models of each format predict what they did when they were saved. `version_1/record.py` shows how to add one."""
 
 import json
 from pathlib import Path
@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from derive import Model
 
-FIXTURES = sorted(Path(__file__).with_name("version_1").glob("*.json"))
+FIXTURES = sorted(Path(__file__).parent.glob("version_*/*.json"))
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
-def test_a_version_1_model_keeps_its_meaning_also_when_saved_again(tmp_path, path):
+def test_a_saved_model_keeps_its_meaning_also_when_saved_again(tmp_path, path):
     fixture = json.loads(path.read_text(encoding="utf-8"))
     (tmp_path / "old.json").write_text(json.dumps(fixture["model"]))
     opened = Model.load(tmp_path / "old.json")
