@@ -27,7 +27,8 @@ def groups_seen(binding: Binding, weights: Any = None, earlier: Groups | None = 
     if not binding.signature.labels:
         return {}
     selected, shared = _parameters_by_label(binding.signature)
-    active = [term for term in shared if all(np.any(binding.values.get(name, 1)) for name in free(term))]
+    zeros = {name for name, value in binding.values.items() if np.ndim(value) == 0 and value == 0}
+    active = [term for term in shared if zeros.isdisjoint(free(term))]
     determined = {entry.base for entry in walk(*active) if isinstance(entry, n.Entry) and _has_free_index(entry)}
     groups = {}
     for name, parameters in selected.items():

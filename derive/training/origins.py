@@ -29,7 +29,7 @@ def stated_origins(asked: Signature, stated: Any) -> Origins:
         raise DeriveError(f"{LABELS_FROM} is given, but no data of this loss is an index or is compared with one")
     origins: dict[str, int | None] = {}
     for key, origin in (stated if isinstance(stated, Mapping) else dict.fromkeys(asked.labels, stated)).items():
-        if (name := asked.spellings.get(key, key)) not in asked.labels:
+        if (name := asked.spellings.get(str(key), "")) not in asked.labels:
             raise DeriveError(f"{LABELS_FROM} names {key}, but the labels are {', '.join(asked.labels) or 'none'}")
         origins[name] = None if origin is None else _as_origin(origin)
     return origins

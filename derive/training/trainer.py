@@ -86,9 +86,8 @@ class Trainer:
         self._watch.check()
         given = self.binding.with_rows(data)
         result = evaluate(self.objective, formula, parameters, given)
-        if data:
-            read = inputs(_as_formula(self.objective, formula))
-            check_seen(groups_seen(self.binding), {name: given[name] for name in read.keys() & given.keys()})
+        if data and (read := inputs(_as_formula(self.objective, formula)).keys() & self.binding.origins.keys()):
+            check_seen(groups_seen(self.binding), {name: given[name] for name in read})
         return result
 
     def __getstate__(self) -> dict[str, Any]:

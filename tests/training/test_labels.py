@@ -1,8 +1,10 @@
 """Labels count by one rule in every notation and on every path, and no class is invented or lost."""
 
+import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 from derive import DeriveError, Loss, Model
 from derive.estimators import LossRegressor
@@ -133,6 +135,11 @@ def test_a_bound_label_is_numbered_as_the_target_of_its_range():
     model = Model.train(loss, None, [0, 1, 2], bind={"p": [1, 2, 2]})
     assert_allclose(model.params["T"][0], 0, atol=1e-6)
     assert model.params["T"][1].argmax() == 0
+
+
+def test_finding_the_groups_does_not_read_the_features():
+    x = da.from_array(np.eye(3).repeat(2, axis=0), (3, 3)).map_blocks(sparse.csr_matrix)
+    assert Model.train("softmax", x, [0, 1, 1, 2, 2, 0], epochs=1).groups == {}
 
 
 def test_a_model_invents_no_class():

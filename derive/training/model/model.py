@@ -16,6 +16,7 @@ from derive.training.model.columns import Columns, as_rows, columns_of, header, 
 from derive.training.model.design import design
 from derive.training.model.fitted import Fitted
 from derive.training.model.labels import check_classes, coding_of, label_origins
+from derive.training.model.likelihood import Data
 from derive.training.model.weighting import weighed
 from derive.training.origins import LABELS_FROM, with_origins
 from derive.training.problem import Array
@@ -121,14 +122,14 @@ class Model(Fitted):
     def _repr_html_(self) -> str:
         return summary.as_html(self)
 
-    def _applied(self, method: Callable[[Fitted, deciding.Data], Array], x: Any, others: Mapping[str, Any]) -> Any:
+    def _applied(self, method: Callable[[Fitted, Data], Array], x: Any, others: Mapping[str, Any]) -> Any:
         inputs = self._gathered(x, others)
         compute = partial(self._computed, method, tuple(inputs))
         return (
             _by_blocks(compute, *inputs.values()) if any(map(is_lazy, inputs.values())) else compute(*inputs.values())
         )
 
-    def _computed(self, method: Callable[[Fitted, deciding.Data], Array], names: Sequence[str], *arrays: Any) -> Array:
+    def _computed(self, method: Callable[[Fitted, Data], Array], names: Sequence[str], *arrays: Any) -> Array:
         roles, given = self.design.roles, dict(zip(names, arrays, strict=True))
         check_seen(self.groups, given)
         data = roles.as_data({symbol: given[symbol.name] for symbol in roles.inputs if symbol.name in given})
