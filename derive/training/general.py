@@ -1,6 +1,7 @@
 """Any loss as a `Problem`, through the derived formulas and `lambdify`. Each formula is compiled at its first use."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
 from typing import Any
@@ -18,6 +19,7 @@ from derive.formula.tree import rebuild, transform
 from derive.training.calculator import Calculator, calculator
 from derive.training.problem import Array, Layout, Vector
 from derive.training.signature import signature
+from derive.training.tails import for_derivatives, for_values, resolved
 
 LARGEST_HESSIAN = 20_000  # rows
 
@@ -37,6 +39,12 @@ def is_convex(objective: Objective) -> bool:
     from derive.calculus import convexity  # slow to import, and many fits never ask
 
     return convexity.is_convex(objective)
+
+
+@lru_cache(maxsize=512)
+def _for_tails(derivatives: Callable[[Objective], tuple[Formula, ...]], objective: Objective) -> tuple[Formula, ...]:
+    """Return the derivatives in the form that keeps their digits far in a tail."""
+    return tuple(map(resolved, derivatives(replace(objective, body=for_derivatives(objective.body)))))
 
 
 def _flat_at_zero(part: Formula) -> Formula:
@@ -86,12 +94,12 @@ class LoweredProblem:
 
     @cached_property
     def _value(self) -> Calculator:
-        return self.compiled(self.objective.body)
+        return self.compiled(for_values(self.objective.body))
 
     @cached_property
     def _value_and_gradient(self) -> Calculator:
-        return self.compiled(self.objective.body, *gradients(self.objective))
+        return self.compiled(for_values(self.objective.body), *_for_tails(gradients, self.objective))
 
     @cached_property
     def _hessian(self) -> Calculator:
-        return self.compiled(*hessian_blocks(self.objective))
+        return self.compiled(*_for_tails(hessian_blocks, self.objective))

@@ -18,6 +18,7 @@ from derive.training.linear.passes import Order, RowLoss
 from derive.training.linear.structure import Structure
 from derive.training.lowering.codegen import compile_program
 from derive.training.problem import Array
+from derive.training.tails import for_derivatives, for_values, resolved
 
 _compiling = Lock()  # so that the threads of a pass compile once between them
 
@@ -149,15 +150,20 @@ def _row_function(formula: RowFormula) -> Any:
 
 @lru_cache(maxsize=256)
 def _derivatives(formula: RowFormula, order: Order) -> tuple[Formula, ...]:
-    body, score = formula.body, formula.score
+    """Return the row's loss, followed by its derivatives."""
+    derivatives = _differentiated(for_derivatives(formula.body), formula.score, order)
+    return for_values(formula.body), *map(resolved, derivatives)
+
+
+def _differentiated(body: Formula, score: Symbol, order: Order) -> tuple[Formula, ...]:
     if not score.axes:
         slope = derivative(body, score)
-        return (body, slope) if order == "slope" else (body, slope, derivative(slope, score))
+        return (slope,) if order == "slope" else (slope, derivative(slope, score))
     (axis,), taken = score.axes, names(body) | set(sizes(score))
     first, second = fresh(taken, "a"), fresh(taken, "b")
     slope = derivative(body, n.Entry(score, (first,)))
     if order == "slope":
-        return body, n.Array(slope, first, axis)
+        return (n.Array(slope, first, axis),)
     bend = derivative(slope, n.Entry(score, (second,)))
     bends = n.Array(bend, second, axis) if order == "hessian" else substitute(bend, {second.name: first})
-    return body, n.Array(slope, first, axis), n.Array(bends, first, axis)
+    return n.Array(slope, first, axis), n.Array(bends, first, axis)

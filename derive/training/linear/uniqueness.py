@@ -17,6 +17,8 @@ _MOST_TRIED = 8  # directions, one by one, where kinks may block some
 
 def level_shift(problem: RowSum, ladder: Ladder, point: Point) -> Vector | None:
     """Return a direction in which the minimum extends, if any. `ladder` may have the kinks rounded off."""
+    if ladder.problem is problem and _is_well_conditioned(ladder, point):
+        return None
     among = _unpenalised(problem, point)
     if not len(among):
         return None
@@ -32,6 +34,17 @@ def level_shift(problem: RowSum, ladder: Ladder, point: Point) -> Vector | None:
         return mixed
     level = [direction for direction in _echelon(basis).T[:_MOST_TRIED] if _is_level(problem, point, direction)]
     return np.abs(level).sum(axis=0) if level else None
+
+
+def _is_well_conditioned(ladder: Ladder, point: Point) -> bool:
+    """Return whether the solver's Hessian is far from singular, and not by the trace that it gives to flat pieces."""
+    problem, metric = ladder.problem, ladder.metric
+    if not metric.condition < 1 / _SUSPECT:
+        return False
+    if problem.is_quadratic or not problem.loss.is_piecewise:
+        return True
+    trace = 1e-6 * max(metric.diagonal.max(), abs(point.value) / (point.theta.dot(point.theta) or 1))
+    return bool(metric.diagonal.min() > trace)
 
 
 def _unpenalised(problem: RowSum, point: Point) -> Array:
@@ -53,8 +66,6 @@ def _null_space(ladder: Ladder, theta: Vector, among: Array) -> Array:
     """Return a basis of the directions without curvature. Entries that only rounding puts in it are zero."""
     problem, none = ladder.problem, np.zeros((len(theta), 0))
     is_current = problem.is_quadratic or not problem.loss.is_piecewise  # other pieces may hold by now
-    if is_current and ladder.metric.condition < 1 / _SUSPECT:
-        return none
     hessian = ladder.metric.hessian_among(among) if is_current else None
     if hessian is None or (ladder.rung is Rung.SAMPLE and _has_gained_nullity(ladder, hessian, among)):
         hessian = problem.hessian(theta, among=among)
@@ -81,12 +92,13 @@ def _suspects(hessian: Array) -> tuple[Array, Array]:
     """Return the scale that gives the Hessian a unit diagonal, and then the eigenvectors of its tiny eigenvalues."""
     diagonal = abs(hessian.diagonal())
     scale = np.sqrt(np.where(diagonal > 0, diagonal, 1))[:, None]
-    scaled = np.nan_to_num(hessian / scale / scale.T, posinf=0, neginf=0)
+    scaled = hessian / scale / scale.T
+    scaled.flat[:: len(scaled) + 1] -= _SUSPECT
     try:
-        np.linalg.cholesky(scaled - _SUSPECT * np.eye(len(scaled)))
+        np.linalg.cholesky(scaled)
     except np.linalg.LinAlgError:
-        values, vectors = np.linalg.eigh(scaled)
-        return scale, vectors[:, abs(values) <= _SUSPECT]
+        values, vectors = np.linalg.eigh(np.nan_to_num(scaled, posinf=0, neginf=0))
+        return scale, vectors[:, abs(values + _SUSPECT) <= _SUSPECT]
     return scale, scaled[:, :0]
 
 

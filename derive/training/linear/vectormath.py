@@ -152,11 +152,29 @@ def mills(x: float) -> float:
 
 
 @inlined
+def log_softplus(x: float, value: float) -> float:
+    return x if x < -40.0 else log(value)
+
+
+@inlined
+def log_gumbel(x: float) -> float:
+    return x if x < -40.0 else log(-expm1(-exp(x)))
+
+
+@inlined
+def gaussian_over(x: float, own: float, top: float) -> float:
+    return math.sqrt(2 * math.pi) * _far_mills(x) * exp(own - top) if x < -20.0 else exp(-0.5 * x * x - top)
+
+
+@inlined
 def where(condition: bool, then: float, otherwise: float) -> float:
     return float(then) if condition else float(otherwise)
 
 
-_OWN = (exp, expm1, log, log1p, softplus, expit, tanh, logcosh, xlogy, logaddexp, ndtr, log_ndtr, mills, where)
+_OWN = (
+    exp, expm1, log, log1p, softplus, log_softplus, log_gumbel, expit, tanh, logcosh, xlogy, logaddexp, ndtr, log_ndtr,
+    mills, gaussian_over, where,
+)  # fmt: skip
 _NUMPY = "abs arcsinh arctan cos cosh e float_power inf maximum minimum nan pi sign sin sinh sqrt"
 
 # What a row function may call, under the names that the NumPy code uses.

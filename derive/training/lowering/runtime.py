@@ -14,6 +14,16 @@ def softplus(z: Array) -> Any:
     return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
 
 
+def log_softplus(z: Array, value: Array) -> Any:
+    """The logarithm of the value of softplus at z, which is z where that value would underflow."""
+    return np.log(np.maximum(value, np.exp(-40))) + np.minimum(z + 40, 0)
+
+
+def log_gumbel(z: Array) -> Any:
+    """log(1 − exp(−e^z)), which is z where e^z would underflow."""
+    return np.log(-np.expm1(-np.exp(np.clip(z, -40, 40)))) + np.minimum(z + 40, 0)
+
+
 def logcosh(z: Array) -> Any:
     """log cosh z, without overflow, and accurate near 0."""
     size = np.abs(z)
@@ -24,6 +34,13 @@ def logcosh(z: Array) -> Any:
 def mills(z: Array) -> Any:
     """The normal density over the normal distribution function, accurate in both tails."""
     return np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))
+
+
+def gaussian_over(z: Array, own: Array, top: Array) -> Any:
+    """exp(−z²/2 − top), given own = log Φ(z) ≤ top. Mills' ratio is dearer, and keeps the digits far in a tail."""
+    if np.all(top > -100):
+        return np.exp(-0.5 * z * z - top)
+    return np.sqrt(2 * np.pi) * mills(z) * np.exp(own - top)
 
 
 def largest(z: Array, axis: int | tuple[int, ...] | None = None) -> Any:
@@ -108,7 +125,7 @@ def solve(matrix: Array, right: Array) -> Any:
 
 # Each comes after those that it calls.
 HELPERS: tuple[Callable[..., Any], ...] = (
-    softplus, logcosh, mills, largest, running_largest, running_sum, raised, only, gather, scatter, distances, contract,
-    solve, inv,
+    softplus, log_softplus, log_gumbel, logcosh, mills, gaussian_over, largest, running_largest, running_sum, raised,
+    only, gather, scatter, distances, contract, solve, inv,
 )  # fmt: skip
 NAMESPACE = {"np": np, "linalg": linalg, "special": special} | {helper.__name__: helper for helper in HELPERS}

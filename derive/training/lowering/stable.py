@@ -30,7 +30,10 @@ from derive.training.lowering.zeros import log1p, times_log, with_powers_of_zero
 
 expit = operation("expit")  # 1 / (1 + e^-z)
 expm1 = operation("expm1")
+gaussian_over = operation("gaussian_over")  # exp(−z²/2 − top), of z, log Φ(z) and top
+log_gumbel = operation("log_gumbel")  # log(1 − exp(−e^z))
 log_ndtr = operation("log_ndtr")  # log Φ(z)
+log_softplus = operation("log_softplus")  # of z and softplus(z)
 logaddexp = operation("logaddexp")
 logcosh = operation("logcosh")
 loggamma = operation("loggamma")
@@ -43,7 +46,7 @@ softplus = operation("softplus")
 ONE, ZERO = sp.S.One, sp.S.Zero
 ABSENT = sp.Float(-1e300)  # the exponent of a term of weight 0; finite, since all terms may be such
 MOST_RATIOS = 6  # of sigmoids and the like that are looked for in one product
-_LOGARITHMS = (loggamma, log_ndtr, logaddexp, logcosh, peak, softplus)
+_LOGARITHMS = (loggamma, log_gumbel, log_ndtr, log_softplus, logaddexp, logcosh, peak, softplus)
 _BOUNDED = (annotated, expit, mills, ndtr)
 _RISES: dict[type, Callable[[Term], Term]] = {  # F(z) − F(−∞)
     expit: expit,
@@ -141,6 +144,10 @@ def multiply(factors: Iterable[Term]) -> Term:
         return with_xlogy(parts)
     if terms := next((part for part in scaled if part.is_Add), None):
         return sp.Mul(*plain) * sp.Add(*(multiply([term, without(sp.Mul(*scaled), terms)]) for term in terms.args))
+    if square := next((part for part in scaled if part.is_Pow and part.base.is_Add and part.exp == 2), None):
+        rest, exponent = _split(without(sp.Mul(*scaled), square))
+        if exponent.has(log_ndtr):  # each term needs its own Mills ratio
+            return sp.Mul(*plain) * rest * multiply([square.base, sp.exp(exponent / 2)]) ** 2
     rest, exponent = _split(sp.Mul(*scaled))
     guards = {part for choice in exponent.atoms(where) for part in sp.And.make_args(choice.args[0])}
     masks = [mask(condition) for condition in map(_is_present, plain) if condition in guards]  # or else 0 · ∞
@@ -150,12 +157,12 @@ def multiply(factors: Iterable[Term]) -> Term:
 def power(base: Term, exponent: Term) -> Term:
     if exponent.is_Rational and exponent > 0:
         return base**exponent
-    rest, logarithm = _split(base)
+    rest, logarithm = _split_factors(base)
     return rest**exponent * _exp(exponent * logarithm)
 
 
 def log(term: Term) -> Term:
-    rest, exponent = _split(term)
+    rest, exponent = _split_factors(term)
     logarithms = {factor: _log_of_product(factor) for factor in sp.Mul.make_args(rest)}
     rest = sp.Mul(*(factor for factor, logarithm in logarithms.items() if logarithm is None))
     constant, excess = rest.as_coeff_Add()
@@ -169,6 +176,14 @@ def _log_of_product(factor: Term) -> Term | None:
     if product := reduced(base, "prod"):
         return exponent * total(log(product[0]), product[1])
     return None if exponent.is_number else times_log(exponent, log(base))
+
+
+def _split_factors(term: Term) -> tuple[Term, Term]:
+    """Like `_split`, where a small term matters as much as a large one: a softplus goes into the exponent too."""
+    rest, exponent = _split(term)
+    small = [factor.as_base_exp() for factor in sp.Mul.make_args(rest) if isinstance(factor.as_base_exp()[0], softplus)]
+    logarithm = sp.Add(*(count * log_softplus(*base.args, base) for base, count in small))
+    return without(rest, *(base**count for base, count in small)), exponent + logarithm
 
 
 def _split(term: Term) -> tuple[Term, Term]:
@@ -231,9 +246,16 @@ def _mixture(terms: Term) -> list[Term] | None:
 
 
 def _split_difference(a: Term, b: Term) -> tuple[Term, Term]:
-    """e^a − e^b"""
-    gap = store(b - a)
-    return settled(sp.sign(gap) * expm1(-abs(gap))), peak(maximum(a, b))
+    """e^a − e^b. A gap between the exponents that is itself exponentially small is taken by its logarithm."""
+    gap, top = b - a, peak(maximum(a, b))
+    rest, logarithm = _split_factors(gap) if all(map(_can_underflow, sp.Add.make_args(gap))) else (gap, ZERO)
+    if logarithm == 0:
+        return settled(sp.sign(store(gap)) * expm1(-abs(store(gap)))), top
+    return settled(-sp.sign(rest)), top + log_gumbel(logarithm + sp.log(abs(rest)))
+
+
+def _can_underflow(term: Term) -> bool:
+    return any(isinstance(factor, sp.exp | softplus) for factor in sp.Mul.make_args(term))
 
 
 def _is_present(weight: Term) -> Term:
@@ -319,9 +341,15 @@ def _exp(exponent: Term) -> Term:
         return sp.exp(exponent)
     for chosen in itertools.product(*choices):
         factors, numerators = zip(*chosen, strict=True)
-        if (left := sp.expand(rest - sp.Add(*numerators))).is_number:
+        left = sp.expand(rest - sp.Add(*numerators))
+        if left.is_number or (_has_exponential_term(rest) and not left.has(sp.exp, *_LOGARITHMS)):
             return sp.exp(left) * sp.Mul(*factors)
     return sp.exp(exponent)
+
+
+def _has_exponential_term(exponent: Term) -> bool:
+    """Return whether a term of the exponent is so large that it would swallow the others."""
+    return any(isinstance(term.as_coeff_Mul()[1], sp.exp) for term in sp.Add.make_args(exponent))
 
 
 def _by_softplus(term: Term) -> Term:
@@ -344,9 +372,18 @@ def _ratios(denominator: Term, labels: Iterable[Label]) -> list[tuple[Term, Term
         return [(expit(-z), ZERO), (expit(z), z)]
     if isinstance(denominator, log_ndtr):
         return [(sp.sqrt(2 * sp.pi) * mills(z), -(z**2) / 2)]
+    if isinstance(z, maximum) and all(isinstance(end, log_ndtr) for end in z.args):
+        return [_density_ratio(end, denominator) for end in z.args]
     match reduced(z, "logsumexp"):
         case body, [label]:
             top, scaled = _shifted_sum(body, [label])
             scores = [body.xreplace({label: other}) for other in ordered(set(labels) - labels_of(z))]
             return [(annotated(store(sp.exp(score - top) / scaled), score - denominator), score) for score in scores]
     return []
+
+
+def _density_ratio(end: Term, top: Term) -> tuple[Term, Term]:
+    """exp(−z²/2 − top) with its numerator, for an `end` log Φ(z) of an interval and the larger one."""
+    (z,) = end.args
+    numerator = -(without(z, *z.atoms(settled)) ** 2) / 2  # whichever way the interval was mirrored
+    return annotated(store(gaussian_over(z, end, top)), numerator - top), numerator
