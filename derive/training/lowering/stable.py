@@ -342,8 +342,11 @@ def _exp(exponent: Term) -> Term:
     for chosen in itertools.product(*choices):
         factors, numerators = zip(*chosen, strict=True)
         left = sp.expand(rest - sp.Add(*numerators))
-        if left.is_number or (_has_exponential_term(rest) and not left.has(sp.exp, *_LOGARITHMS)):
+        if left.is_number:
             return sp.exp(left) * sp.Mul(*factors)
+        if _has_exponential_term(rest) and not left.has(sp.exp, *_LOGARITHMS):  # the ratios have taken that term in
+            scale, logarithm = _split(sp.Mul(*factors))
+            return scale * sp.exp(left + logarithm)
     return sp.exp(exponent)
 
 
