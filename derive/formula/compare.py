@@ -14,15 +14,16 @@ from typing import Literal
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
 from derive.formula.counterexample import Counterexample, described, is_vacuous, shrunk
+from derive.formula.coverage import lacks_a_side
 from derive.formula.decimals import is_rounded, is_within_rounding
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Compare, Formula
 from derive.formula.numeric.draws import REGIONS, Style
 from derive.formula.numeric.environment import Environment
 from derive.formula.numeric.reals import MAX_WORK, Budget, Exhausted, Infeasible, Undefined, Unsettled, working
-from derive.formula.observer import SURE_BITS, Observation, Observer
+from derive.formula.observer import Doubtful, Observation, Observer
 from derive.formula.sample import Sampler
-from derive.formula.tree import free, walk
+from derive.formula.tree import walk
 from derive.formula.violations import find_violation
 
 _FEWEST_POINTS = 3
@@ -70,11 +71,12 @@ def _weigh(experiment: "Experiment", shrink: bool) -> Evidence:
     sampler, observer = experiment.sampler, experiment.observer
     if not refutations:
         if not experiment.is_complete:
-            return Evidence("undecided", experiment.obstacle, is_exhausted=experiment.is_exhausted)
+            return Evidence("undecided", experiment.doubt or experiment.obstacle, is_exhausted=experiment.is_exhausted)
         return Evidence("holds", "it holds at high precision" + ("" if sampler.determined else " at random points"))
     seen = refutations[0]
     if sampler.determined and observer.relation == "=":
-        with working(SURE_BITS):
+        sampler.program.budget.left = MAX_WORK
+        with working(seen.bits):
             if is_rounded(sampler.formulas, sampler.program, seen.point):
                 return Evidence("holds", "it holds to the decimals written")
             if is_within_rounding(sampler.formulas, sampler.program, seen.point):
@@ -94,10 +96,9 @@ class Experiment:
         self.sampler = Sampler((claim.left, claim.right), facts, budget)
         self.observer = Observer(claim.relation, self.sampler.formulas, self.sampler.program)
         self.points = self._refusals = 0
-        self._obstacle = "too few points were found at which both sides are defined"
+        self.obstacle = "too few points were found at which both sides are defined"
         self.is_exhausted = False
-        self._is_confined = claim.relation == "=" and _is_confined(self.sampler)
-        self._is_partial = False  # in part of the region that the facts mark out, one side has no value
+        self.doubt = ""  # what forbids a confirmation, however many points agree
         self._budget, self._work, self._confirm = budget, budget.left, confirm
         self._patience = self._share = max(budget.left / 30, _SHRINKING_WORK)  # for attempts that lead to nothing
         parts = list(walk(claim.left, claim.right))
@@ -112,14 +113,8 @@ class Experiment:
         return self._work - self._budget.left
 
     @property
-    def obstacle(self) -> str:
-        if self._is_partial:
-            return "one side has no value at some points that the assumptions allow"
-        return self._obstacle
-
-    @property
     def is_complete(self) -> bool:
-        return not self._is_partial and self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
+        return not self.doubt and self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
 
     def observations(self) -> Iterator[Observation]:
         """At random points, and then, if an inequality has held at them all, where a search finds that it fails."""
@@ -127,8 +122,11 @@ class Experiment:
         for seen in self._at_random():
             found.append(seen)
             yield seen
-        is_open = self.observer.relation not in ("=", "!=") and not self.sampler.determined and self.is_complete
-        if is_open and all(seen.holds for seen in found):
+        if self.sampler.determined or not self.is_complete or not all(seen.holds for seen in found):
+            return
+        if self.observer.relation == "=" and lacks_a_side(self.sampler, self.observer.bits):
+            self.doubt = "one side has no value at some points that the assumptions allow"
+        elif self.observer.relation not in ("=", "!="):
             yield from find_violation(self.sampler, self.observer, [seen.point for seen in found])
 
     def _at_random(self) -> Iterator[Observation]:
@@ -160,8 +158,6 @@ class Experiment:
                     self._patience = self._share
                     self.sampler.parities.record(point)
                     return found
-                if self._is_confined and not style.palette and style.region != "integer":
-                    self._is_partial |= self.observer.lacks_one_side(point)
             # A point outside the domain is a smaller setback than facts that could not be met.
             self._refusals += point is None
             self._patience -= (start - self._budget.left) / (1 if point is None else 8)
@@ -174,7 +170,7 @@ class Experiment:
         """
         found: list[Observation] = []
         start = self._budget.left
-        lowest = SURE_BITS if self.sampler.determined else 256 * (turn == 1)
+        lowest = 1024 if self.sampler.determined else 256 * (self.points == 1)
         for indices in self.sampler.index_choices(point, 2 if self.points else 25):
             highest = (512 if turn < 2 else 4096) if self._confirm else 0
             with self._noting_obstacles():
@@ -190,6 +186,8 @@ class Experiment:
         if self._ties and (turn % 3 == 2 or (self.observer.is_strict and turn > 24)):
             yield from [Style(palette=(0, 1, 1, -1, -1, 2), size=3 if turn % 4 == 1 else 2)] * 3
         scales = self._scales(turn)
+        if turn % 3 == 0 < turn:
+            yield Style(scales=scales, extreme=True)
         yield Style(scales=scales)
         for attempt, region in enumerate(cycle(REGIONS)):
             yield Style(region, share=0.6 if attempt < 2 else 1, scales=scales)
@@ -209,24 +207,13 @@ class Experiment:
         try:
             yield
         except (LimitError, Infeasible) as error:
-            self._obstacle, self.is_exhausted = str(error), isinstance(error, Exhausted)
+            self.obstacle, self.is_exhausted = str(error), isinstance(error, Exhausted)
+        except Doubtful as error:
+            self.doubt = f"the evaluator cannot tell: {error}"
         except Unsettled as error:
-            self._obstacle = f"the evaluator cannot tell: {error}"
+            self.obstacle = f"the evaluator cannot tell: {error}"
         except Undefined as error:
-            self._obstacle = f"a side has no value at the points tried: {error}"
-
-
-def _is_confined(sampler: Sampler) -> bool:
-    """The facts bound every symbol of the claim, so it is not meant only for wherever it happens to be defined."""
-    bounds = [fact for fact in sampler.facts if isinstance(fact, Compare) and fact.relation != "="]
-    bounded = {name for fact in bounds for name in free(fact)}
-    used = {name for side in sampler.formulas for name in free(side)} - set(sampler.sizes)
-    return (
-        bool(used)
-        and used <= bounded
-        and not sampler.functions
-        and not any(sampler.domains[name].discrete for name in used)
-    )
+            self.obstacle = f"a side has no value at the points tried: {error}"
 
 
 def _branches(part: Formula) -> bool:

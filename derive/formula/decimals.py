@@ -4,32 +4,32 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.numeric.environment import Environment
 from derive.formula.numeric.program import Program
-from derive.formula.numeric.reals import ZERO, Value, difference, paired
-from derive.formula.tree import children, rebuild, transform
+from derive.formula.numeric.reals import ZERO, Undefined, Value, difference, paired
+from derive.formula.tree import bound, children, rebuild, transform
 
 
 def is_rounded(sides: Sequence[Formula], program: Program, point: Environment) -> bool:
     """One side is the other with its value, or the values of some parts, rounded or cut off."""
 
     def gives(exact: Formula, written: Formula) -> bool:
-        with suppress(DeriveError):
+        with suppress(Undefined):
             value, stated = (program.value(side, point) for side in (exact, written))
             above = program.value(_raised(written, _decimals(written)), point) if _is_literal(written) else stated
             if all(map(_rounds_to, *paired(value, stated), paired(value, above)[1])):
                 return True
-        return _is_alike(exact, written) and all(map(gives, children(exact), children(written)))
+        parts = zip(children(exact), children(written), strict=False)
+        return _is_alike(exact, written) and all(a == b if _is_literal(a) else gives(a, b) for a, b in parts)
 
     return any(_decimals(written) and gives(exact, written) for exact, written in (sides, sides[::-1]))
 
 
 def is_within_rounding(sides: Sequence[Formula], program: Program, point: Environment) -> bool:
     """The gap could come from rounding the numbers in a calculation. There 0.5 or 0.01, with one digit, is exact."""
-    with suppress(DeriveError):
+    with suppress(Undefined):
         values = [program.value(side, point) for side in sides]
         gaps = abs(paired(*values)[0] - paired(*values)[1])
         inputs, results = 0 * gaps, 0 * gaps
@@ -70,10 +70,10 @@ def _is_power_of_ten(formula: Formula) -> bool:
 
 
 def _is_alike(one: Formula, other: Formula) -> bool:
-    """They apply the same operation."""
+    """They apply the same operation, which binds no symbol."""
     parts = iter(children(other))
-    is_same_kind = type(one) is type(other) and 0 < len(children(one)) == len(children(other))
-    return is_same_kind and rebuild(one, lambda _: next(parts)) == other
+    is_same_kind = type(one) is type(other) is not n.Apply and 0 < len(children(one)) == len(children(other))
+    return is_same_kind and not bound(one) and rebuild(one, lambda _: next(parts)) == other
 
 
 def _decimals(formula: Formula) -> list[n.Number]:

@@ -6,6 +6,7 @@ matters stands only if every number on the way to it is within the reach of the 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from derive.errors import LimitError
@@ -19,19 +20,20 @@ from derive.formula.numeric.reals import (
     MAX_BITS,
     ZERO,
     Divergent,
-    Exhausted,
     Undefined,
     Unsettled,
     Value,
     entries,
+    largest,
     paired,
     tiny,
     working,
 )
 from derive.formula.tree import walk
 
-SURE_BITS = 1024  # for a claim about numbers, which no other point will test
-_FINEST_BITS = 2**14
+
+class Doubtful(Unsettled):
+    """The claim seems to fail, but that may be the fault of the precision."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Observation:
     left: Value
     right: Value
     bits: int  # the precision that decided it
+    is_tie: bool = False  # a strict relation fails only because the sides agree
 
 
 class Observer:
@@ -64,28 +67,20 @@ class Observer:
         """Raises `Undefined` where nothing can be said.
 
         Agreement takes at least `lowest` bits, and a gap must survive `highest`, as far as the claim and point allow.
+        With either, the precision rises further until it resolves every number in the calculation.
         """
         seen = self._compare(point, indices or {}, self._precisions(point, lowest, highest))
-        matters = lowest >= SURE_BITS and self._ceiling == MAX_BITS if seen.holds else highest or self.is_strict
-        if not matters or self._resolves(seen.point, seen.bits):
+        if self._ceiling < MAX_BITS or not (lowest if seen.holds else highest or seen.is_tie):
             return seen
-        precisions = self._precisions(point, _FINEST_BITS // 2, _FINEST_BITS)
-        if precisions[0] > seen.bits and self._resolves(seen.point, precisions[0]):
-            return self._compare(point, indices or {}, precisions)
-        raise Unsettled("its numbers differ too much in size for the evaluator's precision")
-
-    def lacks_one_side(self, point: Environment) -> bool:
-        """One side has a value, and the other is known to have none."""
-        lacking = 0
-        for side in self.sides:
-            try:
-                with working(self.bits):
-                    self.program.value(side, point)
-            except (Unsettled, LimitError):
-                return False
-            except Undefined:
-                lacking += 1
-        return lacking == 1
+        with suppress(Undefined, LimitError):
+            while not self._resolves(seen):
+                finer = self._precisions(point, min(8 * seen.bits, MAX_BITS // 2), 0)
+                if finer[0] <= seen.bits:
+                    raise Unsettled
+                seen = self._compare(point, indices or {}, finer)
+            return seen
+        kind = Unsettled if seen.holds or seen.is_tie else Doubtful
+        raise kind("its numbers differ too much in size for the precision")
 
     def _compare(self, point: Environment, indices: dict[str, Value], precisions: tuple[int, int]) -> Observation:
         before, where = None, point.having(indices)
@@ -103,16 +98,21 @@ class Observer:
             before = gaps
         if self._satisfied(settled) or (self.relation == "!=" and len(settled) < len(trends)):
             raise Unsettled("the values do not settle as the precision rises")
-        return Observation(False, where, left, right, bits)
+        is_tie = self.is_strict and (self.relation == "!=" or self._satisfied([gap for gap in settled if gap]))
+        if is_tie and self._ceiling < MAX_BITS and largest(left):
+            raise Unsettled("the sides agree as far as the limit or integral is known")
+        return Observation(False, where, left, right, bits, is_tie)
 
-    def _resolves(self, point: Environment, bits: int) -> bool:
-        """No number in the calculation is so large or small that this precision would lose it beside 1."""
+    def _resolves(self, seen: Observation) -> bool:
+        """No number in the calculation is so large or small that the precision would lose it beside 1.
+
+        A tie may hide a higher power of such a number, so it needs more room.
+        """
+        reach = max(seen.bits // (5 if seen.is_tie else 1) * 3 // 4, 160)
         try:
-            with working(max(bits // 3, self.bits), exponent=max(bits * 3 // 4, 2 * self.bits + 32)):
+            with working(reach * 2 // 5, exponent=reach):
                 for side in self.sides:
-                    self._side(side, point)
-        except Exhausted:
-            raise
+                    self._side(side, seen.point)
         except (LimitError, Undefined):
             return False
         return True

@@ -19,7 +19,7 @@ from derive.formula.nodes import Formula, Symbol
 from derive.formula.numeric import matrices
 from derive.formula.numeric.bodies import POLYNOMIALS, Generic
 from derive.formula.numeric.domains import Domain, domains, implied, relevant
-from derive.formula.numeric.draws import Style, bounds_of, draw_value
+from derive.formula.numeric.draws import REACH, Style, bounds_of, draw_value
 from derive.formula.numeric.environment import Environment, body_key, unknown_functions
 from derive.formula.numeric.laws import in_law, random_symbols, with_finite_laws
 from derive.formula.numeric.parities import Parities
@@ -150,6 +150,8 @@ class Sampler:
             else:
                 most = max(attempt // 6, 2 ** (attempt // 4 - 16))  # in the end large, for facts such as m + n > 100
                 drawn = [self.random.randint(1, most) for _ in self.sizes]
+            if style.extreme and attempt < 10 and not any(domain.symbol.axes for domain in self.domains.values()):
+                drawn = [size + self.random.randrange(REACH) for size in drawn]
             self.program.budget.spend(50)
             point = Environment()
             for name, size in zip(self.sizes, drawn, strict=True):

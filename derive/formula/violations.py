@@ -82,7 +82,12 @@ class _Search:
         ranked = [sorted(lows + starts, key=lambda probe, k=k: probe.margins[k]) for k in (0, 1)]  # type: ignore[misc]
         for turn in range(min(_DESCENTS, 2 * len(lows + starts))):
             self.work = _WORK / _DESCENTS
-            self._descend(ranked[turn % 2][turn // 2], turn % 2)
+            best = ranked[turn % 2][turn // 2]
+            anchor = next((each for each in starts if self._lengths(each) == self._lengths(best)), best).point
+            self._descend(best, anchor, turn % 2)
+
+    def _lengths(self, probe: _Probe) -> list[Value]:
+        return [probe.point.get(name) for name in self.lengths]
 
     def _with_large_arrays(self) -> Iterator[Environment]:
         """With entries of both signs, of one sign, and all equal."""
@@ -129,7 +134,7 @@ class _Search:
             if any(probe.margins[m] == min(near.margins[m] for near in row[max(0, k - 1) : k + 2]) for m in (0, 1))
         ]
 
-    def _descend(self, best: _Probe, measure: int) -> None:
+    def _descend(self, best: _Probe, anchor: Environment, measure: int) -> None:
         """Compass search: each entry has a step, which doubles after a gain, and else turns round or shrinks."""
         steps = {}
         for domain in self.movable:
@@ -144,14 +149,14 @@ class _Search:
             moved = np.array(best.point[name], dtype=object)
             with working(POINT_BITS):
                 moved.flat[position] += copysign(ceil(abs(step)), step) if self.sampler.domains[name].discrete else step
-            probe = self._probe(best.point.having({name: moved[()]}))
+            probe = self._probe(best.point.having({name: moved[()]}), anchor)
             if probe and probe.margins[measure] < best.margins[measure]:
                 best, misses[entry], steps[entry] = probe, 0, 2 * step
             else:
                 misses[entry] += 1
                 steps[entry] = -step if misses[entry] % 2 else -step / 4
 
-    def _probe(self, point: Environment) -> _Probe | None:
+    def _probe(self, point: Environment, anchor: Environment | None = None) -> _Probe | None:
         """None outside the region, or without work left. Raises `_Found` where the inequality is confirmed to fail."""
         if self.work < 0:
             return None
@@ -163,12 +168,23 @@ class _Search:
             if self.has_equations:
                 point = self.sampler.repaired(point, Style())
             elif not self.sampler.admits(point):
-                return None
+                if anchor is None:
+                    return None
+                point = self._pulled_in(point, anchor)
             return None if is_vacuous(self.observer, point) else self._measure(point)
         except DeriveError:
             return None
         finally:
-            self.work -= min(_WORK - self.budget.left, _WORK / 8)
+            self.work -= min(_WORK - self.budget.left, _WORK / 3)
+
+    def _pulled_in(self, outside: Environment, inside: Environment) -> Environment:
+        """The edge of the region between two points. It lets a descent slide along a curved edge."""
+        names = [domain.symbol.name for domain in self.movable if not domain.discrete]
+        for _ in range(_BISECTIONS // 2):
+            with working(POINT_BITS):
+                middle = outside.having({name: (inside[name] + outside[name]) / 2 for name in names})
+            inside, outside = (middle, outside) if self.sampler.admits(middle) else (inside, middle)
+        return inside
 
     def _measure(self, point: Environment) -> _Probe:
         with working(self.observer.bits):
@@ -177,7 +193,7 @@ class _Search:
             gaps = [difference(large, small) for large, small in pairs]
             shares = [gap and gap / (abs(a) + abs(b)) for gap, (a, b) in zip(gaps, pairs, strict=True)]
         least = min(gaps, default=INFINITY)
-        if least < 0 or (least == 0 and self.observer.is_strict):
+        if least < 0 or (least == 0 and self.observer.is_strict and _is_moderate(point)):
             left, self.budget.left = self.budget.left, 10 * _WORK
             try:
                 if not (seen := self.observer.observe(point, highest=1024)).holds:
@@ -185,6 +201,12 @@ class _Search:
             finally:
                 self.budget.left += left - 10 * _WORK
         return _Probe(point, (least, min(shares, default=INFINITY)))
+
+
+def _is_moderate(point: Environment) -> bool:
+    """Far out, sides that differ can agree to any precision."""
+    numbers = (abs(entry) for value in point.values() if not callable(value) for entry in entries(value))
+    return all(not number or 2**-16 < number < 2**16 for number in numbers)
 
 
 def _allows(domain: Domain, value: Value) -> bool:

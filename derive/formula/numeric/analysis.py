@@ -21,6 +21,7 @@ from derive.formula.numeric.reals import (
     array,
     bits,
     entries,
+    is_narrowed,
     largest,
     real,
     tiny,
@@ -35,6 +36,8 @@ def derivative(function: Curve, point: Value, positions: Value = None) -> Value:
     """Central differences by the entries of `point` at these flat positions, whose axes come last."""
     if positions is None:
         positions = np.arange(np.size(point)).reshape(np.shape(point))
+    if is_narrowed():
+        function(point)  # the differences below are taken in the full range
     step, doubt = tiny(0.5), tiny(0.25)
     with working(bits() * 3 // 2 + 16 + 2 * max(0, gmpy2.get_exp(largest(point)))):
         centre = function(point)

@@ -12,10 +12,12 @@ from derive.formula.numeric import matrices
 from derive.formula.numeric.domains import Domain
 from derive.formula.numeric.environment import Environment
 from derive.formula.numeric.program import Program
-from derive.formula.numeric.reals import INFINITY, ONE, Infeasible, Value, array, largest, real
+from derive.formula.numeric.reals import INFINITY, ONE, Infeasible, Value, array, largest, real, working
 
 Region = Literal["anywhere", "positive", "fraction", "definite", "integer", "large"]
 REGIONS: tuple[Region, ...] = ("positive", "fraction", "definite", "integer", "large")
+_DRAWN_BITS = 200  # few enough that a number drawn beside a bound such as 0.1 is exact at every higher precision
+REACH = 21  # how much further the integers of an extreme point go
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Style:
     scales: tuple[float, ...] = (1,)
     palette: tuple[float, ...] = ()
     size: int = 0
+    extreme: bool = False  # reals lie close to a bound, and integers reach further
 
 
 def draw_value(domain: Domain, style: Style, random: Random, program: Program, known: Environment) -> Value:
@@ -35,6 +38,10 @@ def draw_value(domain: Domain, style: Style, random: Random, program: Program, k
     region = style.region if random.random() < style.share else "anywhere"
     low, high = bounds_of(domain, program, known)
     options = _options(domain, region, (low, high), program, known)
+    if style.extreme and options is None:
+        low, high = _edge(low, high, random)
+    elif style.extreme and options and not domain.values:
+        options = [value + REACH * k // 3 for k in range(4) for value in options]
     if options is None and style.palette:
         options = [real(value) for value in style.palette if low <= value <= high]
         options = options or [real(end) for end in ((low + high) / 2, low + 1, high - 1) if abs(end) < INFINITY][:1]
@@ -45,7 +52,8 @@ def draw_value(domain: Domain, style: Style, random: Random, program: Program, k
     else:
         scale = random.choice(style.scales)
         scale = min(scale, 4) if shape and len(style.scales) > 1 and random.random() < 0.7 else scale
-        flat = [_between(low, high, region, scale, random) for _ in range(prod(shape))]
+        with working(_DRAWN_BITS):
+            flat = [_between(low, high, region, scale, random) for _ in range(prod(shape))]
     square = len(shape) == 2 and domain.symbol.axes[0] == domain.symbol.axes[1]
     qualities = domain.qualities | {"positive definite"} if square and region == "definite" else domain.qualities
     return _having(qualities, array(flat, shape), random)
@@ -72,6 +80,13 @@ def _options(
         start = max(low, min(usual[0], high - len(usual) + 1), 0 if domain.counts else low)
         return [real(start) // 1 + step for step in range(len(usual))]
     return None
+
+
+def _edge(low: Value, high: Value, random: Random) -> tuple[Value, Value]:
+    """A thin strip along one finite end of an interval."""
+    width = min(high - low, ONE) / 2 ** random.randint(4, 16)
+    strips = [strip for strip in ((low, low + width), (high - width, high)) if abs(strip[0]) < INFINITY]
+    return random.choice(strips or [(low, high)])
 
 
 def _between(low: Value, high: Value, region: Region, scale: float, random: Random) -> Value:

@@ -60,6 +60,8 @@ def limit(function: Curve, point: Value, side: str, features: Features) -> Value
         raise Undefined("the expression under a limit is undefined")
     if not _are_near(sides[0], sides[-1]):
         raise Divergent("the limits from the two sides differ")
+    if not _are_near(sides[0], sides[-1], 0.2):
+        raise Unsettled("the limits from the two sides may differ")
     return sides[0]
 
 
@@ -89,19 +91,19 @@ def _approach(function: Curve, features: Features) -> Value:
     return value
 
 
-def _is_near(one: Value, other: Value) -> bool:
-    return bool(one == other or abs(one - other) < tiny(0.125) * (1 + min(abs(one), abs(other))))
+def _is_near(one: Value, other: Value, share: float = 0.125) -> bool:
+    return bool(one == other or abs(one - other) < tiny(share) * (1 + min(abs(one), abs(other))))
 
 
-def _are_near(one: Value, other: Value) -> bool:
-    return all(map(_is_near, entries(one), entries(other)))
+def _are_near(one: Value, other: Value, share: float = 0.125) -> bool:
+    return all(_is_near(a, b, share) for a, b in zip(entries(one), entries(other), strict=True))
 
 
 def _settles(far: Value, near: Value, nearest: Value) -> bool:
-    """The last step is small, and smaller than the one before."""
+    """The last step is small, and so much smaller than the one before that the error falls as a power."""
     if near == nearest or not _is_near(near, nearest):
         return bool(near == nearest)
-    return bool(abs(nearest - near) <= abs(near - far) / 2 + tiny(0.9) * (1 + abs(nearest)))
+    return bool(abs(nearest - near) <= abs(near - far) * tiny(1 / 16) + tiny(0.9) * (1 + abs(nearest)))
 
 
 def _settled_or_infinite(middle: Value, *values: Value) -> Value:
@@ -113,10 +115,13 @@ def _settled_or_infinite(middle: Value, *values: Value) -> Value:
 
 
 def _diverges(*values: Value) -> bool:
-    """Four values grow by steps whose ratio does not fall. It falls for log x / xᵃ, which turns back in the end."""
-    if not all(map(gmpy2.is_finite, values)):
-        return False
-    first, second, third = ((after - before) * gmpy2.sign(values[-1]) for before, after in pairwise(values))
+    """Four values move away from 0 ever faster."""
+    steps = ((after - before) * gmpy2.sign(values[-1]) for before, after in pairwise(values))
+    return all(map(gmpy2.is_finite, values)) and _accelerate(*steps)
+
+
+def _accelerate(first: Value, second: Value, third: Value) -> bool:
+    """Three steps grow by a ratio that does not fall. It falls for log x / xᵃ, which turns back in the end."""
     return bool(0 < first < second and third / second > second / first * (1 - tiny(0.25)))
 
 
@@ -159,12 +164,14 @@ def sequence_limit(term: Curve, start: int) -> Value:
             return bool(largest(one - other) < tolerance * (1 + largest(one)))
 
         rough, fine = term(real(start + 1)), term(real(2 * start))
-        if agree(fine, rough) and all(agree(fine, term(real(start + k))) for k in (2, 3)):
-            return fine
         if largest(fine) > 2 * largest(rough):
             following = [rough, *(term(real(start + k)) for k in (2, 3, 4))]
             if all(map(_diverges, *map(entries, following))):
                 return entrywise(lambda entry: INFINITY * gmpy2.sign(entry), fine)
-        elif agree(fine := extrapolated(2 * start), extrapolated(start + 1)):
-            return fine
+            if _accelerate(*(largest(after - before) for before, after in pairwise(following))):
+                raise Undefined("a sequence or series diverges")
+        else:
+            has_arrived = agree(fine, rough) and all(agree(fine, term(real(start + k))) for k in (2, 3))
+            if has_arrived or agree(fine := extrapolated(2 * start), extrapolated(start + 1)):
+                return fine
     raise Unsettled("a sequence or series does not settle")

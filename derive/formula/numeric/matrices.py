@@ -68,7 +68,7 @@ def norm(value: Value, order: Value) -> Value:
     if order == 0:
         return sum((ONE for entry in entries(value) if entry), ZERO)
     total = sum((abs(entry) ** order for entry in entries(value)), ZERO)
-    return gmpy2.sqrt(total) if order == 2 else total ** (1 / order)
+    return gmpy2.sqrt(total) if order == 2 else reals.power(total, 1 / order)
 
 
 def _eliminate(value: Value, columns: int) -> tuple[Value, list[Value]]:

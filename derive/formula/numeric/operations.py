@@ -9,7 +9,7 @@ import numpy as np
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.numeric import matrices
-from derive.formula.numeric.reals import ONE, ZERO, Budget, Value, difference, elementary, entries, entrywise
+from derive.formula.numeric.reals import ONE, ZERO, Budget, Value, difference, elementary, entries, entrywise, power
 
 Operation = Callable[..., Value]
 
@@ -38,8 +38,8 @@ def _on_numbers(formula: n.Formula, budget: Budget) -> Operation | None:
             return operator.neg
         case n.Div():
             return operator.truediv
-        case n.Pow():
-            return operator.pow
+        case n.Pow(_, exponent):
+            return operator.pow if isinstance(exponent, n.Number) else power
         case n.Call(name):
             return elementary(name, budget)
         case n.Delta():

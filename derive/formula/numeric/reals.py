@@ -78,6 +78,11 @@ def bits() -> int:
     return int(gmpy2.get_context().precision)
 
 
+def is_narrowed() -> bool:
+    """The range in force is narrower than usual, to find out whether a calculation meets extreme numbers."""
+    return bool(gmpy2.get_context().emax < MAX_EXPONENT)
+
+
 @cache
 def _context(precision: int, flush: bool, exponent: int) -> Any:
     traps = {"trap_divzero": True, "trap_invalid": True, "trap_overflow": True, "trap_underflow": not flush}
@@ -182,6 +187,13 @@ def difference(left: Value, right: Value) -> Value:
     return ZERO if abs(gap) < tiny(0.85) * abs(left) else gap
 
 
+def power(base: Value, exponent: Value) -> Value:
+    """A high root of a number that was too small to hold is not small."""
+    if not base and 0 < exponent < 1 / 64 and not gmpy2.get_context().trap_underflow:
+        raise LimitError(f"a number lies outside 2^±{MAX_EXPONENT}")
+    return base**exponent
+
+
 _NATIVE: dict[str, Callable[..., Value]] = {"abs": abs, "max": max, "min": min, "arctan": gmpy2.atan}
 _NATIVE |= {name: getattr(gmpy2, name) for name in ("exp", "log", "sqrt", "sin", "cos", "sinh", "cosh", "tanh")}
 _NATIVE |= {"sigmoid": lambda z: 1 / (1 + gmpy2.exp(-z)), "softplus": lambda z: gmpy2.log1p(gmpy2.exp(z))}
@@ -216,7 +228,7 @@ def elementary(name: str, budget: Budget) -> Callable[..., Value]:
     def short_of_its_bounds(argument: Value) -> Value:
         """In a narrowed range, the distance from an asymptote must be a number of that range too."""
         value = function(argument)
-        if value in record.values and gmpy2.get_context().emax < MAX_EXPONENT:
+        if value in record.values and is_narrowed():
             raise LimitError(f"{name} is too near its bound")
         return value
 
