@@ -102,8 +102,11 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
 def _number(r: Reader, syntax: Syntax) -> Formula:
     if len(syntax.text) > MAX_DIGITS:
         raise syntax.error(f"the number has more than the limit of {MAX_DIGITS} digits")
-    places = 0 if "e" in syntax.text.lower() else len(syntax.text.partition(".")[2])
-    number = n.Number(Fraction(syntax.text), places)
+    mantissa, _, exponent = syntax.text.lower().partition("e")
+    places = len(mantissa.partition(".")[2])
+    if exponent and places and not r.run.strict:  # a claim such as e⁻¹⁰ = 4.54e-5 needs the decimals as written
+        return n.Number(Fraction(mantissa), places) * n.lift(10) ** int(exponent)
+    number = n.Number(Fraction(syntax.text), 0 if exponent else places)
     if syntax.look.font and syntax.text in ("0", "1"):
         rank = r.choose(("filled", syntax.span), {1: 0, 2: 0.3, 0: 0.6 if syntax.text == "0" else 2})
         return n.Filled(number, tuple(r.run.sizes.unknown() for _ in range(rank))) if rank else number

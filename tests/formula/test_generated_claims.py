@@ -85,6 +85,8 @@ def test_the_reason_for_no_verdict(text, given, reason):
         r"\frac{e}{1 + e} = \frac{2.718}{3.718}",
         r"\frac{1}{3} \begin{pmatrix} 1 \\ -2 \\ 3 \end{pmatrix} = \begin{pmatrix} 0.33 \\ -0.67 \\ 1 \end{pmatrix}",
         r"\int_0^1 e^{-x^2} dx = 0.7468",
+        r"e^{-10} = 4.54e-5",
+        r"2^{79} = 6.04e23",
         r"\frac{365!}{342! \cdot 365^{23}} = 0.4927",
     ],
 )
