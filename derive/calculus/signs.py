@@ -29,7 +29,7 @@ from derive.formula.functions import FUNCTIONS, PI
 from derive.formula.nodes import ONE, ZERO, Formula
 from derive.formula.objective import Objective
 from derive.formula.symbolic import Algebra
-from derive.formula.tree import children, conjuncts, free, fresh, names, root, unfold
+from derive.formula.tree import children, conjuncts, free, fresh, names, root, unfold, walk
 
 _CONSTANTS = {"pi": around(pi), "e": around(e), "infinity": POSITIVE}
 MAX_EXTENT = 20_000  # nodes of a formula on which algebra is tried
@@ -115,11 +115,12 @@ class Signs:
         return formula, ()
 
     def about_entry(self, entry: Formula) -> list[Formula]:
-        """The comparisons of its array with other arrays, said of this entry."""
+        """The comparisons of its array with others, said of this entry. One with a shifted index has no end."""
         if not isinstance(entry, n.Entry) or entry.shape:
             return []
         indices = [index for index in entry.indices if index]
-        return [component(fact, indices) for fact in self._between_arrays.get(entry.base, ())]
+        facts = (component(fact, indices) for fact in self._between_arrays.get(entry.base, ()))
+        return [fact for fact in facts if not _computed_indices(fact) - {*indices}]
 
     @cached_property
     def _between_arrays(self) -> dict[Formula, list[Formula]]:
@@ -274,6 +275,11 @@ def _constraints_of(fact: Formula) -> list[Constraint]:
         case n.Member(subject, tuple(values)):
             return [(linear(subject), reduce(or_, map(Signs().interval, values)))]
     return []
+
+
+def _computed_indices(formula: Formula) -> set[Formula]:
+    indices = (index for part in walk(formula) if isinstance(part, n.Entry) for index in part.indices)
+    return {index for index in indices if index and not isinstance(index, n.Symbol | n.Number)}
 
 
 def index_facts(binder: n.Binder, body: Formula) -> tuple[Formula, ...]:

@@ -72,6 +72,7 @@ def _quantified(r: Reader, assumption: Syntax) -> Formula:
     conditions = [each for each in qualifiers if each.kind == "relation"]
     running = r.survey.running | node("row", *qualifiers).names
     indices = subscripts(assumption) & running - r.survey.sizes
+    indices |= ranges.keys() | {each.text for each in qualifiers if each.is_letter}
     letters = {each.text: each for each in unbound(assumption) if each.is_letter and each.text in indices}
     binders = []
     for text, letter in letters.items():

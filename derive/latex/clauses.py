@@ -6,9 +6,10 @@ The words and signs between statements count too, since they can make a statemen
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from derive.errors import NotationError
+from derive.latex.context import listed
 from derive.latex.ellipsis import has_dots, is_dots
 from derive.latex.loss_text import Draft
 from derive.latex.parsing.tokens import Token, tokenize
@@ -34,6 +35,10 @@ _SUBJECT_TO = re.compile(r"\b(s\. ?t\b|subject|such that|constrain)", re.IGNOREC
 _WHERE = re.compile(r"\b(where|with|here)\b", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"\b(if|when|whenever)\b", re.IGNORECASE)
 _QUANTIFYING = re.compile(r"\bfor\b|\\forall", re.IGNORECASE)
+_REMARK = re.compile(r"(is|are|denotes?|being|represents?)\b", re.IGNORECASE)
+_CONNECTING = {"where", "with", "here", "and", "subject", "to", "such", "that", "s", "t", "if", "when", "whenever"}
+_CONNECTING |= {"for", "all", "each", "every", "any"}
+_LOGICAL = (r"\exists", r"\implies")
 _ALTERNATIVE = re.compile(r"\b(or|otherwise|else|unless|except|some)\b|\\exists|\\implies", re.IGNORECASE)
 _RESTRICTING = re.compile(
     r"positiv|negativ|symmetric|definite|diagonal|triangular|ortho|invertible|stochastic|simplex|\bunit\b|normali[sz]ed"
@@ -69,7 +74,7 @@ def clauses(draft: Draft) -> list[Clause]:
     sentences, letters = [0], index_letters(draft)
     waiting: list[Syntax] = []  # qualifiers that stand before their statement
     open_from = 0  # the first clause that no qualifier has followed yet
-    placed = list(_placed(draft))
+    placed = list(_placed(draft, letters))
 
     def qualifies(each: _Placed) -> bool:
         return _is_about_indices(each, letters) or (len(found) > 1 and _is_condition(each, found[-1], letters))
@@ -101,52 +106,77 @@ def index_letters(draft: Draft) -> set[str]:
     running = {letter for each in whole.nodes if each.kind == "big" for letter in binds(each)}
     bodies = [each.sides[-1] for each in draft.statements if each.sides[0].text not in INDEX_LETTERS]
     stated = [body for body in bodies if not body.is_letter]
-    values = _values(node("row", *draft.forms)) | (_values(node("row", *stated)) - running)
+    values = letters_with_values(node("row", *draft.forms)) | (letters_with_values(node("row", *stated)) - running)
     letters = {letter for each in whole.nodes if each.kind == "name" for letter in subscripts(each)} | running
+    quantified = [
+        each.sides[0] for each in draft.statements if has_dots(each.sides[-1].parts) or r"\forall" in each.lead
+    ]
+    letters |= {each.text for each in quantified if each.is_letter}
     return letters - values - {parameter.text for parameter in draft.parameters}
 
 
-def _values(syntax: Syntax) -> set[str]:
+def letters_with_values(syntax: Syntax) -> set[str]:
     """The letters that stand outside subscripts, and that no sum binds."""
     unindexed = rewritten(syntax, lambda each: EMPTY if each.kind == "name" and each.parts else None)
     return {each.text for each in unbound(unindexed)}
 
 
-def _placed(draft: Draft) -> Iterator[_Placed]:
-    """The further statements. Words that would change the loss, and that cannot be read, are an error."""
+def _placed(draft: Draft, letters: set[str]) -> Iterator[_Placed]:
+    """The further statements, without names that only a remark follows, as in "where λ is the penalty"."""
     tokens = tokenize(draft.source)
     end, sentence, is_constraint = max(part.span[1] for part in (*draft.listed, *draft.forms)), 0, False
-    for statement in (part for whole in draft.statements for part in _parted(whole)):
-        if statement.span[1] < end:  # it stands in the list of parameters
-            yield _Placed(statement, -1, "", False)
-            continue
-        between = [token for token in tokens if end <= token.start < statement.span[0]]
-        words = " ".join([*(token.text for token in between), statement.lead])
-        _refuse_unread(words, between or tokens[-1:])
+    statements = [part for whole in draft.statements for part in _parted(whole, letters)]
+    yield from (_Placed(each, -1, "", False) for each in statements if each.span[1] < end)  # among the parameters
+    further = [each for each in statements if each.span[1] >= end]
+    starts = [end, *(each.span[1] for each in further)]
+    stops = [*(each.span[0] for each in further), len(draft.source)]
+    gaps = [
+        [token for token in tokens if start <= token.start < stop] for start, stop in zip(starts, stops, strict=True)
+    ]
+    _refuse_unread(gaps[0], is_last=not further)
+    for statement, before, after in zip(further, gaps, gaps[1:], strict=False):
+        whole, words = node("row", *statement.sides), " ".join([*(token.text for token in before), statement.lead])
         is_new = _SUBJECT_TO.search(words) or _WHERE.search(words)
         is_constraint = bool(_SUBJECT_TO.search(words)) if is_new else is_constraint
-        sentence += bool(is_new) or any(token.text in (";", "\n", ROW) for token in between)
-        yield _Placed(statement, sentence, words, is_constraint)
-        end = statement.span[1]
-    if rest := [token for token in tokens if token.start >= end and token.kind in ("text", "word")]:
-        _refuse_unread(" ".join(token.text for token in rest), rest, _SUBJECT_TO)
+        sentence += bool(is_new) or any(token.text in (";", "\n", ROW) for token in before)
+        _refuse_unread(after, is_last=after is gaps[-1], is_indexed=bool(_free_letters(whole) & letters))
+        if statement.relations or not _REMARK.match(_words(after)):
+            yield _Placed(statement, sentence, words, is_constraint)
 
 
-def _parted(statement: Statement) -> list[Statement]:
-    """In ∀j > 1: w_j ≥ 0, the colon parts two statements."""
-    sides, relations = statement.sides, statement.relations
-    if ":" not in relations[:-1] or not _QUANTIFYING.search(statement.lead):
+def _parted(statement: Statement, letters: set[str]) -> list[Statement]:
+    """After ∀, a colon or a comma may part the indices from the next statement: ∀j > 1: w_j ≥ 0, or ∀j, λ > 0."""
+    sides, relations, lead = statement.sides, statement.relations, statement.lead
+    if not _QUANTIFYING.search(lead):
         return [statement]
-    k = relations.index(":")
-    return [Statement(sides[: k + 1], relations[:k], statement.lead), Statement(sides[k + 1 :], relations[k + 1 :])]
+    if ":" in relations[:-1]:
+        k = relations.index(":")
+        return [Statement(sides[: k + 1], relations[:k], lead), Statement(sides[k + 1 :], relations[k + 1 :])]
+    items = listed(sides[0])
+    indices = list(takewhile(lambda item: item.is_letter and item.text in letters, items))
+    if len(indices) == len(items) and sides[1:] and sides[1].names & sides[0].names:  # ∀i, j, i ≠ j
+        indices.pop()
+    if not 0 < len(indices) < len(items):
+        return [statement]
+    rest = items[len(indices) :]
+    subjects = node("bracket", *rest, text=",") if rest[1:] else rest[0]
+    return [*(Statement((index,), (), lead) for index in indices), Statement((subjects, *sides[1:]), relations, ",")]
 
 
-def _refuse_unread(words: str, tokens: Sequence[Token], *further: re.Pattern[str]) -> None:
+def _words(tokens: Sequence[Token]) -> str:
+    return " ".join(token.text for token in tokens if token.kind in ("text", "word") or token.text in _LOGICAL)
+
+
+def _refuse_unread(tokens: Sequence[Token], is_last: bool, is_indexed: bool = False) -> None:
+    """Refuse the words after a statement if they may change its meaning. After an index, any but a remark may."""
+    if not (words := _words(tokens)):
+        return
     span = (tokens[0].start, tokens[-1].end)
     if found := _ALTERNATIVE.search(words):
         reason = rf'"{found[0]}" cannot be read: all statements hold at once; write alternatives with \begin{{cases}}'
         raise NotationError(reason, span)
-    if any(pattern.search(words) for pattern in (_RESTRICTING, *further)):
+    is_unknown = is_indexed and not _REMARK.match(words) and set(re.findall(r"\w+", words.lower())) - _CONNECTING
+    if is_unknown or _RESTRICTING.search(words) or (is_last and _SUBJECT_TO.search(words)):
         raise NotationError(r"these words may restrict the loss; write them as a formula, or as a % comment", span)
 
 
@@ -176,6 +206,10 @@ def _is_condition(placed: _Placed, previous: Clause, letters: set[str]) -> bool:
 def free_indices(syntax: Syntax) -> set[str]:
     """The letters in subscripts that no sum binds."""
     return subscripts(syntax) & {each.text for each in unbound(syntax)}
+
+
+def _free_letters(syntax: Syntax) -> set[str]:
+    return {each.text for each in unbound(syntax) if each.is_letter}
 
 
 def _items(statement: Statement, letters: set[str]) -> Iterator[Syntax]:
@@ -238,9 +272,11 @@ def _attach(
     """Give each qualifier to the nearest clauses that have its index, or else to the latest one that has."""
     for qualifier in qualifiers:
         own = {text for each in qualifier.nodes if each.kind == "name" for text in spellings(each)} & letters
-        free = [clause for clause in nearest if own & free_indices(clause.whole)]
-        mentioning = [clause for clause in others if own & subscripts(clause.whole)]
+        free = [clause for clause in nearest if own & _free_letters(clause.whole)]
+        mentioning = [clause for clause in others if own & clause.whole.names]
         if not mentioning:
             raise qualifier.error("this states nothing; a relation such as = or > is missing")
+        if free[1:] and qualifier.kind == "relation" and qualifier.text != r"\in":
+            raise qualifier.error("this may restrict one statement or several; part them with semicolons")
         for clause in free or mentioning[-1:]:
             clause.qualifiers = [*clause.qualifiers, qualifier]

@@ -10,7 +10,7 @@ from itertools import pairwise, product, takewhile
 
 from derive.formula.nodes import Look
 from derive.latex.alphabet import GREEK
-from derive.latex.clauses import Clause, clauses, free_indices
+from derive.latex.clauses import Clause, clauses, free_indices, letters_with_values
 from derive.latex.context import Context, listed, signature
 from derive.latex.declarations import declared_by
 from derive.latex.ellipsis import has_dots
@@ -141,6 +141,7 @@ class _Usage:
         self.limits = [each for big in self.sums for each in big.parts[0].nodes if each.kind == "relation"]
         self.starts = {each.parts[1] for each in self.limits if each.text == "="}
         self.running = {letter for big in self.sums for letter in binds(big)}
+        self.values = letters_with_values(self.text)
         self.defined = {text for head, _ in named for text in spellings(head)}
         self.labels = self.parameters | {
             head.label.text
@@ -148,6 +149,7 @@ class _Usage:
             if head.parts and not self._is_of_parameter(head) and not free_indices(head) & {*right.names, *self.running}
         }
         relations = [each.whole for each in further if not self._may_define(each.statement)]
+        relations += [qualifier for each in further for qualifier in each.qualifiers]
         self.used = _reached(draft.forms, named)
         self.needed = _reached([*draft.forms, *relations], named)  # by the loss or by its other constraints
 
@@ -263,7 +265,22 @@ class _Usage:
     def quantified(self, assumptions: Iterable[Syntax], qualifiers: Sequence[Syntax]) -> list[Syntax]:
         """The assumptions with their qualifiers, if there are any. Of one that restricts nothing, the index stays."""
         scope = [next(unbound(each)) if self._is_whole(each) else each for each in qualifiers]
-        return [node("for", each, *scope) if scope else each for each in assumptions]
+        ranged = [own if own.kind == "range" else each for own, each in zip(qualifiers, scope, strict=True)]
+        labelled = (self._with_free_labels(each, qualifiers) for each in assumptions)
+        return [
+            node("for", each, *(ranged if self._has_parameters(each) else scope)) if scope else each
+            for each in labelled
+        ]
+
+    def _with_free_labels(self, assumption: Syntax, qualifiers: Sequence[Syntax]) -> Syntax:
+        """In wᵀμ = μ_p, nothing makes p an index or gives it a value, so μ_p is a name of its own."""
+        meant = INDEX_LETTERS | self.running | self.values | node("row", *qualifiers).names
+
+        def labelled(each: Syntax) -> Syntax | None:
+            is_label = each.kind == "name" and [index.is_letter and index.text not in meant for index in each.parts]
+            return each.label if is_label == [True] else None
+
+        return rewritten(assumption, labelled)
 
 
 def _links(statement: Statement) -> Iterator[Syntax]:

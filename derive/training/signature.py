@@ -26,7 +26,7 @@ class Signature:
 
     objective: Objective
     sizes: Mapping[str, Symbol]
-    needed_sizes: tuple[str, ...]  # those in the loss and its parameters
+    needed_sizes: tuple[str, ...]  # those in the loss, its parameters and their constraints
     required: Mapping[str, Symbol]  # data and constants that the loss uses
     known: Mapping[str, Symbol]  # those, and the ones that only the rest of the text mentions
     labels: Mapping[str, Range]  # data that is an index, or is compared with one
@@ -50,7 +50,7 @@ class Signature:
 @lru_cache(maxsize=256)
 def signature(objective: Objective) -> Signature:
     parameters = {parameter.name for parameter in objective.parameters}
-    constraints = tuple(fact for fact in objective.facts if parameters & free(fact).keys())
+    constraints = objective.constraints
     assumptions = tuple(fact for fact in objective.facts if fact not in constraints)
     used = (objective.body, *constraints, *(value for _, value in objective.defaults))
     mentioned = (*used, *assumptions, *objective.definitions, *(symbol for symbol, _ in objective.defaults))
@@ -66,7 +66,7 @@ def signature(objective: Objective) -> Signature:
     return Signature(
         objective=objective,
         sizes=counts,
-        needed_sizes=tuple(objective.sizes),
+        needed_sizes=tuple(sizes(objective.body, *objective.parameters, *constraints)),
         required=required,
         known=known,
         labels=labels,
@@ -74,7 +74,7 @@ def signature(objective: Objective) -> Signature:
         ordered=ordered,
         assumptions=assumptions,
         constraints=constraints,
-        reaches=tuple(dict.fromkeys(_reaches(objective.body, (), labels))),
+        reaches=tuple(dict.fromkeys(r for each in (objective.body, *constraints) for r in _reaches(each, (), labels))),
         conventions=conventions,
     )
 

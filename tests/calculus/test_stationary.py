@@ -116,6 +116,11 @@ def test_a_quadratic_of_any_size_carries_its_curvature_and_its_domain():
     assert (point.kind, len(point.conditions)) == ("maximum", 1)
 
 
+def test_the_solution_of_normal_equations_needs_a_regular_matrix():
+    (point,) = search(r"f(w) = \|Xw - y\|^2")
+    assert [type(condition) for condition in point.conditions] == [sp.Ne]
+
+
 def test_kinks():
     found = search(r"f(x) = |x^2 - 1|")
     assert summary(found) == [(0, "maximum"), (-1, "minimum"), (1, "minimum")]

@@ -61,6 +61,30 @@ def test_a_constraint_on_the_entries_of_a_matrix(constraint, expected):
     np.testing.assert_allclose(fit.params["W"], expected, atol=1e-7)
 
 
+@pytest.mark.parametrize(
+    ("constraints", "data", "expected"),
+    [
+        (r"w_i \geq c_i \ \forall i, c_i \in [0, 1]", {"c": [0.5] * 4}, [0.5, 0.5, 3, 0.5]),
+        (r"w_i \geq 0 \text{ for all } i, \quad \sum_i w_i = 1", {}, [0, 0, 1, 0]),
+        (r"w_i \geq 0, i = 1, \dots, k", {"k": 2}, [0, 0, 3, -1]),
+        (r"w_i \geq 0, i = 1, \dots, k; k = 1", {}, [0, -2, 3, -1]),
+        (r"\sum_{i=1}^k w_i \geq 0, k = 1, \dots, n", {}, [0.5, -0.5, 3, -1]),
+        (r"w_n = w_f \text{ where } w_f \text{ is the goal}", {"w_f": 7}, [-1, -2, 3, 7]),
+        ("w_i = w_{n+1-i}", {}, [-1, 0.5, 0.5, -1]),
+    ],
+)
+def test_constraints_as_papers_list_them(constraints, data, expected):
+    loss = Loss(rf"\min_w \sum_{{i=1}}^n (y_i - w_i)^2 \text{{ s.t. }} {constraints}")
+    np.testing.assert_allclose(loss.compile(y=[-1, -2, 3, -1], **data).fit().params["w"], expected, atol=1e-7)
+    assert loss.convexity().verdict == "convex"
+
+
+@pytest.mark.parametrize("constraint", ["w_0 = 0", "w_5 = 0", r"w_i \geq 0, i = 2, \dots, 9"])
+def test_a_constraint_may_not_reach_outside_its_array(constraint):
+    with pytest.raises(DeriveError, match="outside its array"):
+        Loss(rf"L(w) = \sum_{{i=1}}^n (y_i - w_i)^2; {constraint}").compile(y=y[:4])
+
+
 def test_an_equation_after_subject_to_is_a_constraint():
     fit = Loss(r"\min_x \|x\|^2 \text{ s.t. } b = Ax").compile(A=A[:2], b=y[:2]).fit()
     np.testing.assert_allclose(fit.params["x"], np.linalg.pinv(A[:2]) @ y[:2], atol=1e-7)
@@ -112,7 +136,9 @@ def test_a_defined_square_is_differentiated_through(seed):
         (r"L(w) = w^2; \lambda = 1", r"\lambda", "does not use"),
         ("L(w) = w^2; f(z) = z^2", "f", "does not use"),
         (r"L(w) = \|w\|^2; W \geq 0", r"W \geq 0", "does not have"),
-        (r"L(w) = \|w\|^2; w_p \geq 1", r"w_p \geq 1", "loose"),
+        (r"L(w) = \|w\|^2; w_p \geq 1", r"w_p \geq 1", "does not have"),
+        (r"L(w) = \|w\|^2; w_i = 1 \text{ for odd } i", r"\text{ for odd }", "restrict"),
+        (r"L(w) = \|w\|^2; w_i \geq 0, w_i \leq 1 \text{ for } i < 3", "i < 3", "one statement or several"),
         (r"L(w) = \sum_j w_j^2 + w_2; w_2 = 1", "w_2", "may be an entry"),
         (r"L(w) = \sum_i (y_i - w)^2, i = 2, \dots, n", r"i = 2, \dots, n", "under the sum"),
         (r"L(w) = \sum_i r_i^2; r_i = y_i - w \text{ if } y_i > 0", "y_i > 0", "cases"),

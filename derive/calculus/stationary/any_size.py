@@ -30,11 +30,13 @@ def search_any_size(objective: Objective) -> Search:
     blocks: list[Block] = [say("At a stationary point the gradient is zero:")]
     for parameter, slope in zip(parameters, gradient(objective).results, strict=True):
         blocks.append(Statement(n.Compare("=", slope, n.Filled(ZERO, parameter.shape) if parameter.shape else ZERO)))
-    solution = None
+    solution, regular = None, list[Formula]()
     if not _is_quadratic(objective):
         blocks.append(say("This could not be solved in closed form for all sizes and data."))
     elif system := _normal_equations(objective):
         steps, solution = _solved(*system, parameters[0])
+        if free(system[0]).keys() & objective.data.keys():
+            regular = [n.Compare("!=", n.Det(system[0]) if parameters[0].shape else system[0], ZERO)]
         blocks += steps
     else:
         blocks.append(say(f"{_QUADRATIC}, so these are linear in the parameters: they are its normal equations."))
@@ -48,7 +50,7 @@ def search_any_size(objective: Objective) -> Search:
     if solution is None:
         at = {parameter.name: to_sympy(parameter) for parameter in parameters}
         return Search((Stationary(at, "undecided", derivation, "unsolved"),), derivation)
-    point = Stationary({parameters[0].name: to_sympy(solution)}, kind, derivation, "point", _in_sympy(stated))
+    point = Stationary({parameters[0].name: to_sympy(solution)}, kind, derivation, "point", _in_sympy(regular + stated))
     return Search((point,), derivation)
 
 
