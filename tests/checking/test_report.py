@@ -99,7 +99,8 @@ def test_json_holds_what_a_claim_gives_as_a_mapping():
 def test_text_cannot_become_a_workflow_command():
     claim = replace(WRONG, file="a,b::c.md", reason="50%\n::stop-commands::x", counterexample=None, using=())
     assert Report((claim,)).github().splitlines()[:-1] == [
-        "::error file=a%2Cb%3A%3Ac.md,title=derive,line=3,endLine=3,col=1::wrong: 50%25 ::stop-commands::x%0Atry: -e x"
+        "::error file=a%2Cb%3A%3Ac.md,title=derive,line=3,endLine=3,col=1::"
+        "a,b::c.md:3:1: wrong: 50%25 ::stop-commands::x%0Atry: -e x"
     ]
 
 
@@ -154,3 +155,10 @@ def test_the_page_in_a_browser(tmp_path):
     command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path}/profile", (tmp_path / "frame.html").as_uri()]
     seen = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert "stacked true, marked true at e x" in " ".join(seen.split())
+
+
+def test_the_log_places_the_errors_that_github_does_not_annotate():
+    lines = Report(tuple(replace(WRONG, file="a.md", line=k) for k in range(1, 13))).github().splitlines()
+    logged = [line.split("::", 2)[2] for line in lines if line.startswith("::")]
+    assert [message.split(":")[:2] for message in logged[:12]] == [["a.md", str(k)] for k in range(1, 13)]
+    assert "only 10 of 12 errors" in logged[12]

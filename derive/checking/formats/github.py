@@ -4,13 +4,21 @@ from collections.abc import Sequence
 
 from derive.checking.claim import Claim
 from derive.checking.formats.text import printable
-from derive.checking.formats.wording import headline, line_of, notes, skipped, summary
+from derive.checking.formats.wording import first_line, line_of, notes, skipped, summary
+
+MAX_ANNOTATIONS = 10  # that the runner keeps of each level in one step
 
 
 def render(claims: Sequence[Claim]) -> str:
-    errors = [_annotation("error", claim) for claim in claims if claim.failed]
-    notices = [_annotation("notice", claim) for claim in skipped(claims)]
-    return "\n".join([*errors, *notices, summary(claims), ""])
+    """The runner logs the message of every annotation, but not its place, so each message begins with the place."""
+    levels = {"error": [claim for claim in claims if claim.failed], "notice": skipped(claims)}
+    lines = [_annotation(level, claim) for level, found in levels.items() for claim in found]
+    lines += [
+        f"::warning title=derive::only {MAX_ANNOTATIONS} of {len(found)} {level}s are annotated; the log has them all"
+        for level, found in levels.items()
+        if len(found) > MAX_ANNOTATIONS
+    ]
+    return "\n".join([*lines, summary(claims), ""])
 
 
 def _annotation(level: str, claim: Claim) -> str:
@@ -21,7 +29,7 @@ def _annotation(level: str, claim: Claim) -> str:
     if not claim.cell and claim.line == claim.end_line:
         properties["col"] = str(claim.column)
     listed = ",".join(f"{name}={_property(value)}" for name, value in properties.items())
-    return f"::{level} {listed}::" + "%0A".join(map(_escaped, [headline(claim), *notes(claim)]))
+    return f"::{level} {listed}::" + "%0A".join(map(_escaped, [first_line(claim), *notes(claim)]))
 
 
 def _escaped(text: str) -> str:

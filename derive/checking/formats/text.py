@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from unicodedata import east_asian_width
 
 from derive.checking.claim import Claim
-from derive.checking.formats.wording import headline, notes, skipped, summary
+from derive.checking.formats.wording import first_line, notes, skipped, summary
 
 WIDTH = 110  # of an excerpt; a longer line is cut around the fault
 LEAD = 50
@@ -14,7 +14,7 @@ MOST_ROWS = 4  # over which a long fault is wrapped
 
 def render(claims: Sequence[Claim]) -> str:
     errors = [list(_diagnostic(claim)) for claim in claims if claim.failed]
-    blocks = [[_first_line(claim) for claim in skipped(claims)], *errors, [summary(claims)]]
+    blocks = [[first_line(claim) for claim in skipped(claims)], *errors, [summary(claims)]]
     return "\n".join("".join(f"{printable(line)}\n" for line in block) for block in blocks if block)
 
 
@@ -23,13 +23,8 @@ def printable(line: str) -> str:
     return re.sub("[\0-\x1f\x7f-\x9f\u2028\u2029]", " ", line)
 
 
-def _first_line(claim: Claim) -> str:
-    cell = f":cell {claim.cell}" if claim.cell else ""
-    return f"{claim.file}{cell}:{claim.line}:{claim.column}: {headline(claim)}"
-
-
 def _diagnostic(claim: Claim) -> Iterator[str]:
-    yield _first_line(claim)
+    yield first_line(claim)
     start, end = claim.underline
     for number, line in enumerate(claim.excerpt.split("\n") if claim.excerpt else (), claim.line):
         yield from _marked(line, f"{number:>5}", max(start, len(line) - len(line.lstrip())), min(end, len(line)))

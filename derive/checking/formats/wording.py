@@ -13,6 +13,11 @@ def headline(claim: Claim) -> str:
     return f"{claim.verdict}{' on purpose' if claim.intended and claim.verdict == 'wrong' else ''}: {claim.reason}"
 
 
+def first_line(claim: Claim) -> str:
+    cell = f":cell {claim.cell}" if claim.cell else ""
+    return f"{claim.file}{cell}:{claim.line}:{claim.column}: {headline(claim)}"
+
+
 def evidence(claim: Claim) -> Iterator[str]:
     """The counterexample, then the definitions used."""
     example = claim.counterexample or {}
