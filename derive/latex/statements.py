@@ -10,6 +10,7 @@ from derive.latex.parsing.layout import JOINERS, unlaid, visible
 from derive.latex.parsing.parser import parse
 from derive.latex.parsing.tokens import Token, tokenize
 from derive.latex.parsing.vocabulary import CONNECTIVES, GAPS, RELATIONS, ROW, TIMES
+from derive.latex.parsing.wrappers import buried_relation, is_equation_in_a_font
 from derive.latex.syntax import Span, Syntax
 
 MAX_RELATIONS = 500
@@ -136,17 +137,32 @@ def _statement(lead: str, run: list[Token]) -> Statement:
     if not sides[-1] and (len(sides) > 2 or relations == [":"]):  # the next display goes on from here
         del sides[-1], relations[-1]
     edges = (run[0].start, run[-1].end)
-    return Statement(tuple(_side(tokens, edges) for tokens in sides), tuple(relations), lead)
+    parsed = tuple(_side(tokens, edges) for tokens in sides)
+    if not relations and is_equation_in_a_font(run):
+        parsed = (_error("a font over a whole equation may mark vectors or be emphasis", edges, edges),)
+    if not relations and parsed[0].kind == "error" and (place := buried_relation(run)):
+        return _unread(parsed[0], run[place], lead)
+    return Statement(parsed, tuple(relations), lead)
+
+
+def _unread(error: Syntax, sign: Token, lead: str) -> Statement:
+    """An equation within notation that cannot be read is still a claim, which is reported as unchecked."""
+    start, end = error.span
+    return Statement((error.at((start, sign.start)), error.at((sign.end, end))), (sign.text,), lead)
 
 
 def _side(tokens: list[Token], edges: Span) -> Syntax:
     if not tokens:
-        return Syntax("error", "a side of the relation is missing", (Syntax("empty", span=edges),), edges)
+        return _error("a side of the relation is missing", edges, edges)
     span = (tokens[0].start, tokens[-1].end)
     try:
         return parse(tokens).at(span)
     except NotationError as error:
-        return Syntax("error", error.reason, (Syntax("empty", span=error.span),), span)
+        return _error(error.reason, error.span, span)
+
+
+def _error(reason: str, fault: Span, span: Span) -> Syntax:
+    return Syntax("error", reason, (Syntax("empty", span=fault),), span)
 
 
 def _lists_joined(found: list[Statement]) -> Iterator[Statement]:

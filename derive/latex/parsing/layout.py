@@ -5,12 +5,13 @@ from itertools import groupby, islice
 
 from derive.latex.parsing.tokens import Token, outermost
 from derive.latex.parsing.vocabulary import GAPS, RELATIONS, ROW, TIMES
+from derive.latex.parsing.wrappers import unwrapped
 
 JOINERS = {"+", "-", r"\pm", *TIMES, *RELATIONS}
 _LAYOUTS = {"aligned", "align", "alignat", "alignedat", "flalign", "equation", "split", "gather", "gathered"}
 _LAYOUTS |= {"eqnarray", "multline", "multlined", "displaymath", "array", "cases", "subequations", "dmath", "math"}
-_LAYOUTS |= {"IEEEeqnarray", "rcases"}
-_WITH_COLUMNS = ("array", "alignat", "alignedat", "IEEEeqnarray")
+_LAYOUTS |= {"IEEEeqnarray", "rcases", "empheq", "xalignat", "xxalignat"}
+_WITH_COLUMNS = ("array", "alignat", "alignedat", "IEEEeqnarray", "xalignat", "xxalignat")
 _DEFINING = {"def", "!", "set", r"\Delta", r"\triangle"}
 
 
@@ -19,7 +20,7 @@ def unlaid(tokens: list[Token], by_line: bool) -> list[Token]:
     tokens = _without_layouts(list(_without_marks(tokens)))
     lines = (token._replace(text=ROW) if token.text == "\n" else token for token in tokens)
     tokens = list(lines) if by_line else [token for token in tokens if token.text != "\n"]
-    return _nested(_without_remarks(tokens))
+    return _nested(_without_remarks(unwrapped(tokens)))
 
 
 def visible(tokens: list[Token]) -> list[Token]:

@@ -33,6 +33,8 @@ class Token(NamedTuple):
 _Piece = tuple[str, str]  # the kind and the text of a token
 _SPACE = r"%[^\n]*|[^\S\n]+|[\u200b\ufeff]|\\(?:m?kern|[hm]skip)\s*-?[\d.]+\s*[a-z]{2}"
 _SPACE += r"|\\bbox\[[^\]]*\]|\\tag\s+\d+|\\rule(?:\[[^\]]*\])?\{[^{}]*\}\{[^{}]*\}"
+_OPTIONS = r"(?:\s*\[(?:[^\[\]{}]|\{(?:[^{}]|\{[^{}]*\})*+\})*+\])*+"
+_SPACE += rf"|\\begin\{{empheq\}}{_OPTIONS}\s*\{{[^{{}}]*\}}|\\end\{{empheq\}}"
 _SIZE = r"\\(?:m?(?P<side>left|right)|middle|[bB]igg?[lrm]?)(?![A-Za-z])\s*"
 _TOKEN = re.compile(
     rf"(?P<space>{_SPACE})|(?:{_SIZE}(?P<unseen>\.)?)?(?(unseen)|(?:"
@@ -56,6 +58,9 @@ _TOKEN = re.compile(
 )
 _SIGNS = {"row": v.ROW, "gap": r"\quad", "dots": "...", "product": r"\cdot"}
 _ARGUMENT = re.compile(r"(?:\[(?:rgb|RGB|HTML|gray)\])?\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*+)\}")
+_BOX_OPTIONS = re.compile(f"({_OPTIONS})")
+_BOXED_FORMULA = re.compile(r"\s*\{\s*(?P<opener>\$|\\\()(?:[^$\\]|\\[^()])*+(?P<closer>\$|\\\))\s*\}")
+_BOLD_FORMULA = re.compile(r"\s*\\boldmath\s*\$([^$]*)\$\s*")
 _STACKING = (r"\overset", r"\underset")
 _OLD_WORD = re.compile(r"\s*([A-Za-z]{2,})")
 _PRONOUNCEABLE = re.compile(r"[A-Z]?(?=[a-z]*[aeiou])[a-z]{4,}|[A-Z](?=[a-z]*[aeiou])[a-z]{3}")
@@ -79,13 +84,14 @@ class _Scanner:
     def __init__(self, source: str, words: Collection[str] = ()) -> None:
         self.source, self.words, self.position = source, words, 0
         self.has_sided_bars = r"\rvert" in source  # some authors write \lvert on both sides
+        self.delimiters: set[int] = set()  # where the formulas in boxes open and close
 
     def __iter__(self) -> Iterator[Token]:
         while found := _TOKEN.match(self.source, self.position):
             self.position = found.end()
             if found.lastgroup == "letters":
                 yield from self._letters(found["letters"], found.start("letters"))
-            elif found.lastgroup != "space":
+            elif found.lastgroup != "space" and found.start() not in self.delimiters:
                 side = self._side(found)
                 for kind, text in self._pieces(found):
                     yield Token(kind, text, found.start(), self.position, side)
@@ -130,6 +136,10 @@ class _Scanner:
             return []
         if (text in v.UNSEEN_WITH_ARGUMENT or written.startswith(r"\hspace")) and self._take(_ARGUMENT) is not None:
             return []
+        if text in v.BOXES:
+            return self._box(text)
+        if text in v.CANCELS:
+            return self._cancelled(text)
         if text in v.COUNTERS and self._take(_ARGUMENT) and self._take(_ARGUMENT):
             return []
         if text in v.REFERENCES and (label := self._take(_ARGUMENT)):  # it stands for a formula that is not at hand
@@ -141,6 +151,28 @@ class _Scanner:
         if len(text) == 1 and not text.isascii() and (styled := _styled(text)):
             return _scanned(styled)
         return [("letter" if text in v.LETTERS or text == "d" else "sign", text)]
+
+    def _box(self, command: str) -> list[_Piece]:
+        """Pass over all but the content of a box, which is then read as a group. A frame may also hold words."""
+        for _ in range(v.BOXES[command]):
+            self._take(_BOX_OPTIONS)
+            self._take(_ARGUMENT)
+        self._take(_BOX_OPTIONS)
+        if formula := _BOXED_FORMULA.match(self.source, self.position):
+            self.delimiters |= {formula.start("opener"), formula.start("closer")}
+            return []
+        argument = _ARGUMENT.match(self.source, self.position)
+        is_text = argument and ("$" in argument[1] or (command == r"\fbox" and "=" not in argument[1]))
+        return self._upright(r"\text") if is_text else []
+
+    def _cancelled(self, command: str) -> list[_Piece]:
+        """A term that is struck out still counts. A relation that is struck out is not asserted."""
+        argument = _ARGUMENT.match(self.source, self.position)
+        if argument and argument[1].strip() == "=":
+            self.position = argument.end()
+            return [("sign", "!=")]
+        is_statement = argument and re.match(r"[^{}(\[]*(\{[^{}]*\}[^{}(\[]*)*=", argument[1])
+        return [("sign", command)] if is_statement else []
 
     def _take(self, pattern: re.Pattern[str]) -> str | None:
         if not (found := pattern.match(self.source, self.position)):
@@ -177,6 +209,9 @@ def _digits(group: str, text: str) -> str:
 
 def _upright(command: str, content: str) -> list[_Piece] | None:
     """Upright type holds a name, or words between formulas. None if it holds maths."""
+    if bold := _BOLD_FORMULA.fullmatch(content):
+        plain = bold[1].replace(r"\displaystyle", "").strip()
+        return _scanned(plain if plain.startswith(r"\boldsymbol") else rf"\boldsymbol{{{plain}}}")
     if "$" in content and command in v.TEXT:
         pieces: list[_Piece] = []
         for place, part in enumerate(content.split("$")):

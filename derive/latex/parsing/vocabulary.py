@@ -53,7 +53,7 @@ UNICODE_STYLES = {
 }  # fmt: skip
 UPRIGHT = commands("mathrm operatorname operatorname* mathit mathsf mathtt")
 TEXT = commands(
-    "text textrm textit textsf texttt textnormal textup textbf textsc emph mbox hbox fbox intertext shortintertext qq"
+    "text textrm textit textsf texttt textnormal textup textbf textsc emph mbox hbox intertext shortintertext qq"
 )
 UNSEEN = {"\\ ", "\\\n", "~"} | commands(
     """, ; : ! > / thinspace medspace thickspace negthinspace enspace space hfill hfil strut mathstrut
@@ -61,12 +61,21 @@ UNSEEN = {"\\ ", "\\\n", "~"} | commands(
     tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge
     mathop mathrel mathbin mathord mathopen mathclose mathpunct mathclap mathllap mathrlap ensuremath lefteqn
     nonumber notag allowbreak nobreak displaybreak noindent centering qedhere qed blacksquare checkmark
-    boxed Aboxed bbox smash cancel bcancel xcancel"""
+    boxed Aboxed bbox smash mathinner"""
 )
 UNSEEN_WITH_ARGUMENT = commands(
-    """label tag tag* footnote color textcolor colorbox hphantom phantom vphantom vspace vspace* require
+    """label tag tag* footnote color textcolor hphantom phantom vphantom vspace vspace* require
     cancelto class style cssId href"""
 )
+# Commands that frame, colour or resize their last argument, and how many arguments come before it
+BOXES = {
+    **dict.fromkeys(
+        commands("fbox framebox makebox shadowbox doublebox ovalbox Ovalbox tcbox tcboxmath tcbhighmath"), 0
+    ),
+    **dict.fromkeys(commands("colorbox scalebox raisebox parbox adjustbox"), 1),
+    **dict.fromkeys(commands("fcolorbox resizebox"), 2),
+}
+CANCELS = commands("cancel bcancel xcancel")
 COUNTERS = commands("setcounter addtocounter")  # unseen, with two arguments
 REFERENCES = commands("eqref ref cref")
 
