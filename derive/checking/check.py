@@ -32,7 +32,8 @@ def check(*paths: str | os.PathLike[str], given: str | Iterable[str] = (), jobs:
 
 
 def _claims(document: Document, given: list[str]) -> list[Claim]:
-    return list(Walk(document, given).claims())
+    claims = Walk(document, given).claims()
+    return [claim for claim in claims if document.only is None or claim.file in document.only]
 
 
 def check_text(text: str, given: str | Iterable[str] = (), kind: str = "markdown") -> Report:

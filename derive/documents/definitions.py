@@ -1,50 +1,21 @@
-"""Read the commands that define macros, such as `\\newcommand` and `\\def`."""
+"""Read the commands that define macros, such as `\\newcommand` and `\\def`. Each returns what it assigns."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
-from derive.documents.tokens import Token, Tokens, spelling
+from derive.documents.expander import Expander
+from derive.documents.meanings import Macro, Meaning, Parameter, Unknown, template
+from derive.documents.tokens import Token, Tokens, keys, spelling
 
-_PROGRAMMING = re.compile(r"\\(\w*@.*|if(?!f$).*|expandafter|csname|futurelet|mathchoice|mathpalette|setbox|[gex]?def)")
+Table = dict[str, Meaning]
+Definer = Callable[[Expander, Tokens], Table]
 
-
-@dataclass(frozen=True)
-class Macro:
-    body: tuple[Token, ...]
-    parameters: tuple[str, ...] = ()  # for each, the token that ends its argument; "" for an ordinary argument
-    default: tuple[Token, ...] | None = None  # makes the first argument optional
-    prefix: tuple[str, ...] = ()  # what must follow the name, as the bracket in \def\f(#1)
-    sized: bool = False  # a star or a size may follow the name, as in \norm* and \norm[\big]
-
-    @property
-    def is_program(self) -> bool:
-        """Whether it needs more of TeX than substitution."""
-        return any(_PROGRAMMING.fullmatch(token.text) for token in self.body)
-
-    def arguments(self, name: Token, tokens: Tokens) -> list[list[Token]]:
-        """Take the arguments that follow a use of the macro."""
-        if self.sized and not tokens.accept("*"):
-            tokens.optional()
-        for text in self.prefix:
-            tokens.accept(text)
-        arguments = []
-        if self.default is not None:
-            given = tokens.optional()
-            default = [token._replace(start=name.start, end=name.end) for token in self.default]
-            arguments.append(default if given is None else given)
-        rest = self.parameters[len(arguments) :]
-        return arguments + [tokens.until(closer)[:-1] if closer else tokens.group() for closer in rest]
-
-
-Table = dict[str, Macro]
-
-
-def template(latex: str) -> Macro:
-    """The macro with this body, and as many parameters as it uses."""
-    arity = max(map(int, re.findall("#([1-9])", latex)), default=0)
-    return Macro(tuple(Tokens(latex)), ("",) * arity)
+_XPARSE = re.compile(
+    r"[\s+!]*(?:(?P<kind>[mosgb])|(?P<given>[OG])|t(?P<flag>\S)|(?P<paired>[dDrR])(?P<opener>\S)(?P<closer>\S))"
+    r"(?:\s*\{(?P<default>(?:[^{}]|\{[^{}]*\})*)\})?\s*"
+)
 
 
 def _name(tokens: Tokens) -> str:
@@ -52,77 +23,174 @@ def _name(tokens: Tokens) -> str:
     return spelling(tokens.group())
 
 
-def _signature_and_body(tokens: Tokens) -> Macro:
+def _latex_signature(tokens: Tokens) -> tuple[Parameter, ...]:
     count, default = spelling(tokens.optional() or ()), tokens.optional()
-    arity = int(count) if re.fullmatch("[0-9]", count) else 0
-    return Macro(tuple(tokens.group()), ("",) * arity, None if default is None else tuple(default))
+    parameters = (Parameter(),) * (int(count) if re.fullmatch("[0-9]", count) else 0)
+    if default is None:
+        return parameters
+    return Parameter(("]",), "[", _written(default)), *parameters[1:]
 
 
-def _new_command(tokens: Tokens, known: Table) -> Table:
-    return {_name(tokens): _signature_and_body(tokens)}
+def _xparse_signature(tokens: Tokens) -> tuple[Parameter, ...] | None:
+    """None if it has a kind of argument that is not known. The body of an environment has `\\end` as its delimiter."""
+    signature = _written(tokens.group())
+    return None if _XPARSE.sub("", signature).strip() else tuple(map(_xparse_parameter, _XPARSE.finditer(signature)))
 
 
-def _provide_command(tokens: Tokens, known: Table) -> Table:
-    return {name: macro for name, macro in _new_command(tokens, known).items() if name not in known}
+def _xparse_parameter(found: re.Match[str]) -> Parameter:
+    default = r"\NoValue" if found["default"] is None else found["default"]
+    match (found["kind"] or found["given"] or "").lower():
+        case "m":
+            return Parameter()
+        case "b":
+            return Parameter((r"\end",))
+        case "o":
+            return Parameter(("]",), "[", default)
+        case "g":
+            return Parameter(("}",), "{", default)
+    if found["paired"]:
+        return Parameter((found["closer"],), found["opener"], default)
+    return Parameter((), found["flag"] or "*", r"\BooleanFalse")
 
 
-def _document_command(tokens: Tokens, known: Table) -> Table:
-    """Of the kinds of argument, only m is known, and an O{default} that comes first."""
-    name, kinds, body = _name(tokens), "".join(spelling(tokens.group()).split()), tuple(tokens.group())
-    if not (found := re.fullmatch(r"(?:O\{(?P<default>[^{}]*)\})?(?P<plain>m*)", kinds)):
+def _written(tokens: list[Token]) -> str:
+    """Text that gives these tokens when it is read again."""
+    return "".join(key + " " * (key[0] == "\\" and key[-1].isalpha()) for key in keys(tokens))
+
+
+Signature = Callable[[Tokens], tuple[Parameter, ...] | None]
+_UNKNOWN_ARGUMENT = Unknown("a kind of argument that is not known")
+
+
+def _command(tex: Expander, tokens: Tokens, signature: Signature = _latex_signature) -> Table:
+    name, parameters, body = _name(tokens), signature(tokens), tuple(tokens.group())
+    return {name: _UNKNOWN_ARGUMENT if parameters is None else Macro(body, parameters)}
+
+
+def _provide(tex: Expander, tokens: Tokens, signature: Signature = _latex_signature) -> Table:
+    ((name, meaning),) = _command(tex, tokens, signature).items()
+    is_defined = tex.scopes.is_defined(name)
+    if is_defined is None and meaning != tex.scopes.meaning(name):
+        return {name: Unknown("whether it was defined before")}
+    return {} if is_defined and tex.scopes.meaning(name) != r"\relax" else {name: meaning}
+
+
+def _environment(tex: Expander, tokens: Tokens, signature: Signature = _latex_signature) -> Table:
+    name, parameters, opening, closing = _name(tokens), signature(tokens), tokens.group(), tokens.group()
+    if {r"\endcomment", r"\endverbatim"} & set(keys(closing)):
+        return _collecting(name, (), [])
+    if parameters is None:
         return {}
-    default = None if found["default"] is None else tuple(Tokens(found["default"]))
-    return {name: Macro(body, ("",) * (len(found["plain"]) + (default is not None)), default)}
+    if parameters[-1:] == (Parameter((r"\end",)),):
+        return _collecting(name, parameters[:-1], opening + closing)
+    begin, end = _grouping(name)
+    return {rf"\begin{{{name}}}": Macro((begin, *opening), parameters), rf"\end{{{name}}}": Macro((*closing, end))}
 
 
-def _new_environment(tokens: Tokens, known: Table) -> Table:
+def _grouping(name: str) -> Iterator[Token]:
+    """Tokens that open and close the group of an environment, and are not typeset."""
+    return (Token(rf"\{edge}group{{{name}}}", 0, 0) for edge in ("begin", "end"))
+
+
+def _collecting(name: str, parameters: tuple[Parameter, ...], code: list[Token]) -> Table:
+    """An environment whose body is its last argument."""
+    begin, end = _grouping(name)
+    return {rf"\begin{{{name}}}": Macro((begin, *code, end), (*parameters, Parameter((rf"\end{{{name}}}",))))}
+
+
+def _environ(tex: Expander, tokens: Tokens) -> Table:
+    name, parameters = _name(tokens), _latex_signature(tokens)
+    body = f"#{len(parameters) + 1}"
+    code = [token._replace(text=body) if token.text == r"\BODY" else token for token in tokens.group()]
+    return _collecting(name, parameters, code)
+
+
+def _included_comment(tex: Expander, tokens: Tokens) -> Table:
     name = _name(tokens)
-    return {rf"\begin{{{name}}}": _signature_and_body(tokens), rf"\end{{{name}}}": Macro(tuple(tokens.group()))}
+    return {rf"\{edge}{{{name}}}": Macro(()) for edge in ("begin", "end")}
 
 
-def _def(tokens: Tokens, known: Table) -> Table:
-    name = _name(tokens)
-    pattern = [token.text for token in tokens.until("{")[:-1] if not token.text.isspace()]
-    places = [place for place, text in enumerate(pattern) if text.startswith("#")]
-    closers = ("".join(pattern[place + 1 : place + 2]) for place in places)
-    parameters = tuple("" if closer.startswith("#") else closer for closer in closers)
-    prefix = pattern[: places[0]] if places else pattern
-    return {name: Macro(tuple(tokens.until("}")[:-1]), parameters, prefix=tuple(prefix))}
+def _def(tex: Expander, tokens: Tokens, expanded: bool = False) -> Table:
+    name, doubts = _name(tokens), tex.doubts
+    parts: list[list[str]] = [[]]  # what stands before the first parameter, and after each
+    for key in keys(tokens.until("{")):
+        if key.startswith("#"):
+            parts.append([])
+        else:
+            parts[-1].append(key)
+    body = tex.fully(tokens.until("}")) if expanded else tokens.until("}")
+    macro = Macro(tuple(body), tuple(Parameter(tuple(part)) for part in parts[1:]), tuple(parts[0]))
+    return {name: macro if doubts == tex.doubts else Unknown(tex.undecided)}
 
 
-def _let(tokens: Tokens, known: Table) -> Table:
-    name = _name(tokens)
+def _let(tex: Expander, tokens: Tokens) -> Table:
+    name = tokens.single().text
     tokens.accept("=")
-    target = tokens.argument()[0]
-    return {name: known.get(target.text, Macro((target._replace(final=True),)))}
+    return {name: tex.scopes.meaning(tokens.single().text)}
 
 
-def _operator(tokens: Tokens, known: Table) -> Table:
+def _new_if(tex: Expander, tokens: Tokens) -> Table:
+    name = _name(tokens)
+    setters = {
+        "\\" + name[3:] + value: Macro(tuple(Token(text, 0, 0) for text in (r"\let", name, r"\if" + value)))
+        for value in ("true", "false")
+    }
+    return {name: r"\iffalse", **setters}
+
+
+def _operator(tex: Expander, tokens: Tokens) -> Table:
     return {_name(tokens): Macro((*Tokens(r"\operatorname{"), *tokens.group(), *Tokens("}")))}
 
 
-def _paired_delimiter(tokens: Tokens, known: Table, extended: bool = False) -> Table:
-    name, count = _name(tokens), spelling(tokens.optional() or ())
-    left, right = tokens.group(), tokens.group()
-    inside = tokens.group() if extended else Tokens("#1")
-    arity = int(count) if re.fullmatch("[0-9]", count) else 1
-    return {name: Macro((*Tokens(r"\left"), *left, *inside, *Tokens(r"\right"), *right), ("",) * arity, sized=True)}
+def _paired_delimiter(tex: Expander, tokens: Tokens, extended: bool = False, affixed: bool = False) -> Table:
+    name, parameters = _name(tokens), _latex_signature(tokens)
+    before, left, right, after = (tokens.group() if wanted else [] for wanted in (affixed, True, True, affixed))
+    inside = Macro(tuple(tokens.group()), parameters) if extended else template("#1")
+    content = (token for token in inside.body if token.text != r"\delimsize")
+    body = (*before, *Tokens(r"\left"), *left, *content, *Tokens(r"\right"), *right, *after)
+    return {name: Macro(body, inside.parameters, sized=True)}
 
 
-DEFINERS: dict[str, Callable[[Tokens, Table], Table]] = {
-    r"\newcommand": _new_command,
-    r"\renewcommand": _new_command,
-    r"\DeclareRobustCommand": _new_command,
-    r"\NewDocumentCommand": _document_command,
-    r"\RenewDocumentCommand": _document_command,
-    r"\DeclareDocumentCommand": _document_command,
-    r"\providecommand": _provide_command,
-    r"\newenvironment": _new_environment,
-    r"\renewenvironment": _new_environment,
-    r"\def": _def,
-    r"\gdef": _def,
-    r"\let": _let,
-    r"\DeclareMathOperator": _operator,
-    r"\DeclarePairedDelimiter": _paired_delimiter,
-    r"\DeclarePairedDelimiterX": partial(_paired_delimiter, extended=True),
+def _append(tex: Expander, tokens: Tokens) -> Table:
+    name, more = _name(tokens), tokens.group()
+    macro = tex.scopes.meaning(name)
+    return {name: replace(macro, body=(*macro.body, *more))} if isinstance(macro, Macro) else {}
+
+
+def _unfollowed(tex: Expander, tokens: Tokens) -> Table:
+    name = _name(tokens)
+    return {name: Unknown(f"{tex.command}, which is not carried out")} if name in tex.scopes.table else {}
+
+
+def _each(names: str, definer: Definer) -> dict[str, Definer]:
+    return {"\\" + name: definer for name in names.split()}
+
+
+GLOBAL_DEFINERS = {r"\gdef", r"\xdef", r"\gappto", r"\g@addto@macro"}
+DEFINERS: dict[str, Definer] = {
+    **_each("newcommand renewcommand DeclareRobustCommand newrobustcmd renewrobustcmd", _command),
+    **_each("providecommand providerobustcmd", _provide),
+    **_each("newenvironment renewenvironment", _environment),
+    **_each(
+        "NewDocumentCommand RenewDocumentCommand DeclareDocumentCommand NewExpandableDocumentCommand",
+        partial(_command, signature=_xparse_signature),
+    ),
+    **_each("ProvideDocumentCommand", partial(_provide, signature=_xparse_signature)),
+    **_each("NewDocumentEnvironment RenewDocumentEnvironment", partial(_environment, signature=_xparse_signature)),
+    **_each("NewEnviron RenewEnviron", _environ),
+    **_each("excludecomment excludeversion", lambda tex, tokens: _collecting(_name(tokens), (), [])),
+    **_each("includecomment includeversion", _included_comment),
+    **_each("def gdef", _def),
+    **_each("edef xdef", partial(_def, expanded=True)),
+    **_each("let", _let),
+    **_each("newif", _new_if),
+    **_each("DeclareMathOperator", _operator),
+    **_each("DeclarePairedDelimiter", _paired_delimiter),
+    **_each("DeclarePairedDelimiterX", partial(_paired_delimiter, extended=True)),
+    **_each("DeclarePairedDelimiterXPP", partial(_paired_delimiter, extended=True, affixed=True)),
+    **_each("appto gappto g@addto@macro", _append),
+    **_each(
+        "foreach pgfmathsetmacro pgfmathtruncatemacro FPeval chardef mathchardef renewcommandx preto patchcmd",
+        _unfollowed,
+    ),
 }

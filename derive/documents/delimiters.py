@@ -7,15 +7,16 @@ unclosed formula does not take the next with it.
 import re
 from typing import NamedTuple
 
-_ENVIRONMENTS = (
-    "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math|dmath|IEEEeqnarray|aligned|gathered|split"
-)
-OPENING = rf"\\begin\s?\{{(?P<environment>(?:{_ENVIRONMENTS})\*?)\}}|\\[(\[]|\$\$?"
+from derive.documents.standard import MATH_ENVIRONMENTS, TEXT_BOX
+
+OPENING = rf"\\begin\s?\{{(?P<environment>{MATH_ENVIRONMENTS})\}}|\\[(\[]|\$\$?"
 ESCAPE = r"\\[\\$]"
 
 _BRACKETS = {"\\(": "\\)", "\\[": "\\]", "\\\\(": "\\\\)", "\\\\[": "\\\\]"}
-# Up to the next dollar of the paragraph that is not inside \text{...}, with no code span on the way
-_INLINE = re.compile(r"(?:\\(?:text\w*|[mh]box)\s*\{[^{}]{0,200}\}|\\.|[^$`\\\n]|\n(?![ \t]*\n))++(?=\$)", re.DOTALL)
+_ARGUMENT = r"(?:\[[^\[\]]{0,80}\]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}+\}){0,400}+\})"
+_BOX = rf"(?:\\[a-z]*(?:color|scale|raise|resize|par)box{_ARGUMENT}{{1,4}}|{TEXT_BOX}\s*{_ARGUMENT})"
+# Up to the next dollar of the paragraph that is not inside \text{...} or a box, with no code span on the way
+_INLINE = re.compile(rf"(?:{_BOX}|\\.|[^$`\\\n]|\n(?![ \t]*\n))++(?=\$)", re.DOTALL)
 _NOT_WORDS = re.compile(r"\\[A-Za-z]+|\{[^{}]*\}|%.*")
 _LINE_START = re.compile(r"(?:\A|\n)[ \t>]*\Z")
 _LINE_END = re.compile(r"[ \t.,;]*(?:\n|\Z)")

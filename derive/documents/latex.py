@@ -6,142 +6,120 @@ Macros are expanded before formulas are looked for, since they may hide the deli
 import re
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
+from os.path import join
 from pathlib import Path
 
 from derive.documents.delimiters import ESCAPE, OPENING, enclosed
-from derive.documents.macros import Expansion, Macros
-from derive.documents.pieces import Heading, Hint, Math, Piece, Prose, hints_in
-from derive.documents.project import first_file, is_inside, project_of
-from derive.documents.source import MAX_CHARACTERS, Source, load, mask
-from derive.documents.tokens import Token, Tokens, spelling
+from derive.documents.expansion import Expansion
+from derive.documents.inputs import Inputs
+from derive.documents.macros import Macros
+from derive.documents.meanings import template
+from derive.documents.pieces import Heading, Hint, Math, Piece, Prose, hints_in, in_heading
+from derive.documents.source import MASK, Source, mask
+from derive.documents.tokens import HINT, Token, Tokens
 from derive.errors import DeriveError, LimitError
 
-MAX_INPUT_DEPTH = 30
-MAX_INPUTS = 2_000
-
-_INPUTS = {
-    r"\input": ".tex",
-    r"\include": ".tex",
-    r"\subfile": ".tex",
-    r"\usepackage": ".sty",
-    r"\RequirePackage": ".sty",
-}
+_PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls", r"\LoadClass": ".cls"}
+_IMPORTS = {r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom", r"\includefrom", r"\subincludefrom"}
+_INPUTS = {r"\input", r"\include", r"\subfile", r"\subfileinclude", r"\InputIfFileExists", r"\includeonly", *_IMPORTS}
+_ENDINGS = {r"\endinput", r"\end{document}"}
+_STOPS = {*_PACKAGES, *_INPUTS, *_ENDINGS}
 _LEVELS = {"chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4}
 _UNREAD = re.compile(
-    r"(?P<escape>\\[\\%])"
+    r"(?P<escape>\\[\\%(])"
     r"|^[ \t]*+%+(?P<line>.*)\n?|%+(?P<comment>.*)"  # a whole line of comment leaves no blank line behind
-    r"|\\begin\{(?P<code>[vV]erbatim\*?|lstlisting|minted|comment|alltt|tikzpicture)\}(?s:.*?)(?:\\end\{(?P=code)\}|\Z)"
-    r"|\\(?:verb\*?|lstinline)(?P<mark>[^A-Za-z\s{\[]).{0,300}?(?P=mark)|\\(?:url|href|lstinline)\{[^{}\n]*\}"
-    r"|^[ \t]*+\\iffalse\b(?s:.*?)(?:\\fi\b|\\else\b|\Z)",
+    r"|\\begin\{(?P<code>[BL]?[vV]erbatim\*?|lstlisting|minted|comment|alltt|filecontents\*?)\}"
+    r"(?s:.*?)(?:\\end\{(?P=code)\}|\Z)"
+    r"|\\(?:[vV]erb\*?|lstinline(?:\[[^]\n]*\])?|mintinline\{\w+\})"
+    r"(?:(?P<mark>[^A-Za-z\s{\[]).{0,300}?(?P=mark)|\{[^{}\n]*\})|\\(?:url|href)\{[^{}\n]*\}"
+    r"|\(\$\s*\([^$\n]{0,200}\$\)(?=\s*(?:[;{\]),]|--|\.\.|node|circle|rectangle|to\b|[-|]{2}))",  # a TikZ coordinate
     re.MULTILINE,
 )
-_ROOT = re.compile(r"(?:% ?! ?TeX root ?=|\\documentclass\[(?=[^]\n]*\]\{subfiles))(?P<name>[^]\n]+)", re.IGNORECASE)
-_BRACED = r"\{(?P<title>(?:[^{}]|\{[^{}]*\})*+)\}"
+_BRACED = r"\{(?P<title>(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*+\})*+)\}"
 _LANDMARK = re.compile(rf"{ESCAPE}|{OPENING}|\\(?P<level>{'|'.join(_LEVELS)})\*?(?:\[[^\[\]]*\])?\s?{_BRACED}")
 _BREAK = re.compile(r"\\(?:begin|end)\{[\w*]+\}|\\(?:item|par|paragraph)\b")
-_MARKUP = re.compile(
-    r"\\(?:label|\w*ref|cite\w*|index|documentclass)\*?(?:\[[^\[\]]*\])?\{[^{}]*\}|\\[A-Za-z@]+|\\.|[{}]"
-)
+_MARKUP = re.compile(r"\\(?:label|\w*ref|cite\w*)\*?(?:\[[^\[\]]*\])?\{[^{}]*\}|\\[A-Za-z@]+|\\.|[{}]")
 
 
 class LatexReader:
-    """Reads one document. Without a `path` it has no project, and draws in nothing."""
+    def __init__(self, macros: Macros, inputs: Inputs) -> None:
+        self._macros, self._inputs = macros, inputs
+        self._class_options = self._options = ""  # of the document, and of the package being read
+        self._selected: list[Path | None] | None = None  # by \includeonly
 
-    def __init__(self, path: Path | None, macros: Macros) -> None:
-        self.includes: set[Path] = set()
-        self._macros = macros
-        self._open = [path] if path else []
-        self._inputs = self._characters = 0
-
-    def read_main(self, source: Source) -> Iterator[Piece]:
-        """A chapter that names its main file has the macros of that file's preamble."""
-        with suppress(DeriveError):
-            if (root := _ROOT.search(source.text)) and (path := self._find(root["name"].strip(), ".tex")):
-                main = LatexReader(path, self._macros)
-                deque(main.read(Source(load(path).partition(r"\begin{document}")[0], str(path))), maxlen=0)
-        return self.read(source)
-
-    def read(self, source: Source) -> Iterator[Piece]:
-        hints: deque[Hint] = deque()
+    def read(self, source: Source, start: int = 0, end: int | None = None, is_package: bool = False) -> Iterator[Piece]:
+        hints: dict[int, Hint] = {}
 
         def hide(match: re.Match[str]) -> str:
-            hints.extend(hints_in(match["line"] or match["comment"] or "", source.position(match.start())))
+            for hint in hints_in(match["line"] or match["comment"] or "", source.position(start + match.start())):
+                hints[start + match.start()] = hint
+                return HINT.ljust(len(match[0]), MASK)
             return match["escape"] or mask(match)
 
-        text = _UNREAD.sub(hide, source.text)
-        ending = re.search(r"^\\end\{document\}", text, re.MULTILINE)
-        tokens = Tokens(text[: ending.start()] if ending else text)
-        while True:
-            expansion = self._macros.expand(source, tokens, stop=_INPUTS)
-            yield from _pieces(expansion, hints)
-            yield from _due(hints, source, tokens.offset if expansion.stopped_at else len(text))
-            if not expansion.stopped_at:
-                return
-            yield from self._input(expansion.stopped_at, tokens, source)
+        tokens = Tokens(_UNREAD.sub(hide, source.text[start:end]), start)
+        with self._macros.file(is_package):
+            while True:
+                expansion = self._macros.expand(source, tokens, stop=_STOPS)
+                yield from _pieces(expansion, hints, "".join(expansion.characters))
+                command = expansion.stopped_at
+                if not command or (command.text in _ENDINGS and self._macros.ends_file()):
+                    return
+                if command.text not in _ENDINGS:
+                    yield from self._input(command, tokens, source)
 
     def _input(self, command: Token, tokens: Tokens, source: Source) -> Iterator[Piece]:
-        suffix = _INPUTS[command.text]
-        self._inputs += 1
         try:
-            names = _file_names(tokens)
-            if self._inputs > MAX_INPUTS:
-                tokens.pending.clear()  # a macro may be asking for ever
-                raise LimitError(f"more than the limit of {MAX_INPUTS:,} files")
-            for name in names:
-                path = self._find(name, suffix)
-                if suffix == ".tex":
-                    yield from self._read_file(path, name)
-                elif path and path.resolve() not in self.includes:  # a package gives only its macros
-                    deque(self._read_file(path, name), maxlen=0)
+            folder = self._macros.spelled_out(tokens.group()) if command.text in _IMPORTS else ""
+            options = self._macros.spelled_out(tokens.optional() or [])
+            if command.text == r"\documentclass":
+                self._class_options = options
+            names = [join(folder, name) for name in self._file_names(tokens)]
+            self._inputs.count()
+            if command.text == r"\includeonly":
+                self._selected = [self._inputs.find(name + ".tex", name) for name in names]
+            elif command.text in _PACKAGES:
+                for name in names:
+                    self._load_package(name, _PACKAGES[command.text], options)
+            else:
+                for name in names:
+                    yield from self._read_file(command.text, name)
         except DeriveError as error:
+            if isinstance(error, LimitError):
+                tokens.pending.clear()  # a macro may be asking for ever
             yield Math.refused(source, command.start, max(command.end, tokens.reached), f"{command.text}: {error}")
 
-    def _find(self, name: str, suffix: str) -> Path | None:
-        """Look beside the document, beside the file being read, and at the top of the project."""
-        if not self._open:
-            return None
-        project = project_of(self._open[0])
-        folders = self._open[0].parent, self._open[-1].parent, project
-        paths = [folder / file for file in (name + suffix, name) for folder in folders]
-        found = first_file(paths, project)
-        if not found and not is_inside(paths[0], project):
-            raise DeriveError(f"{name} is outside the document's project folder")
-        return found
+    def _file_names(self, tokens: Tokens) -> list[str]:
+        written = tokens.group() if tokens.peek() == "{" else tokens.word()
+        return [name.strip().strip('"') for name in self._macros.spelled_out(written).split(",") if name.strip()]
 
-    def _read_file(self, path: Path | None, name: str) -> Iterator[Piece]:
-        if path is None:
+    def _load_package(self, name: str, suffix: str, options: str) -> None:
+        """A package of the project gives only its macros."""
+        path = self._inputs.find(name + suffix)
+        if path and path.resolve() not in self._inputs.read:
+            outer = self._options
+            passed = self._macros.spelled_out(list(Tokens(rf"\ifcsdef{{opt@{name}}}{{\csuse{{opt@{name}}}}}{{}}")))
+            self._set_options(f"{self._class_options},{options},{passed}")
+            with self._inputs.opened(path) as source:
+                deque(self.read(source, is_package=True), maxlen=0)
+            self._set_options(outer)
+
+    def _set_options(self, options: str) -> None:
+        self._options = options
+        self._macros.define({r"\@options": template(options)})
+
+    def _read_file(self, command: str, name: str) -> Iterator[Piece]:
+        path = self._inputs.find(name + ".tex", name, innermost_first=command.startswith(r"\sub"))
+        if path is None and command != r"\InputIfFileExists":
             raise DeriveError(f"there is no file {name}")
-        if any(path.samefile(other) for other in self._open):
-            raise LimitError(f"{name} draws itself in")
-        if len(self._open) > MAX_INPUT_DEPTH:
-            raise LimitError(f"files are nested past the limit of {MAX_INPUT_DEPTH}")
-        if self._characters > MAX_CHARACTERS:
-            raise LimitError(f"the files together are longer than the limit of {MAX_CHARACTERS:,} characters")
-        source = Source(load(path), str(path))
-        self._characters += len(source.text)
-        self.includes.add(path.resolve())
-        self._open.append(path)
-        yield from self.read(source)
-        self._open.pop()
+        is_left_out = command == r"\include" and self._selected is not None and path not in self._selected
+        if path and (not is_left_out or path.resolve() in self._inputs.named):
+            with self._inputs.opened(path) as source:
+                yield from self.read(source)
 
 
-def _file_names(tokens: Tokens) -> list[str]:
-    tokens.optional()
-    names = spelling(tokens.until("}")[:-1] if tokens.accept("{") else tokens.until("\n"))
-    return [name.strip().strip('"') for name in names.split(",") if name.strip()]
-
-
-def _due(hints: deque[Hint], source: Source, offset: int) -> Iterator[Hint]:
-    """Take the hints on the lines above an offset; at the end of the text, all of them."""
-    line = source.position(offset).line + (offset == len(source.text))
-    while hints and hints[0].position.line < line:
-        yield hints.popleft()
-
-
-def _pieces(expansion: Expansion, hints: deque[Hint]) -> Iterator[Piece]:
-    text = "".join(expansion.characters)
-    done = offset = 0
+def _pieces(expansion: Expansion, hints: dict[int, Hint], text: str, offset: int = 0) -> Iterator[Piece]:
+    """The pieces of the expansion's `text` from an offset on."""
+    done = offset
     while match := _LANDMARK.search(text, offset):
         offset = match.end()
         if re.fullmatch(ESCAPE, match[0]):
@@ -149,15 +127,25 @@ def _pieces(expansion: Expansion, hints: deque[Hint]) -> Iterator[Piece]:
         yield Prose(_words(text[done : match.start()]))
         if match["level"]:
             yield Heading(_LEVELS[match["level"]], _words(match["title"]).strip())
+            title = _pieces(expansion, hints, text[: match.end("title")], match.start("title"))
+            yield from in_heading(title if re.search(OPENING, match["title"]) else ())
         elif found := enclosed(match, len(text)):
             offset = found.after
-            yield from _due(hints, expansion.origin, expansion.ends[offset - 1])
+            yield from _due(expansion, hints, offset - 1)
             yield from expansion.formula(found.start, found.end, found.display)
         else:
             start, end = expansion.starts[match.start()], expansion.ends[offset - 1]
             yield Math.refused(expansion.origin, start, max(end, start + 1), f"{match[0]} is never closed")
         done = offset
     yield Prose(_words(text[done:]))
+    yield from _due(expansion, hints, len(text))
+
+
+def _due(expansion: Expansion, hints: dict[int, Hint], offset: int) -> Iterator[Hint]:
+    """Take the hints up to an offset of the expansion."""
+    while expansion.hints and expansion.hints[0][0] <= offset:
+        if hint := hints.pop(expansion.hints.popleft()[1], None):
+            yield hint
 
 
 def _words(latex: str) -> str:

@@ -1,161 +1,174 @@
-"""Expand an author's macros, remembering where each character was written.
+"""Run a text as TeX would: expand its macros, carry out its definitions and keep track of its groups.
 
-A macro that cannot be expanded stays as it is, and the formula around it gets a `problem`.
+A macro that cannot be expanded stays as it is, and the formula around it gets a `problem`. So does a formula that
+depends on a conditional that cannot be decided.
 """
 
 import re
-from array import array
-from bisect import bisect_left
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
 
-from derive.documents.definitions import DEFINERS, Macro, Table, template
+from derive.documents.definitions import DEFINERS, GLOBAL_DEFINERS, Table
+from derive.documents.expander import MAX_TOKENS_PER_USE, Expander
+from derive.documents.expansion import Expansion
+from derive.documents.grouping import Grouping
+from derive.documents.meanings import Macro, Meaning, Unknown
 from derive.documents.pieces import Math
+from derive.documents.primitives import primitive
+from derive.documents.scopes import Scopes
 from derive.documents.source import Source
-from derive.documents.tokens import NESTING, Token, Tokens
+from derive.documents.standard import PRELUDE
+from derive.documents.tokens import Token, Tokens, is_command, spelling
 from derive.errors import DeriveError, LimitError
 
-MAX_TOKENS_PER_USE = 50_000
 MAX_TOKENS_PER_DOCUMENT = 1_000_000  # and ten more for each character read
 
-# Commands that give a document its structure mean the same however a style file restyles them.
-_FIXED = re.compile(
-    r"\\(chapter|(sub)*section|input|include|item|[\[\]()]|left|right|(begin|end)\{(document|equation)\})"
-)
-# What common packages and site themes define out of the document's sight. The author's own definitions replace these.
-_CUSTOMARY = {
-    "ensuremath": "#1", "xspace": "", "protect": "", "R": r"\mathbb{R}", "RR": r"\mathbb{R}", "Real": r"\mathbb{R}",
-    "reals": r"\mathbb{R}", "N": r"\mathbb{N}", "Z": r"\mathbb{Z}", "E": r"\mathbb{E}", "mb": r"\mathbf{#1}",
-    "bs": r"\boldsymbol{#1}", "vb": r"\mathbf{#1}", "norm": r"\left\|#1\right\|", "dd": "d", "grad": r"\nabla",
-}  # fmt: skip
-_PREDEFINED = {"\\" + name: template(body) for name, body in _CUSTOMARY.items()}
-_ARITIES = {
-    **dict.fromkeys([r"\frac", r"\dfrac", r"\tfrac", r"\binom"], 2),
-    **dict.fromkeys([r"\sqrt", r"\hat", r"\widehat", r"\bar", r"\overline", r"\tilde", r"\widetilde", r"\dot"], 1),
-}
-
-
-class Expansion:
-    """Expanded text, with the span of the source that each character stems from."""
-
-    def __init__(self, origin: Source) -> None:
-        self.origin = origin
-        self.characters: list[str] = []
-        self.starts, self.ends = array("i"), array("i")
-        self.problems: list[tuple[int, str]] = []
-        self.stopped_at: Token | None = None
-        self._after_command = False
-        self._depth = 0
-        self._awaited: list[int] = []  # the depth of braces at which each outstanding argument will stand
-
-    @property
-    def awaits_argument(self) -> bool:
-        return self._awaited[-1:] == [self._depth]
-
-    def add(self, token: Token) -> None:
-        text = " " + token.text if self._after_command and token.text.isalpha() else token.text
-        self.characters += text
-        self.starts.extend([token.start] * len(text))
-        self.ends.extend([token.end] * len(text))
-        self._after_command = text[0] == "\\" and text[-1].isalpha()
-        if self.awaits_argument and not text.isspace():
-            self._awaited.pop()
-        self._depth += NESTING.get(text, 0)
-        self._awaited += [self._depth] * _ARITIES.get(text, 0)
-
-    def refuse(self, command: Token, length: int, problem: str) -> None:
-        """Take back all after the first `length` characters, and leave the command in its place."""
-        del self.characters[length:], self.starts[length:], self.ends[length:]
-        self.problems.append((length, problem))
-        self.add(command)
-
-    def formula(self, start: int, end: int, display: bool) -> Iterator[Math]:
-        """The formula that stands in a stretch of the text, unless that is blank."""
-        text = "".join(self.characters[start:end])
-        first = bisect_left(self.problems, (start, ""))
-        problem = "".join(problem for offset, problem in self.problems[first : first + 1] if offset < end)
-        start += len(text) - len(text.lstrip())
-        end = start + len(text.strip())
-        if start < end:
-            yield Math(text.strip(), display, problem, self.origin, self.starts[start:end], self.ends[start:end])
+_UNSEEN = re.compile(r"\\((begin|end)group(\{.*)?|relax|protect|long|protected|outer|noexpand)")
 
 
 class Macros:
-    """The macros of one document, as defined so far."""
+    """The macros of one document, as defined so far.
 
-    def __init__(self) -> None:
-        self._table: Table = dict(_PREDEFINED)
-        self._endless: set[str] = set()
+    In a LaTeX document, braces, formulas and environments are groups. Elsewhere, as in MathJax, only `\\begingroup`
+    opens one, and all that is expanded is a formula.
+    """
+
+    def __init__(self, is_latex: bool = False, table: Table | None = None) -> None:
+        self._scopes = Scopes(_prelude() if table is None else table, is_math=not is_latex)
+        if not is_latex:
+            self._scopes.table.pop(r"\empty", None)  # KaTeX's empty set
+        self._grouping = Grouping(self._scopes, is_latex)
+        self._tex = Expander(self._scopes, primitive)
+        self._is_global = False  # \global has been read, and waits for its definition
+        self._endless: set[str] = set()  # commands that have passed the limit, and get less room from then on
         self._allowance = MAX_TOKENS_PER_DOCUMENT
 
     def formula(self, origin: Source, text: str, start: int, display: bool) -> Iterator[Math]:
         """Expand `text`, which stands at `start` in `origin` and may be partly masked."""
-        expansion = self.expand(origin, Tokens(text, start))
+        with self.file():
+            expansion = self.expand(origin, Tokens(text, start))
         return expansion.formula(0, len(expansion.characters), display)
 
     def learn(self, text: str) -> None:
         """Carry out the definitions in a text, and pass over the rest."""
         source = Source(text, "")
-        self.expand(source, Tokens(re.sub(r"(?<!\\)%.*", "", source.text)))
+        with self.file():
+            self.expand(source, Tokens(re.sub(r"(?<!\\)%.*\n?[ \t]*", "", source.text)))
+
+    def define(self, macros: Mapping[str, Meaning], globally: bool = False) -> None:
+        for name, meaning in macros.items():
+            self._endless.discard(name)
+            self._scopes.assign(name, meaning, globally, self._tex.doubt)
+
+    @contextmanager
+    def file(self, is_package: bool = False) -> Iterator[None]:
+        """Conditionals end with the file that opened them. So do the groups of a package, which may be misread."""
+        branches, groups = len(self._tex.branches), len(self._scopes.groups)
+        self._tex.branches.append(None)
+        try:
+            yield
+        finally:
+            del self._tex.branches[branches:]
+            if is_package:
+                for group in self._scopes.groups[groups:]:
+                    group.doubt = "a group that its package leaves open"
+                self._scopes.close_to(groups)
+
+    def ends_file(self) -> bool:
+        """Whether TeX surely comes to a command that ends the file. If it may not, the rest of the file is in doubt."""
+        branches = self._tex.branches
+        first = len(branches) - branches[::-1].index(None)
+        if doubt := next(filter(None, branches[first:]), ""):
+            branches.insert(first, doubt)
+        return not doubt
+
+    def spelled_out(self, argument: list[Token]) -> str:
+        """The text of an argument such as a file name, with its macros expanded."""
+        self._tex.room = MAX_TOKENS_PER_USE
+        return spelling(self._tex.fully(argument))
 
     def expand(self, origin: Source, tokens: Tokens, stop: Container[str] = ()) -> Expansion:
         """Carry out definitions and expand macros, up to the end or to a command in `stop`."""
         expansion = Expansion(origin)
         while not expansion.stopped_at and (token := next(tokens, None)):
-            self._allowance += 10
-            if token.text in self._table or token.text in DEFINERS or token.text in stop:
-                self._expand_or_refuse(token, tokens, expansion, stop)
-            else:
-                expansion.add(token)
+            self._allowance += 10 * (not tokens.pending)
+            if is_command(token.text):
+                self._run_or_refuse(token, tokens, expansion, stop)
+                continue
+            self._typeset(token, tokens, expansion)
+            if (
+                token.text.isalnum()
+                and not (self._tex.doubt or expansion.awaits_argument)
+                and (run := tokens.plain_run())
+            ):
+                expansion.add_plain(run)
+                self._allowance += 10 * len(run.text)
         return expansion
 
-    def _expand_or_refuse(self, command: Token, tokens: Tokens, expansion: Expansion, stop: Container[str]) -> None:
-        offset, length, taken = tokens.offset, len(expansion.characters), tokens.taken
+    def _run_or_refuse(self, command: Token, tokens: Tokens, expansion: Expansion, stop: Container[str]) -> None:
+        offset, pending, length, taken = tokens.offset, tokens.pending[:], len(expansion.characters), tokens.taken
+        branches, groups = self._tex.branches[:], len(self._scopes.groups)
         try:
-            if self._allowance < 0 and command.text not in stop:
+            if self._allowance < 0 and (command.text in self._scopes.table or primitive(command.text)):
                 raise LimitError(f"the document's macros expand past the limit of {MAX_TOKENS_PER_DOCUMENT:,} tokens")
-            self._expand_fully(command, tokens, expansion, stop)
-        except DeriveError as error:
+            self._run(command, tokens, expansion, stop)
+        except (DeriveError, RecursionError) as error:
+            if self._tex.room < 0:
+                self._endless.add(command.text)
             self._allowance -= len(tokens.pending)
-            tokens.offset, tokens.pending = offset, []
-            expansion.refuse(command, length, f"cannot expand {command.text}: {error}")
-        self._allowance -= tokens.taken - taken
+            tokens.offset, tokens.pending, self._tex.branches = offset, pending, branches
+            self._scopes.close_to(groups)
+            cause = error if isinstance(error, DeriveError) else "it is nested too deeply"
+            expansion.refuse(command, length, f"cannot expand {command.text}: {cause}")
+            self._grouping.see(command.text)
+        self._allowance -= tokens.taken - taken + len(pending)
 
-    def _expand_fully(self, command: Token, tokens: Tokens, expansion: Expansion, stop: Container[str]) -> None:
-        """Expand a command of the source, and all that it turns into."""
-        room = 0 if command.text in self._endless else MAX_TOKENS_PER_USE
+    def _run(self, command: Token, tokens: Tokens, expansion: Expansion, stop: Container[str]) -> None:
+        """Carry out a command of the source, and all that it turns into."""
+        tex = self._tex
+        tex.command, tex.room = command.text, MAX_TOKENS_PER_USE // (100 if command.text in self._endless else 1)
         tokens.push([command])
         while tokens.pending and not expansion.stopped_at:
             token = next(tokens)
-            if token.text in stop:
-                expansion.stopped_at = token
-            elif token.text in DEFINERS:
-                self.define(DEFINERS[token.text](tokens, self._table))
-            elif token.text in self._table and not token.final:
-                body = _substitute(self._table[token.text], token, tokens, expansion.awaits_argument, room)
-                room -= len(body) + 1
-                if room < 0:
-                    self._endless.add(command.text)
-                    raise LimitError(f"it grows past the limit of {MAX_TOKENS_PER_USE:,} tokens; does it use itself?")
-                tokens.push(body)
-            else:
-                expansion.add(token)
+            if not is_command(token.text):
+                self._typeset(token, tokens, expansion)
+            elif not tex.expand(token, tokens, braced=expansion.awaits_argument):
+                self._execute(token, tokens, expansion, stop)
 
-    def define(self, macros: Table) -> None:
-        for name, macro in macros.items():
-            self._endless.discard(name)
-            self._table.pop(name, None)
-            if name.startswith("\\") and not macro.is_program and not _FIXED.fullmatch(name):
-                self._table[name] = macro
+    def _execute(self, token: Token, tokens: Tokens, expansion: Expansion, stop: Container[str]) -> None:
+        """Act on a command that cannot be expanded."""
+        meaning = self._tex.meaning(token.text)
+        name = meaning if isinstance(meaning, str) and meaning != r"\relax" else token.text
+        is_global, self._is_global = self._is_global, False
+        if isinstance(meaning, Unknown):
+            self._typeset(token, tokens, expansion, f"the meaning of {name} depends on {meaning.reason}")
+        elif name in stop:
+            expansion.stopped_at = token._replace(text=name)
+        elif name in DEFINERS:
+            self.define(DEFINERS[name](self._tex, tokens), is_global or name in GLOBAL_DEFINERS)
+        elif name == r"\global" or _UNSEEN.fullmatch(name):
+            self._is_global = is_global or name == r"\global"
+            self._grouping.see(name if "group" in name else r"\relax")
+        else:
+            self._typeset(token._replace(text=name), tokens, expansion)
+            if isinstance(unrun := self._scopes.meaning(token.text), Macro):
+                unknown = Unknown(f"{name}, which cannot be run")
+                self.define({each: unknown for each in unrun.assigned if each in self._scopes.table})
+
+    def _typeset(self, token: Token, tokens: Tokens, expansion: Expansion, problem: str = "") -> None:
+        if doubt := self._tex.doubt:
+            problem = f"it depends on {doubt}"
+        expansion.add(token, problem)
+        if token.text == "$" and self._scopes.groups[-1].opener != "$" and tokens.peek(past_spaces=False) == "$":
+            expansion.add(next(tokens), problem)
+            self._grouping.see("$$")
+        elif not token.ignored:
+            self._grouping.see(token.key)
 
 
-def _substitute(macro: Macro, name: Token, tokens: Tokens, braced: bool, room: int) -> list[Token]:
-    """A macro's body with its arguments filled in, cut short past `room`. Its own tokens stand for the whole use."""
-    tokens.reached = name.end
-    arguments = {f"#{number}": argument for number, argument in enumerate(macro.arguments(name, tokens), 1)}
-    body: list[Token] = []
-    for token in (*Tokens("{"), *macro.body, *Tokens("}")) if braced else macro.body:
-        own = Token(token.text.replace("\n", " "), name.start, tokens.reached, token.final)
-        body += arguments.get(token.text, [own])
-        if len(body) > room:
-            break
-    return body
+@cache
+def _prelude() -> Table:
+    macros = Macros(table={})
+    macros.learn(PRELUDE)
+    return macros._scopes.table

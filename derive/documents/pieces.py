@@ -1,7 +1,7 @@
 """What a document is made of, whatever its format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, cast
@@ -77,6 +77,12 @@ class Document:
     name: str
     pieces: tuple[Piece, ...]  # in reading order; no two `Prose` are neighbours
     includes: frozenset[Path] = frozenset()  # the other files that it drew on
+    only: frozenset[str] | None = None  # the names of the files to report on, if the others are only their context
+
+
+def in_heading(title: Iterable[Piece]) -> list[Piece]:
+    """The formulas of a title, each set apart. Its words say nothing of the formulas that follow."""
+    return [each for piece in title if not isinstance(piece, Prose) for each in (piece, Prose("\n\n"))]
 
 
 def hints_in(comment: str, position: Position) -> list[Hint]:

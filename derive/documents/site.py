@@ -1,4 +1,4 @@
-"""Macros that a book or a site defines outside the page, for Quarto, R Markdown, MyST and Sphinx.
+"""Macros that a book or a site defines outside the page, for Quarto, R Markdown, MyST, Jupyter Book and Sphinx.
 
 A file that cannot be found or read is passed over: a formula that needs it is then reported for its unknown command.
 """
@@ -7,20 +7,18 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from derive.documents.definitions import template
 from derive.documents.macros import Macros
-from derive.documents.project import first_file, project_of
-from derive.documents.source import load
-from derive.errors import DeriveError
+from derive.documents.meanings import template
+from derive.documents.metadata import learn_from_metadata
+from derive.documents.project import content, first_file, project_of
 
 MAX_INCLUDES = 50
 
-_SETTINGS = ("_quarto.yml", "_output.yml")
+_SETTINGS = ("_quarto.yml", "_output.yml", "_config.yml", "myst.yml", "index.Rmd")
 _INCLUDE = re.compile(
-    r"(?:\{\{< *include|\.\. include::|\{include\}|\bchild *= *|(?:include-)?(?:in[-_]header|before[-_]body):)"
+    r"(?:in[-_]header|before[-_]body):"
     r"""[\s\["'-]*+(?:file: *)?(?P<name>[\w./-]+\.\w+)"""
 )
 
@@ -34,17 +32,16 @@ def site_macros(text: str, path: Path | None) -> Macros:
     folder = path.parent.resolve()
     folders = [above for above in (folder, *folder.parents) if above.is_relative_to(project)]
     nearest = (first_file((each / name for each in folders), project) for name in _SETTINGS)
-    for owner, content in [*((file, _content(file)) for file in nearest if file), (path, text)]:
-        for name in list(dict.fromkeys(_INCLUDE.findall(content)))[:MAX_INCLUDES]:
-            macros.learn(_content(first_file([owner.parent / name, project / name.lstrip("/")], project)))
-    _learn_from_sphinx(macros, _content(first_file((each / "conf.py" for each in folders), project)))
+    settings = {file: content(file) for file in nearest if file and not file.samefile(path)}
+    for owner, written in [*settings.items(), (path, text)]:
+        for name in list(dict.fromkeys(_INCLUDE.findall(written)))[:MAX_INCLUDES]:
+            macros.learn(content(first_file([owner.parent / name, project / name.lstrip("/")], project)))
+        if owner.suffix == ".yml":
+            learn_from_metadata(macros, written)
+        elif owner != path:  # the first chapter of a bookdown book
+            macros.learn(written)
+    _learn_from_sphinx(macros, content(first_file((each / "conf.py" for each in folders), project)))
     return macros
-
-
-def _content(path: Path | None) -> str:
-    with suppress(DeriveError):
-        return load(path) if path else ""
-    return ""
 
 
 def _learn_from_sphinx(macros: Macros, configuration: str) -> None:

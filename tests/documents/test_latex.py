@@ -90,7 +90,7 @@ def test_a_string_draws_in_no_file(tmp_path):
 
 @pytest.mark.parametrize("main", [r"\input{f0}", r"\def\a{\input{f20}\a} \a"])
 def test_inputs_that_multiply_are_cut_short(tmp_path, monkeypatch, main):
-    monkeypatch.setattr("derive.documents.latex.MAX_INPUTS", 50)
+    monkeypatch.setattr("derive.documents.inputs.MAX_INPUTS", 50)
     files = {f"f{k}": rf"\input{{f{k + 1}}}" * 2 for k in range(20)}
     *refused, rest = project(tmp_path, main=main + " $a$", **files, f20="")
     assert "limit of 50 files" in refused[0].problem

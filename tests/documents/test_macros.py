@@ -27,7 +27,8 @@ def expanded(latex):
         (r"\let\old\vec \renewcommand{\vec}[1]{\old{\bm #1}} \vec x", r"\vec{\bm x}"),
         (r"\def\a{1} \let\b=\a \def\a{2} \a\b", "21"),
         (r"\newcommand{\R}{\ensuremath{R}\xspace} \R", "R"),
-        (r"\def\f#1{\ifx#1a b\else c\fi} \f{a}", r"\f{a}"),
+        (r"\def\f#1{\ifx#1a b\else c\fi} \f{a}", "b"),
+        (r"\def\f#1{\setbox0=\hbox{#1}} \f{a}", r"\f{a}"),
         ("$a=b$", "a=b"),
     ],
 )

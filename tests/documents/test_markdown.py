@@ -59,7 +59,7 @@ def test_finds_the_formula(text, source, display):
         "so\n\n    $a=b$",
         "<pre>\n$a=b$\n</pre>",
         "<!-- $a=b$\n\n```\ncode\n```\n$c=d$ -->",
-        "---\ntitle: $a=b$\n---",
+        "---\nkeywords: $a=b$\n---",
         "$a\n\nb$",
         "",
     ],

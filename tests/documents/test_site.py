@@ -40,4 +40,4 @@ def test_nothing_is_taken_from_outside_the_project_or_from_a_broken_file(tmp_pat
     (tmp_path / "m.qmd").write_text(DEFINITION)
     (tmp_path / "book").mkdir()
     files = {"a.qmd": "{{< include ../m.qmd >}} {{< include gone.qmd >}}\n\n" + USE, "conf.py": "def ("}
-    assert formulas(tmp_path / "book", files) == [r"\f{x}"]
+    assert formulas(tmp_path / "book", files) == ["{{< include ../m.qmd >}}", r"\f{x}"]  # the refusal, and the use
