@@ -32,7 +32,7 @@ class Case:
 
     def confirmed(self, trial: Trial, condition: str = "") -> Finding:
         """The verdict on a trial that holds. What it relied on is renewed."""
-        used, condition = tuple(trial.reading.run.used), condition + trial.remark
+        used, condition = tuple(trial.reading.run.used), condition + trial.remark + "".join(trial.reading.run.remarks)
         for scope in (self.scope, self.lasting):
             scope.confirm(used, trial.reading.run.declared)
             scope.remember(trial.reading.shapes)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from derive.checking.guesses import MOST_PENALTY
 from derive.checking.scope import Scope
 from derive.checking.traits import has_branches, indices_in, is_worked, states_a_rule, symbols, unknown
 from derive.checking.trial import Trial
@@ -13,7 +14,6 @@ from derive.latex.printer import text
 from derive.latex.reader import written_name
 from derive.latex.syntax import core, node, subscripts
 
-_MOST_PENALTY = 2.4  # a reading that strains the notation more than this raises no alarm
 _OPERATORS = ("d", "delta")
 
 
@@ -32,7 +32,7 @@ def guesses(trial: Trial, scope: Scope) -> Iterator[str]:
         yield "it is not clear how far a sum reaches in an earlier equation"
     bodies = Counter(name for name, _ in {(definition.head.text, definition.body) for definition in run.used})
     yield from (f"{name} has had two definitions" for name in sorted(bodies) if bodies[name] > 1)
-    if not run.faults and run.penalty > _MOST_PENALTY:
+    if not run.faults and run.penalty > MOST_PENALTY:
         yield "the shapes of its symbols had to be guessed"
 
 

@@ -11,6 +11,7 @@ from derive.checking.conventions import conventions
 from derive.checking.doubts import guesses
 from derive.checking.finding import EQUATION, Finding
 from derive.checking.mending import small_edit
+from derive.checking.premises import recent_bounds
 from derive.checking.scope import FRESH
 from derive.checking.sequels import rearrangement
 from derive.checking.traits import is_constant, is_worked, symbols
@@ -18,8 +19,10 @@ from derive.checking.trial import Trial, flattened, put_to_test
 from derive.checking.vocabulary import OTHER_SIGMAS
 from derive.latex.context import Context, Definition
 from derive.latex.survey import Survey
+from derive.latex.syntax import Syntax
 
 _STRAIN = 3  # a reading under premises that is this much dearer than the plain one does not count
+_HOLDING = ("holds", "guessed")
 _LONG = 18  # nodes
 _LOOKING_INSIDE = {"derivative", "nabla", "prime", "index", "lim", "int", "E_bb", "E", "Var", "Cov", "d"}
 
@@ -44,6 +47,8 @@ def verdict(case: Case) -> Finding:
     if found := _by_convention(case):
         return found
     undecided = Finding("unchecked", trial.reason)
+    if particular and particular.outcome == "guessed":
+        return Finding("unchecked", particular.reason)
     match trial.outcome:
         case "fails":
             return _failed(case, trial, particular)
@@ -51,15 +56,23 @@ def verdict(case: Case) -> Finding:
             return rearrangement(case) or _apart(case, particular) or (undecided if setting.rewrites else EQUATION)
         case "clashes" if case.stated.text != "!=":
             return _afresh(case, trial) or _clashed(case, trial)
+        case "guessed":
+            return undecided
     return _afresh(case, trial) or undecided
 
 
 def _in_general(case: Case, thorough: bool = True) -> Trial:
-    if _may_stand_alone(case):
-        alone = put_to_test(case.stated, case.scope.bare, thorough=False)
-        if alone.outcome == "holds":
-            return alone
-    return put_to_test(case.stated, case.scope.context, thorough=thorough)
+    """What holds at random points may still fail inside the bounds on numbers that were just stated."""
+    stated, context = case.stated, case.scope.context
+    trial = put_to_test(stated, case.scope.bare, thorough=False) if _may_stand_alone(case) else None
+    if not (trial and trial.outcome == "holds"):
+        trial = put_to_test(stated, context, thorough=thorough)
+    if trial.outcome == "holds" and (bounds := recent_bounds(stated, case.scope)):
+        inside = put_to_test(stated, context.assume(*bounds), thorough=False)
+        is_same = inside.reading.works and inside.claim == trial.claim
+        if is_same and not any(fact.shape for fact in set(inside.reading.facts) - set(trial.reading.facts)):
+            return inside
+    return trial
 
 
 def _may_stand_alone(case: Case) -> bool:
@@ -67,9 +80,15 @@ def _may_stand_alone(case: Case) -> bool:
     stated, context = case.stated, case.scope.context
     labels = Survey([stated], Context()).labels
     defined = labels & context.definitions.keys()
-    has_context = bool(defined) or any(labels & assumption.names for assumption in context.assumptions)
+    assumptions = [each for each in context.assumptions if labels & each.names]
+    has_context = bool(defined or assumptions) and not any(map(_is_bound, assumptions))
     looks_inside = any(each.kind in _LOOKING_INSIDE or each.text in _LOOKING_INSIDE for each in stated.nodes)
     return has_context and not looks_inside and all(defined & stated.names <= side.names for side in stated.parts)
+
+
+def _is_bound(assumption: Syntax) -> bool:
+    """It picks a region that random points may miss."""
+    return assumption.kind == "relation" and assumption.text != "="
 
 
 def _in_particular(case: Case) -> Trial | None:
@@ -80,7 +99,7 @@ def _in_particular(case: Case) -> Trial | None:
     trial = put_to_test(stated, context) if is_bound else None
     if not (trial and trial.outcome == "holds") and (equations := case.premises()):
         trial = put_to_test(stated, context, equations)
-        if len(equations) > 1 and trial.outcome not in ("holds", "fails"):  # they may contradict one another
+        if len(equations) > 1 and trial.outcome not in (*_HOLDING, "fails"):  # they may contradict one another
             trial = put_to_test(stated, context, equations[:1])
     return trial
 
@@ -103,17 +122,20 @@ def _has_a_rival_meaning(case: Case, assumed: Iterable[Definition]) -> bool:
 
 
 def _afresh(case: Case, trial: Trial) -> Finding | None:
-    """The link without the older shapes and the assumptions, which may belong to another example."""
+    """The link without the older shapes and qualities, which may belong to another example."""
     context = case.scope.softened(FRESH)
     if trial.reading.works:
         stated = {name: own for name, own in context.declarations.items() if any(each.firm for each in own)}
-        context = replace(context, declarations=stated, assumptions=())
-    if context == case.scope.context or (afresh := put_to_test(case.stated, context)).outcome != "holds":
+        context = replace(context, declarations=stated, assumptions=tuple(filter(_is_bound, context.assumptions)))
+    if context == case.scope.context or (afresh := put_to_test(case.stated, context)).outcome not in _HOLDING:
         return None
+    if afresh.outcome == "guessed":
+        return Finding("unchecked", afresh.reason)
     if trial.reading.works and (numbers := flattened(afresh, trial)):
         return Finding("unchecked", f"it holds if {numbers[0]} is a number")
-    if not trial.reading.works:
+    if trial.outcome == "clashes":
         case.lasting.context = case.lasting.softened(FRESH)
+        return Finding("unchecked", f"it holds only with other shapes than those stated before: {trial.reason}")
     return case.confirmed(afresh)
 
 

@@ -15,7 +15,7 @@ from derive.checking.sequels import rearrangement, restatement
 from derive.checking.trial import Trial
 from derive.documents import Position
 from derive.errors import ShapeError
-from derive.latex.context import Definition, hint
+from derive.latex.context import Definition, hint, listed, quality
 from derive.latex.search import Reading, Search
 from derive.latex.statements import Statement
 from derive.latex.survey import Survey
@@ -106,6 +106,11 @@ class Chain:
     def _comparing(self, k: int, case: Case) -> Finding:
         stated = case.stated
         (left, right), relation = stated.parts, stated.text
+        if relation == r"\sim":
+            for scope in self.scopes:
+                scope.context = scope.context.assume(
+                    *(quality(each, "random") for each in listed(left) if each.kind == "name")
+                )
         if relation not in roles.COMPARISONS:
             return Finding("given", roles.STATEMENTS.get(relation, "a statement that is not an identity"))
         if errors := [side for side in stated.parts if side.kind == "error"]:

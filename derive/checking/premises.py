@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derive.checking.scope import Premise, Scope
+from derive.checking.scope import FRESH, Premise, Scope
 from derive.latex.context import Context, signature
 from derive.latex.survey import Survey
 from derive.latex.syntax import ZERO, Syntax, core, factors, name, node, unsigned
@@ -27,6 +27,12 @@ def related(stated: Syntax, scope: Scope) -> list[Syntax]:
         if theirs & ours and len(theirs - ours) <= most_new and not _is_stationarity(premise.relation):
             found.append(premise.relation)
     return found[:_MOST_AT_ONCE]
+
+
+def recent_bounds(stated: Syntax, scope: Scope) -> list[Syntax]:
+    """The inequalities that were just stated, and that are only about the symbols of this link."""
+    bounds = [each.relation for each in scope.premises if each.relation.text != "=" and scope.time - each.time <= FRESH]
+    return [each for each in bounds if set() < unknowns(each, scope.context) <= unknowns(stated, scope.context)]
 
 
 def _is_stationarity(relation: Syntax) -> bool:

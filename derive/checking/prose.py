@@ -96,6 +96,8 @@ def description_of(pieces: Sequence[Piece], index: int) -> Description:
         description |= _phrase(leading, around)
     if not later or _has_plural_verb(trailing):
         description |= _phrase(trailing, around)
+    if len(description.sizes) == 2 and not description.kind and not description.unread:  # "A is m × n"
+        description = replace(description, kind="matrix")
     if "orthogonal" in description.qualities and description.kind in ("vector", "row vector", "function"):
         return replace(description, qualities=description.qualities - {"orthogonal"}, unread=True)  # to one another
     return description
@@ -186,7 +188,7 @@ def _is_object(backwards: list[_Word]) -> bool:
 
 
 def _has_plural_noun(phrase: list[_Word]) -> bool:
-    return any(word.role == "kind" and re.search(r"s\b", word.text) for word in phrase)
+    return any((word.role == "kind" or word.meaning == "constant") and re.search(r"s\b", word.text) for word in phrase)
 
 
 def _has_plural_verb(phrase: list[_Word]) -> bool:

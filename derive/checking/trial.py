@@ -9,7 +9,8 @@ from typing import Literal
 
 from derive.calculus.differentiate import work_out
 from derive.calculus.normal import equal
-from derive.checking.traits import indices_in, may_be_an_identity, with_implied_sums
+from derive.checking.guesses import guesses
+from derive.checking.traits import indices_in, is_constant, may_be_an_identity, with_implied_sums
 from derive.errors import DeriveError, ShapeError
 from derive.formula import nodes as n
 from derive.formula.compare import Evidence, holds, weigh
@@ -17,7 +18,6 @@ from derive.formula.nodes import Compare, Formula
 from derive.formula.tree import bound, free, substitute, transform, walk
 from derive.latex.context import Context
 from derive.latex.printer import latex, text
-from derive.latex.reader import Rank
 from derive.latex.search import Reading, Search
 from derive.latex.syntax import Syntax, node
 
@@ -32,13 +32,17 @@ _AT_RANDOM = "it holds at high precision at random points"
 
 @dataclass(frozen=True)
 class Trial:
-    """With the outcome "apart", an unknown function on one side only keeps the relation from being an identity."""
+    """With the outcome "apart", an unknown function on one side only keeps the relation from being an identity.
 
-    outcome: Literal["holds", "fails", "clashes", "apart", "undecided"]
+    With "guessed", it holds as read, but only thanks to a guess.
+    """
+
+    outcome: Literal["holds", "guessed", "fails", "clashes", "apart", "undecided"]
     reason: str
     reading: Reading
     search: Search
     remark: str = ""  # says how it was read, if that was not the most natural way
+    others: tuple["Trial", ...] = ()  # on the readings without its guesses
 
     @property
     def claim(self) -> Compare:
@@ -75,7 +79,7 @@ class Trial:
                 )
                 in_range = [n.Member(free(claim)[name], axis) for name, axis in indices_in(claim).items()]
                 facts = [fact for fact in self.reading.facts if sum(1 for _ in walk(fact)) <= MOST_NODES_IN_A_FACT]
-                return equal(left, right, (*facts, *in_range))
+                return equal(left, right, (*facts, *in_range)) and all(other.is_proved for other in self.others)
         return False
 
 
@@ -92,12 +96,12 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
         return Trial("apart", "it depends on a function that has no definition", best, search)
     first = _weighed(_with_opaque_values(best) if premises else best, search)
     if first.outcome == "holds":
-        return _unless_matrices(first)
+        return _unless_guessed(first)
     if premises or not thorough or not (rival := first.rival):
         return first
     if numbers := flattened(rival, first):
-        return replace(first, outcome="undecided", reason=f"it holds if {numbers[0]} is a number")
-    return rival
+        return replace(first, outcome="guessed", reason=f"it holds if {numbers[0]} is a number")
+    return _unless_guessed(rival)
 
 
 def as_a_root(solution: Syntax, equation: Syntax, context: Context) -> Trial | None:
@@ -108,7 +112,7 @@ def as_a_root(solution: Syntax, equation: Syntax, context: Context) -> Trial | N
     match search.best.formulas:
         case Compare("=", n.Symbol(name), value), Compare() as general if name in free(general):
             trial = _weighed(replace(search.best, raw=(substitute(general, {name: value}),)), search)
-            return trial if trial.outcome == "holds" else None
+            return trial if trial.outcome == "holds" and not any(guesses(search.best, search)) else None
     return None
 
 
@@ -117,11 +121,15 @@ def _claim(reading: Reading) -> Compare:
     return reading.formula
 
 
+def _is_slow_to_meet(fact: Formula) -> bool:
+    """An equation or a quality of a defined name. An identity that holds without it holds with it."""
+    is_bound = isinstance(fact, Compare) and fact.relation != "="
+    return not is_bound and any(isinstance(part, n.Named) for part in walk(fact))
+
+
 def _weighed(reading: Reading, search: Search) -> Trial:
-    plain = [fact for fact in reading.facts if not any(isinstance(part, n.Named) for part in walk(fact))]
-    if len(plain) < len(reading.facts) and holds(
-        _claim(reading), plain, WORK
-    ):  # facts on defined names are slow to meet
+    plain = [fact for fact in reading.facts if not _is_slow_to_meet(fact)]
+    if len(plain) < len(reading.facts) and _claim(reading).relation == "=" and holds(_claim(reading), plain, WORK):
         return Trial("holds", _AT_RANDOM, reading, search)
     evidence = weigh(_claim(reading), reading.facts, shrink=False, work=WORK)
     trial = Trial(evidence.outcome, evidence.reason, reading, search)
@@ -131,17 +139,26 @@ def _weighed(reading: Reading, search: Search) -> Trial:
     return trial
 
 
-def _unless_matrices(trial: Trial) -> Trial:
-    """AB = BA holds for numbers, but nothing says that capitals are numbers."""
-    run = trial.reading.run
-    ranks = [key for key, choice in run.choices.items() if isinstance(key, Rank) and choice.taken == 0]
-    capitals = [key for key in ranks if key.name[0].isupper() and not key.indices and key.name in run.survey.multiplied]
-    if len(capitals) > 1 and not any(isinstance(part, n.Expectation) for part in walk(trial.claim)):
-        reading = trial.search.attempt({**run.fixed, **dict.fromkeys(capitals, 2)})
-        if reading.works and not reading.run.penalty and _weighed(reading, trial.search).outcome == "fails":
-            names = " and ".join(key.name for key in capitals)
-            return replace(trial, outcome="undecided", reason=f"it holds if {names} are numbers, but not for matrices")
-    return trial
+def _unless_guessed(trial: Trial) -> Trial:
+    """A trial that holds stands only if it holds without each guess, and not only as 0 = 0."""
+    reading, search, others = trial.reading, trial.search, []
+    for guess in guesses(reading, search):
+        other = search.attempt({**reading.run.fixed, **guess.alternative}) if guess.alternative else None
+        if not other or not other.works or (retrial := _weighed(other, search)).outcome != "holds":
+            return replace(trial, outcome="guessed", reason=f"it holds if {guess.assumption}")
+        others.append(retrial)
+    if (reading.run.doubts or trial.remark) and all(_is_vacuous(each.reading) for each in (trial, *others)):
+        doubt = next(iter(reading.run.doubts), "it may be meant otherwise")
+        return replace(trial, outcome="guessed", reason=f"both sides are zero as read, but {doubt}")
+    return replace(trial, others=tuple(others)) if others else trial
+
+
+def _is_vacuous(reading: Reading) -> bool:
+    """Both sides are zero, though neither is written so."""
+    claim = _claim(reading)
+    if claim.relation != "=" or is_constant(claim.left) or is_constant(claim.right):
+        return False
+    return holds(Compare("=", claim.right, n.ZERO), reading.facts, WORK)
 
 
 def _variants(search: Search) -> Iterator[Reading]:

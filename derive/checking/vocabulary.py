@@ -40,13 +40,14 @@ QUALITIES = {
     "full rank": r"full[- ](?:column[- ]|row[- ])?rank|linearly independent (?:columns|rows)",
     "unit": r"unit(?:[- ](?:length|norm))?",
     "random": r"random",
+    "constant": r"constants?|fixed|deterministic",
     "positive": r"positive",
     "nonnegative": r"non-?negative",
     "square": r"square",
 }
 # Words that say nothing about a symbol's value.
 NEUTRAL = (
-    r"real(?:[- ]valued)?|(?:scalar|vector|matrix)[- ]valued|given|fixed|arbitrary|general|generic|constant|known"
+    r"real(?:[- ]valued)?|(?:scalar|vector|matrix)[- ]valued|given|arbitrary|general|generic|known"
     r"|unknown|also|just|always|still|strictly|necessarily|following|corresponding|same|other|new|two|three|smooth"
     r"|twice|continuously|differentiable|data|design|weights?|features?|inputs?|outputs?|targets?|parameters?|bias"
     r"|coefficients?|factor|restriction|multiplier|size|shape|dimensions?|length|entries|elements|components|valued"
@@ -66,7 +67,7 @@ STOPS = (
     r"|we|it|thus|hence|now|[.;:!?&¶]"
 )
 # These mean something else before an unknown noun, as in "square root" and "orthogonal complement".
-NEED_A_KIND = frozenset({"orthogonal", "square", "unit", "diagonal", "random"})
+NEED_A_KIND = frozenset({"orthogonal", "square", "unit", "diagonal", "random", "constant"})
 # These begin a conclusion, which the "suppose" or "let" before them does not reach.
 CONSEQUENCES = (
     r"then|we (?:\w+ )?(?:have|get|obtain|find|see)|gives?|yields?|it follows|becomes?|so that we"

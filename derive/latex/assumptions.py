@@ -14,7 +14,7 @@ from derive.latex.syntax import Syntax, node, spellings, subscripts, unbound
 
 def assume(run: Run) -> None:
     """Read the assumptions about the symbols in use, and about those that they bring in."""
-    pending = list(run.context.assumptions)
+    pending = [each for each in run.context.assumptions if each.text != "constant"]  # it restricts no value
     while pending:
         in_use = {*run.arrays, *run.survey.mentions, *(definition.head.text for definition in run.used)}
         relevant = [each for each in pending if run.strict or _bears_on(each, in_use)]

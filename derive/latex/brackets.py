@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.tree import walk
+from derive.formula.tree import fresh, names, walk
 from derive.latex import algebra
 from derive.latex.binders import dotted_list
 from derive.latex.ellipsis import has_dots, is_dots
 from derive.latex.reader import Reader
 from derive.latex.syntax import EMPTY, TWO, Syntax, core, name, node
+
+_INDUCED = "matrix norms are operator norms"
 
 
 def read_bracket(r: Reader, syntax: Syntax) -> Formula:
@@ -99,13 +101,30 @@ def _order_in(kind: Syntax) -> Syntax:
 
 def _matrix_norm(r: Reader, matrix: Formula, kind: Syntax, order: Formula) -> Formula:
     """It is taken over the entries, though it may be an operator norm."""
-    if r.run.strict and kind is not TWO and order != n.ONE:
-        r.fault("this is an operator norm of {}, which is not supported; Frobenius's is written _F", kind, matrix)
-    if order != n.TWO:
+    if r.run.strict:
+        if kind is not TWO and order != n.ONE:
+            r.fault("this is an operator norm of {}, which is not supported; Frobenius's is written _F", kind, matrix)
+        return n.Norm(matrix, order)
+    induced = _operator_norm(r, matrix, order)
+    if induced and r.prefer(_INDUCED, False, 0.1):
+        r.guess("the norm of a matrix is the operator norm", {_INDUCED: False})
+        return induced
+    if not induced:
         r.doubt("the norm of a matrix may be an operator norm")
-    elif not r.run.strict and r.prefer("spectral norms", False, 0.1):
-        return n.Entry(n.Opaque("singular values", (matrix,), (r.run.sizes.unknown(),)), (n.ONE,))
+    meaning = "Frobenius's, which is written _F" if order == n.TWO else "taken over its entries"
+    r.guess(f"the norm of a matrix is {meaning}", {_INDUCED: True} if induced else None)
     return n.Norm(matrix, order)
+
+
+def _operator_norm(r: Reader, matrix: Formula, order: Formula) -> Formula | None:
+    """The largest singular value, column sum or row sum. Other orders have no closed form."""
+    if order == n.TWO:
+        return n.Entry(n.Opaque("singular values", (matrix,), (r.run.sizes.unknown(),)), (n.ONE,))
+    if order not in (n.ONE, n.Constant("infinity")):
+        return None
+    k = fresh({*names(matrix), *r.survey.mentions})
+    line, axis = ((None, k), matrix.shape[1]) if order == n.ONE else ((k,), matrix.shape[0])
+    return n.Maximum(n.Norm(n.Entry(matrix, line), n.ONE), k, axis)
 
 
 def column(r: Reader, syntax: Syntax, items: tuple[Syntax, ...]) -> Formula:

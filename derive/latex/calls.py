@@ -7,7 +7,8 @@ from derive.formula.nodes import Formula, Symbol
 from derive.formula.shapes import length
 from derive.formula.tree import free, walk
 from derive.latex import algebra, arrays, names
-from derive.latex.context import Definition, is_variance
+from derive.latex.context import Definition, bars_in, is_variance
+from derive.latex.dependence import varied_scripts
 from derive.latex.ellipsis import has_dots
 from derive.latex.operators import SPELLINGS
 from derive.latex.reader import Reader, written_name
@@ -48,14 +49,14 @@ def arguments_of(r: Reader, bracket: Syntax) -> list[Formula]:
 
 def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
     """The author's function, defined or unknown, or its derivative."""
-    head = names.resolved(r, head)
+    below, head = varied_scripts(r, head), names.resolved(r, head)
     definition = r.definition(head.text)
     arguments = arguments_of(r, _with_deviations(bracket, definition) if definition else bracket)
     if definition and definition.parameters is not None:
         if len(definition.parameters) > 1 and len(arguments) == 1 and isinstance(arguments[0], n.Grid):
             arguments = [cell for row in arguments[0].rows for cell in row]
         fits = len(definition.parameters) == len(arguments) and len(definition.head.parts) <= len(head.parts)
-        if fits or r.run.strict:
+        if (fits and definition.bars == bars_in(bracket)) or r.run.strict:
             return _defined(r, head, bracket, definition, arguments, primes)
     elif known := _conventional(r, head, arguments, primes):
         return known
@@ -64,7 +65,8 @@ def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
         raise head.error(
             rf"{written} is not defined: add {written}(z) = {example}, or write {written} \cdot (...) for a product"
         )
-    return _unknown(r, head, bracket, arguments, primes)
+    events = [index for item in bracket.parts if item.is_sign(";") for index in item.parts]
+    return _unknown(r, head, bracket, [*arguments, *map(r.value, (*events, *below))], primes)
 
 
 def _with_deviations(bracket: Syntax, definition: Definition) -> Syntax:
@@ -177,7 +179,7 @@ def _unknown(r: Reader, head: Syntax, bracket: Syntax, arguments: list[Formula],
     if len(shapes) == 1 and not r.equate(r.run.precedents.setdefault((text, "takes"), shapes[0]), shapes[0]):
         r.penalise(3, bracket, arguments[0])
         r.run.blamed |= r.survey.applied.get(text, bracket).names
-    marks = "".join(f" given {k}" for k, item in enumerate(bracket.parts) if item.is_sign("|"))
+    marks = "".join(f" {item.text} {k}" for k, item in enumerate(bracket.parts) if item.is_sign("|", "‖", ";"))
     if r.run.precedents.setdefault((text, "rank"), rank) != rank:
         marks += f"__{rank}"
     function = n.Function(text + marks, parameters, None, arrays.shape(r, text, rank), head.look)

@@ -24,6 +24,7 @@ class Definition:
     context: "Context"  # as it stood at the definition
     origin: object = None  # where it stands, for whoever cites it
     squared: frozenset[str] = frozenset()  # the parameters whose squares are the arguments, as σ is in f(μ, σ²)
+    bars: tuple[int, ...] = ()  # how many parameters stand before each bar, as in f(x | θ)
 
     def reaches(self, later: "Definition") -> bool:
         """Whether a name that is undefined here takes that later definition, as it does a trailing "where"."""
@@ -56,6 +57,10 @@ class Context:
 
     def knows(self, name: str) -> bool:
         return name in self.definitions or name in self.declarations or name in self.functions
+
+    def having(self, quality: str) -> set[str]:
+        """The names that are said to be random, for example."""
+        return {each.parts[0].text for each in self.assumptions if (each.kind, each.text) == ("quality", quality)}
 
     def is_function(self, name: str) -> bool:
         return name in self.functions or (name in self.definitions and bool(self.definitions[name].parameters))
@@ -98,7 +103,7 @@ class Context:
             right = unindexed(right, parameter)
         parameters = arguments and tuple(unindexed(parameter, parameter) for parameter in arguments)
         squared = frozenset(each.parts[0].text for each in left.nodes if is_variance(each))
-        return Definition(head, parameters, right, self, origin, squared)
+        return Definition(head, parameters, right, self, origin, squared, bars_in(left.parts[1]) if arguments else ())
 
 
 def hint(name: str, indices: int, bold: bool, rank: int) -> Declaration:
@@ -132,6 +137,12 @@ def parameters_in(items: Sequence[Syntax]) -> tuple[Syntax, ...]:
     heads = [as_head(item, INDEX_LETTERS) for item in items]
     distinct = {head.text: head for head in heads if head}
     return tuple(distinct.values()) if len(distinct) == len(heads) else ()
+
+
+def bars_in(bracket: Syntax) -> tuple[int, ...]:
+    """How many arguments stand before each bar."""
+    items = [item for item in bracket.parts if not item.is_sign(";")]
+    return tuple(place for place, item in enumerate(items) if item.is_sign("|", "‖"))
 
 
 def is_variance(syntax: Syntax) -> bool:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from derive.formula.nodes import Look
-from derive.latex.reader import Reader
+from derive.formula.nodes import Formula, Look, Symbol
+from derive.formula.tree import free
+from derive.latex import printer
+from derive.latex.reader import Reader, written_name
 from derive.latex.syntax import Syntax, name, spellings, unbound
 
 
@@ -15,6 +17,8 @@ def implied_arguments(r: Reader, syntax: Syntax, whole: Callable[[Syntax], Synta
     text, survey, functions = syntax.text, r.survey, r.run.context.functions
     if r.run.strict or text in r.opened or text in survey.sizes:
         return ()
+    if variable := r.run.fixed.get(("depends on", text)):
+        return [whole(variable)]
     variables = {each.text: each for each in map(whole, survey.dependents.get(text, ()))}
     is_function = text in survey.dependents and (text in functions or text in survey.applied)
     is_function |= bool(functions.get(text)) and text not in survey.applied and text in survey.variables
@@ -28,6 +32,26 @@ def implied_arguments(r: Reader, syntax: Syntax, whole: Callable[[Syntax], Synta
     indirect = {inner for outer in variables for inner in _depends_on(r, outer)}
     direct = [variable for key, variable in sorted(variables.items()) if key not in indirect]
     return direct or ([name(Look("x"))] if is_function and text not in survey.whole else [])
+
+
+def varied_scripts(r: Reader, function: Syntax) -> list[Syntax]:
+    """The θ of p_θ(x) is one more argument where something is differentiated by θ."""
+    varied = r.survey.variables.keys() - r.survey.running
+    return [script for script in function.parts if not varied.isdisjoint(script.names)]
+
+
+def guess_independence(r: Reader, body: Formula, variable: Symbol) -> None:
+    """Note that a derivative is zero only if no symbol in its body depends on the variable.
+
+    A line that does nothing but differentiate the data of a definition, as ∂(yᵀy)/∂w = 0 does, makes no guess.
+    """
+    survey = r.survey
+    known = {*survey.sizes, *survey.running, *survey.variables, *r.bound, *r.run.context.having("constant")}
+    symbols = set(map(written_name, free(body))) - known
+    is_of_data = survey.derivatives == 1 and all(_is_a_datum(r, each, {variable.name}) for each in symbols)
+    if symbols and not is_of_data:
+        assumption = f"{printer.text(body)} does not depend on {printer.text(variable)}"
+        r.guess(assumption, {("depends on", each): name(variable.look or Look(variable.name)) for each in symbols})
 
 
 def _is_a_datum(r: Reader, text: str, variables: set[str]) -> bool:

@@ -7,6 +7,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Look, Symbol
 from derive.formula.tree import free, fresh, names, root, substitute
 from derive.latex import algebra
+from derive.latex.dependence import guess_independence
 from derive.latex.reader import Reader, written_name
 from derive.latex.syntax import Syntax, bare, core
 
@@ -58,6 +59,7 @@ def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula) -> Formula:
             if r.run.strict:
                 raise syntax.error(reason + "; for a quotient, put \\cdot between the factors")
             r.doubt(reason)
+            guess_independence(r, body, whole)
     return n.Derivative(body, variable)
 
 

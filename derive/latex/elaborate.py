@@ -6,8 +6,10 @@ from fractions import Fraction
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, squeezed
+from derive.formula.tree import free
 from derive.latex import algebra, binders, brackets, calls, conditions, derivatives, names
 from derive.latex.ellipsis import has_dots
+from derive.latex.printer import text
 from derive.latex.products import read_product
 from derive.latex.reader import Reader
 from derive.latex.reductions import REDUCTIONS, read_reduction
@@ -203,7 +205,7 @@ def _is_eulers(r: Reader, exponent: Syntax) -> bool:
     """e² may be a squared error; e^{-z} is never one."""
     definition = r.definition("e")
     is_own = "e" in r.bound or "e" in r.run.parameters or "e" in r.run.context.declarations
-    return not (is_own or (definition and exponent.kind == "number"))
+    return not (is_own or ((definition or "e" in r.survey.averaged) and exponent.kind == "number"))
 
 
 def _indexed(r: Reader, syntax: Syntax, base: Syntax, scripts: tuple[Syntax, ...]) -> Formula:
@@ -226,7 +228,11 @@ def _indexed(r: Reader, syntax: Syntax, base: Syntax, scripts: tuple[Syntax, ...
         return n.call("max", 0, r.value(base))
     indices = names.indices_of(r, scripts)
     if base.kind == "name" or (all(indices) and names.reaches_inside(r, base)):
-        return replace(r, reach=tuple(dict.fromkeys([*r.reach, *filter(None, indices)]))).value(base)
+        entry = replace(r, reach=tuple(dict.fromkeys([*r.reach, *filter(None, indices)]))).value(base)
+        for index in filter(None, indices):
+            if not free(index).keys() <= free(entry).keys():
+                r.guess(f"the subscript {text(index)} means nothing")
+        return entry
     return algebra.index(r, syntax, r.value(base), indices)
 
 
@@ -241,6 +247,8 @@ def _prime(r: Reader, syntax: Syntax, base: Syntax, count: int) -> Formula:
         return r.value(label)
     value = r.value(base)
     if meant == "transpose":
+        if base.kind == "name" and not value.shape:
+            r.guess(f"the prime on {base.text} means nothing")
         return algebra.transpose(r, syntax, value)
     if isinstance(value, n.Symbol | n.Entry):
         raise syntax.error("nothing says what this is a function of")

@@ -148,7 +148,7 @@ def _constant(r: Reader, syntax: Syntax) -> Formula | None:
     if text == "delta" and len(syntax.parts) == 2 and text not in r.run.declared:
         is_datum = r.run.strict and (survey.has_distinct_pairs or bool(r.declarations(text)))
         return _delta(r, syntax) if not is_datum and r.prefer("Kronecker", True, 1, text) else None
-    if r.knows(text):
+    if r.knows(text) or text in survey.averaged:
         return None
     if text in ("pi", "e") and not (syntax.bold or text in survey.indexed or text in survey.variables):
         return n.Constant("pi" if text == "pi" else "e") if r.prefer((text, "constant"), True, 1, text) else None

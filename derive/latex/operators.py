@@ -1,4 +1,4 @@
-"""The functions that need no definition: the table's, and the operators of linear algebra and probability."""
+"""The functions that need no definition: the table's, and the operators of linear algebra."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from derive.formula.nodes import Formula, Symbol
 from derive.formula.shapes import as_matrix, length
 from derive.formula.tree import free, fresh
 from derive.latex import algebra, names
-from derive.latex.reader import Reader, written_name
+from derive.latex.reader import Reader
 from derive.latex.syntax import Syntax
 
 SPELLINGS = {spelling: function.name for function in FUNCTIONS.values() for spelling in function.spellings}
@@ -16,16 +16,13 @@ _OF_MATRICES_TOO = ("exp", "log", "sqrt")
 
 
 def operator(r: Reader, word: Syntax, arguments: Sequence[Formula]) -> Formula:
-    """log, max, tr, Var and the other names that need no definition."""
+    """log, max, tr and the other names that need no definition."""
     text, first = word.text, arguments[0]
     if text in ("max", "min"):
         return _extreme(r, word, arguments)
     if text.lower() == "diag" and len(arguments) > 1:
         return n.Diag(algebra.grid(r, word, [[argument] for argument in arguments]))
     wanted = FUNCTIONS[SPELLINGS[text]].arity if text in SPELLINGS else 1
-    if text.lower() in ("var", "cov") and len(arguments) <= 2:
-        left, right = (argument - expectation(r, word, argument) for argument in (first, arguments[-1]))
-        return expectation(r, word, algebra.times(r, word, [left, n.Transpose(right) if right.shape else right]))
     if len(arguments) != wanted:
         raise word.error(f"{text} takes {wanted} argument(s), not {len(arguments)}")
     if text == "log" and word.parts:
@@ -34,9 +31,9 @@ def operator(r: Reader, word: Syntax, arguments: Sequence[Formula]) -> Formula:
         return algebra.index(r, word, _soft(r, word, first), names.indices_of(r, word.parts))
     if word.parts:
         raise word.error(f"a subscript on {text} has no fixed meaning")
+    if text in SPELLINGS and wanted == 1:
+        return algebra.elementary(r, word, SPELLINGS[text], first)
     if text in SPELLINGS:
-        if text in _OF_MATRICES_TOO and len(first.shape) == 2 and not algebra.is_row(first):
-            r.doubt(f"{text} of a matrix may or may not act on each entry")
         return n.Call(SPELLINGS[text], algebra.entrywise(r, word, arguments))
     return _soft(r, word, first) if text == "logsumexp" else _of_matrix(r, word, first)
 
@@ -88,22 +85,3 @@ def _soft(r: Reader, word: Syntax, scores: Formula) -> Formula:
     shares = n.Array(n.call("exp", n.Entry(z, (k,))) / total, k, scores.shape[0])
     body = shares if word.text == "softmax" else n.call("log", total)
     return n.Apply(n.Function(word.text, (z,), body, (), n.Look(rf"\mathrm{{{word.text}}}")), (scores,))
-
-
-def expectation(r: Reader, sign: Syntax, body: Formula) -> Formula:
-    """The mean over the symbols declared random, or else over those that look it."""
-    if r.run.strict:
-        raise sign.error("a loss cannot hold an expectation; write the mean over the data as a sum")
-    context = r.run.context
-    random = {fact.parts[0].text for fact in context.assumptions if fact.kind == "quality" and fact.text == "random"}
-    if not random & r.survey.mentions.keys():
-        mentions = [text for text in r.survey.mentions if text not in r.survey.sizes]
-        random = {text for text in mentions if text in ("X", "Y", "Z", "epsilon") or text.endswith("_hat")}
-        random = random or {"x", "y", "z"}.intersection(mentions)
-        are_plain_capitals = random and random <= {"X", "Y", "Z"} - r.survey.indexed.keys() and not r.survey.has_arrays
-        if len(random) != 1 and not are_plain_capitals:
-            r.doubt("the text does not say which symbols are random")
-    over = tuple(symbol for key, symbol in free(body).items() if written_name(key) in random)
-    if not over:
-        r.doubt("nothing under the expectation is known to be random")
-    return n.Expectation(body, over)

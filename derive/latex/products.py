@@ -6,7 +6,7 @@ from itertools import takewhile
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, length, squeezed
-from derive.latex import algebra, binders, calls, derivatives, names, operators
+from derive.latex import algebra, binders, calls, derivatives, expectations, names, operators
 from derive.latex.ellipsis import has_dots, is_dots
 from derive.latex.parsing.factors import order_of
 from derive.latex.parsing.vocabulary import TIMES
@@ -171,11 +171,8 @@ def _factor(r: Reader, items: Items) -> tuple[Formula, Items]:
         return _scripted(r, rest[0], n.Indicator(r.value(following.parts[0]))), rest[1:]
     if head.kind != "name" or not rest:
         return r.value(item), rest
-    if _is_expectation(r, head, following):
-        arguments, rest, after = _argument(r, rest)
-        if head.parts:
-            r.doubt("the expectation is over some of the symbols only")
-        return _scripted(r, item, _scripted(r, after, operators.expectation(r, head, arguments[0]))), rest
+    if expectations.is_operator(r, head, following):
+        return _moment(r, item, rest)
     if item.is_letter and item.text == "d" and _is_differential(r, following):
         if following.kind == "name":
             return _scripted(r, rest[0], derivatives.differential(r, item, r.value(following))), rest[1:]
@@ -235,13 +232,15 @@ def _is_indicator(head: Syntax, bracket: Syntax) -> bool:
     return is_mark and len(bracket.parts) == 1 and bracket.parts[0].kind == "relation"
 
 
-def _is_expectation(r: Reader, head: Syntax, following: Syntax) -> bool:
-    if head.text != "E" or r.knows("E"):
-        return head.text == "E_bb"
-    has_a_capital = following.is_bracket("(") and not following.names.isdisjoint("XYZ")
-    if following.is_bracket("[") or (has_a_capital and not (r.survey.variables or r.run.strict)):
-        return True
-    return any(fact.text == "random" for fact in r.run.context.assumptions)
+def _moment(r: Reader, sign: Syntax, items: Items) -> tuple[Formula, Items]:
+    """E[X], Var_q(X) or Cov(X, Y | Z)."""
+    first, bracket = items[0], core(items[0])
+    inner, condition = expectations.split(bracket.parts) if bracket.is_bracket("(", "[", r"\{") else ((), ())
+    if condition:
+        items = [with_core(first, bracket.holding(*inner)), *items[1:]]
+    arguments, rest, after = _argument(r, items)
+    value = expectations.moment(r, sign, arguments, condition)
+    return _scripted(r, after, value if expectations.has_law_above(sign) else _scripted(r, sign, value)), rest
 
 
 def _is_differential(r: Reader, following: Syntax) -> bool:
@@ -285,6 +284,8 @@ def _word(r: Reader, item: Syntax, rest: Items) -> tuple[Formula, Items]:
         raise item.error(f"{word.text} needs an argument")
     if r.definition(word.text) and core(rest[0]).is_bracket("("):
         return _factor(r, [Syntax("name", word.text, word.parts, word.span, n.Look(rf"\mathrm{{{word.text}}}")), *rest])
+    if word.text.lower() in expectations.MOMENTS:
+        return _moment(r, item, rest)
     arguments, rest, after = _argument(r, rest, word)
     if item.kind == "power" and item.parts[1].kind == "negative":
         if word.text not in _INVERSES:

@@ -38,6 +38,22 @@ class Choice(NamedTuple):
     about: str  # the name that it concerns, or "" if it concerns the formula's structure
 
 
+class Guess(NamedTuple):
+    """What a reading takes for granted, and the choices that give a reading without it, if there is one."""
+
+    assumption: str  # completes "it holds if ..."
+    alternative: Mapping[Hashable, Any] | None = None
+
+
+class Law(NamedTuple):
+    """What an expectation is taken under, as far as the notation tells one law from another."""
+
+    marks: tuple[str, ...]  # the words and accents on the sign
+    scripts: tuple[Syntax, ...]
+    condition: tuple[Syntax, ...]  # from the bar on
+    values: tuple[Formula, ...]  # of the parameters in these
+
+
 @dataclass(frozen=True)
 class Fault:
     """Shapes that do not fit. The reason has a {} for each operand."""
@@ -69,6 +85,9 @@ class Run:
     stated: dict[Syntax, Formula] = field(default_factory=dict)  # the assumptions, as they were read
     ambiguities: list[NotationError] = field(default_factory=list)  # guesses that a loss may not rest on
     doubts: list[str] = field(default_factory=list)  # guesses that forbid calling the formula wrong
+    guesses: dict[str, Guess] = field(default_factory=dict)  # those that stand in the way of confirming it
+    remarks: list[str] = field(default_factory=list)  # conventions that a confirmation must mention
+    law: Law | None = None
     arrays: dict[str, dict[int, Symbol]] = field(default_factory=dict)  # by name and rank
     axes: dict[tuple[str, int], Range] = field(default_factory=dict)  # by name and place from the end
     declared: set[str] = field(default_factory=set)
@@ -152,6 +171,9 @@ class Reader:
     def ambiguous(self, reason: str, syntax: Syntax) -> None:
         """Note notation with two common meanings. It is an error if it stands in the best reading of a loss."""
         self.run.ambiguities.append(syntax.error(reason))
+
+    def guess(self, assumption: str, alternative: Mapping[Hashable, Any] | None = None) -> None:
+        self.run.guesses[assumption] = Guess(assumption, alternative)
 
     def penalise(self, cost: float, syntax: Syntax, *operands: Formula) -> None:
         self.run.penalty += cost

@@ -13,6 +13,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import length
 from derive.formula.tree import free, resize, walk
+from derive.latex import expectations
 from derive.latex.assumptions import assume
 from derive.latex.context import Context, Declaration, hint
 from derive.latex.elaborate import elaborate
@@ -232,6 +233,7 @@ class Search:
             formulas = tuple(self.build(Reader(run)))
             run.ceiling = inf  # a fault in an assumption may yet be taken back
             assume(run)
+            formulas = expectations.settle(Reader(run), formulas)
             self._settle(run)
         except NotationError as error:
             return Reading(run, failure=error)

@@ -15,6 +15,7 @@ from derive.latex.syntax import (
     factors,
     node,
     primed,
+    rewritten,
     size_names,
     spellings,
     subscripts,
@@ -23,6 +24,7 @@ from derive.latex.syntax import (
 )
 
 _OF_ARRAYS = ("tr", "det", "diag", "softmax")
+_MOMENTS = ("E", "E_bb", "Var", "var", "Cov", "cov")
 
 
 class Survey:
@@ -45,13 +47,18 @@ class Survey:
         self.variables: dict[str, Syntax] = {}  # what is differentiated by
         self.dependents: dict[str, list[Syntax]] = {}  # y in dy/dx, with each such x
         self.differentials: dict[str, Syntax] = {}  # x in dx
+        self.averaged: set[str] = set()  # under an expectation, and so not the constant that the letter usually is
         self.has_arrays = False
+        self.has_moments = False  # then X and W are as likely random numbers as matrices
         self.counts_from_zero = False
         self.has_open_sum = False  # one without an upper bound
         self.has_distinct_pairs = False  # a sum over i < j or i ≠ j
         reached = _reached(roots, context)
         bigs = [each for root in reached for each in root.nodes if each.kind == "big"]
         self.running = {*INDEX_LETTERS, *(letter for big in bigs for letter in binds(big))}
+        scripts = {letter for root in reached for letter in subscripts(root)}
+        self.running |= {letter for letter in scripts if letter.partition("_prime")[0] in self.running}
+        self.derivatives = sum(each.kind in ("derivative", "nabla") for root in reached for each in root.nodes)
         self.free_indices = {letter for root in reached for letter in _free_letters(root)}
         for root in reached:
             self._visit(root)
@@ -167,6 +174,8 @@ class Survey:
             self.applied.setdefault(head.text, following)
             if found := signature(node("product", head, following)):
                 self.signatures.setdefault(head.text, found[1])
+        if head.text in _MOMENTS and following.is_bracket("(", "[", r"\{"):
+            self._moment(following)
         if is_operand:
             variables = operator.parts[1:] if operator.kind == "derivative" else operator.parts
             self._derivative(item if after is EMPTY else EMPTY, variables)
@@ -174,19 +183,25 @@ class Survey:
             self.differentials[following.text] = following
         self._visit(item, as_value=not (is_applied or is_operand or is_differential))
 
+    def _moment(self, bracket: Syntax) -> None:
+        """The e of E[e²] or Cov(x, e) is an error, and the I of E[I] a random variable."""
+        names = rewritten(bracket, lambda each: each.parts[1] if _is_exponential(each) else None).names
+        self.has_moments = True
+        self.averaged |= names if len(names) == 1 else names & {"e"}
+
     def _among_arrays(self, before: Syntax, item: Syntax, after: Syntax, first: Syntax) -> None:
         """What a name's place in a product says about its shape."""
         head = core(item)
         if core(before).kind == "name" or core(after).kind in ("name", "word") or _is_transposed(before):
             self.multiplied.update(spellings(head))
-            self.has_arrays |= head.look.letter == "W"
+            self.has_arrays |= head.look.letter == "W" and not self.has_moments
         if item is not head or after is not EMPTY:
             return
         if _is_transposed(first):
             self.arrays |= {*spellings(item), *_last_factors(core(first))}
         if before.kind == "name" and before.text[0].isupper():
             self.operands.update(spellings(item))
-            self.has_arrays |= before.text == "X" and not before.parts and item.text[0].islower()
+            self.has_arrays |= before.text == "X" and not (before.parts or self.has_moments) and item.text[0].islower()
             if before.text == "X" and before.parts and not item.parts:
                 self.arrays |= {before.text, item.text}
 
@@ -204,6 +219,10 @@ def _free_letters(syntax: Syntax) -> set[str]:
     if syntax.kind == "big":
         return inner - syntax.parts[0].names
     return {syntax.text} if syntax.is_letter else inner
+
+
+def _is_exponential(syntax: Syntax) -> bool:
+    return syntax.kind == "power" and syntax.parts[0].text == "e" and syntax.parts[1].kind != "number"
 
 
 def _has_capitals(syntax: Syntax) -> bool:

@@ -52,7 +52,7 @@ KINDS = {
         r"Let $X \in \mathbb{R}^{n \times d}$, $W \in \mathbb{R}^{d \times h}$, $b \in \mathbb{R}^h$. $$H = XW + b$$",
         ["given"],
     ),
-    "overloaded norm": (r"$$\Vert M \Vert_2^2 = \sum_{ij} M_{ij}^2$$", ["holds"]),
+    "overloaded norm": (r"$$\Vert M \Vert_2^2 = \sum_{ij} M_{ij}^2$$", ["unchecked"]),
     "differentials": (r"$$d(x^T x) = 2 x^T dx$$", ["holds"]),
     "mean value point": (r"$$f(b) - f(a) = f'(\xi)(b-a)$$", ["given"]),
     "deliberately false": (r"It is tempting to write $$(AB)^T = A^T B^T$$", ["given"]),

@@ -69,6 +69,8 @@ def _integral(p: Grammar, token: Token) -> Syntax:
         body = p.sum()
         for _ in range(token.text.count("i")):
             integrand, variable = (body, p.postfix()) if p.accept("d") else _without_differential(body, *limits)
+            if p.next.text == "(" and (p.next.start == variable.span[1] or variable.text not in integrand.names):
+                raise variable.error("an integral against a measure or a function, as in dF(x), is not supported")
             body = node("big", *limits, integrand, variable, text="int")
     return body
 
@@ -120,13 +122,17 @@ def _annotated(p: Grammar, token: Token) -> Syntax:
     braced = p.argument()
     while p.accept("_", "^"):
         p.skip_group()
-    return node("bracket", braced, text="(")
+    return node(
+        "bracket", braced, text="" if braced.kind == "sum" else "("
+    )  # a minus before it may not reach all terms
 
 
 @command(r"\underset", r"\overset")
 def _marked(p: Grammar, token: Token) -> Syntax:
     """What is set under an operator is its limit. Any other mark is a remark."""
     mark, base = p.argument(), p.argument()
+    if base.kind == "name" and base.text in ("E", "E_bb"):  # its measure
+        return marks.scripted(base, 0, *((EMPTY, mark) if token.text == r"\overset" else (mark, EMPTY)))
     if token.text == r"\overset" or base.kind not in ("word", "big"):
         return base
     if base.kind == "word":

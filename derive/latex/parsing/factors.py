@@ -13,6 +13,7 @@ from derive.latex.syntax import (
     node,
     one,
     spelled,
+    subscripts,
     terms,
     unsigned,
     with_core,
@@ -133,12 +134,17 @@ def _probability(head: Syntax, after: Syntax) -> tuple[Syntax, Syntax]:
         return head, after
     events = [item.parts if item.kind == "relation" else (item,) for item in items]
     arguments = [event[-1] for event in events if event[-1].names] or [event[0] for event in events]
+    lost = subscripts(node("row", *(event[0] for event in events if event[1:]))) - node("row", *arguments).names
+    if indices := dict.fromkeys(each for each in bracket.nodes if each.is_letter and each.text in lost & INDEX_LETTERS):
+        arguments.append(node("sign", *indices, text=";"))  # the i of P(y_i = 1 | x), for a P without a definition
     function = replace(head, text=f"{head.text}({' '.join(map(_event_name, items))})")
     return function, with_core(after, replace(bracket, text="(", parts=tuple(arguments)))
 
 
 def _event_name(item: Syntax) -> str:
-    """What tells one probability from another: the y of y_i and of y = k, but all of y = 1."""
+    """What tells one probability from another: the y of y_i and of y = k, y < of y < k, but all of y = 1."""
     subject, *value = item.parts if item.kind == "relation" else (item,)
     written = spelled(subject.holding() if subject.kind == "name" else subject)
-    return written + item.text + spelled(value[-1]) if value and value[-1].kind != "name" else written
+    if value and value[-1].kind != "name":
+        return written + item.text + spelled(value[-1])
+    return written + item.text if value and item.text != "=" else written

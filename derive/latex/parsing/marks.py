@@ -18,6 +18,8 @@ from derive.latex.syntax import (
     name,
     node,
     one,
+    primed,
+    rewritten,
     spelled,
     terms,
     unsigned,
@@ -117,6 +119,7 @@ def _subscripted(base: Syntax, below: Syntax) -> Syntax:
         return base.holding(below)
     if base.kind == "prime" and base.parts[0].kind == "name":
         return base.holding(_subscripted(base.parts[0], below))
+    below = rewritten(below, _primed_index)
     items = listed_in(below)
     if not items:
         return base
@@ -128,6 +131,11 @@ def _subscripted(base: Syntax, below: Syntax) -> Syntax:
     if base.kind == "name" and (len(base.parts) <= base.look.raised or base.look.sub or not items):
         return base.holding(*base.parts, *items)
     return node("index", base, *items)
+
+
+def _primed_index(syntax: Syntax) -> Syntax | None:
+    """In a subscript, j′ is another index than j."""
+    return primed(syntax) if syntax.kind == "prime" and syntax.parts[0].text.islower() else None
 
 
 def _are_side_by_side(indices: tuple[Syntax, ...]) -> bool:

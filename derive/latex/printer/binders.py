@@ -124,6 +124,4 @@ def _integral(formula: n.Integral, letters: Letters) -> Box:
 
 @notation.register
 def _expectation(formula: n.Expectation, letters: Letters) -> Box:
-    sign = Box(r"\mathbb{E}", "𝔼", 0.7)
-    sign = lowered(sign, listed(formula.over, letters)) if formula.over else sign
-    return row(sign, fenced(typeset(formula.body, letters), "["))
+    return row(Box(r"\mathbb{E}", "𝔼", 0.7), fenced(typeset(formula.body, letters), "["))
