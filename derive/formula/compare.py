@@ -23,12 +23,13 @@ from derive.formula.numeric.environment import Environment
 from derive.formula.numeric.reals import MAX_WORK, Budget, Exhausted, Infeasible, Undefined, Unsettled, working
 from derive.formula.observer import Doubtful, Observation, Observer
 from derive.formula.sample import Sampler
-from derive.formula.tree import walk
+from derive.formula.tree import free, walk
 from derive.formula.violations import find_violation
 
 _FEWEST_POINTS = 3
 _MOST_REFUTATIONS = 4
 _MOST_REFUSALS = 12  # draws that miss the facts before any point is found
+_MOST_UNSETTLED = 3  # for each point that was judged
 _ALLOWANCE = 5_000  # the work after which no more points are tried than are needed
 _SHRINKING_WORK = 100_000
 
@@ -95,7 +96,7 @@ class Experiment:
     def __init__(self, claim: Compare, facts: Sequence[Formula], budget: Budget, confirm: bool = True) -> None:
         self.sampler = Sampler((claim.left, claim.right), facts, budget)
         self.observer = Observer(claim.relation, self.sampler.formulas, self.sampler.program)
-        self.points = self._refusals = 0
+        self.points = self._refusals = self._unsettled = 0
         self.obstacle = "too few points were found at which both sides are defined"
         self.is_exhausted = False
         self.doubt = ""  # what forbids a confirmation, however many points agree
@@ -114,7 +115,10 @@ class Experiment:
 
     @property
     def is_complete(self) -> bool:
-        return not self.doubt and self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
+        """Where most points cannot be judged, the rest may be degenerate, as a = 0 is for the limit of sin ax."""
+        if self.doubt or self._unsettled > _MOST_UNSETTLED * self.points:
+            return False
+        return self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
 
     def observations(self) -> Iterator[Observation]:
         """At random points, and then, if an inequality has held at them all, where a search finds that it fails."""
@@ -211,16 +215,19 @@ class Experiment:
         except Doubtful as error:
             self.doubt = f"the evaluator cannot tell: {error}"
         except Unsettled as error:
+            self._unsettled += 1
             self.obstacle = f"the evaluator cannot tell: {error}"
         except Undefined as error:
             self.obstacle = f"a side has no value at the points tried: {error}"
 
 
 def _branches(part: Formula) -> bool:
-    """The value follows different formulas in different regions. A root can hide an absolute value."""
+    """The value follows different formulas in different regions, or for even and odd n. A root can hide a |x|."""
     match part:
         case n.Call(name):
             return FUNCTIONS[name].kink is not None or name in ("sqrt", "arcsin", "arccos", "arctan")
         case n.Norm(_, order):
             return order != n.TWO
+        case n.Pow(n.Neg(), exponent):
+            return bool(free(exponent))
     return isinstance(part, n.Cases | n.Indicator | n.Maximum | n.Minimum)

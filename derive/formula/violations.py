@@ -136,7 +136,7 @@ class _Search:
 
     def _descend(self, best: _Probe, anchor: Environment, measure: int) -> None:
         """Compass search: each entry has a step, which doubles after a gain, and else turns round or shrinks."""
-        steps = {}
+        steps: dict[tuple[str, int], float] = {}
         for domain in self.movable:
             value = best.point[domain.symbol.name]
             step = float(min(largest(value), 1e100)) / 4 or 0.25

@@ -49,6 +49,7 @@ def test_no_false_claim_holds_and_no_true_one_fails(generate, count, decided):
         (r"x + 10^{-100} = x", ""),
         (r"\tanh x = 1", "x > 1000"),
         (r"\frac{d}{dx} x^3 > 0", ""),
+        (r"(-1)^{(m - 1) (n - 1)} = 1", ""),
         (r"\sin \pi > 0", ""),
         (r"\sin \pi < 0", ""),
         (r"\lim_{n \to \infty} r^n = 0", "r > 0"),
@@ -69,6 +70,7 @@ def test_a_violation_is_found(text, given):
         (r"\sum_{k=0}^\infty \cos(k \pi / 2) = 1", "", "cannot tell"),
         (r"\tanh(10^6) < 1", "", "cannot tell"),
         (r"\tanh x = 1", "x > 10^6", "cannot tell"),
+        (r"\lim_{x \to \infty} \sin(a x) = 0", "", "cannot tell"),
         (r"0.33 + 0.33 = 0.67", "", "starts from are rounded"),
     ],
 )
