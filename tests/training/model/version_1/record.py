@@ -64,6 +64,11 @@ CASES = {
     "mixed-number": (SQUARES + r"3\frac{1}{2} a", X, y, {}),
     "exp-of-a-square-matrix": (
         CURVE + r"a x_j^\top \exp(S) x_j; S \in \mathbb{R}^{2 \times 2}", X, y, {"constants": {"S": X[:2]}}),
+    "primed-label": (CURVE + "a x_j + c_{k'}", X[:, 0], y, {"constants": {"c_1_k": 3}}),
+    "primed-pair": (
+        SQUARES + r"a + \sum_{k=1}^2 \sum_{k'=1}^2 c_{kk'} w_k w_{k'}", X, y, {"constants": {"c": [0.1, 0, 0, 0.2]}}),
+    "event-with-another-relation": (
+        CURVE + r"P(u \geq a | x_j); P(u > a | x) = a x", X[:, 0], y, {}),
     "transposed-ones": (CURVE + r"a \mathbf{1}^T e^{x_j}", X[:, 0], y, {"constants": {"T": 3}}),
 }  # fmt: skip
 
