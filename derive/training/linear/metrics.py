@@ -23,6 +23,7 @@ _BENIGN = 1e4  # a condition number up to which one solve keeps about twelve dig
 class Metric(ABC):
     diagonal: Vector  # of the Hessian
     condition = inf  # a bound on the norm of the Hessian's inverse, once that is scaled to a unit diagonal
+    flat: Array | None = None  # the Hessian's null space at that scale, if it was resolved from the data
 
     @abstractmethod
     def step(self, point: Point) -> Vector: ...
@@ -113,7 +114,7 @@ class QuasiNewton(Metric):
         if in_basis and not self._is_resolved:
             values, vectors = np.linalg.eigh(in_basis(root / scale))
             kept = values > _DOUBTFUL  # the rest are combinations of columns that vanish
-            flat = np.linalg.qr(root @ vectors[:, ~kept])[0]
+            flat = self.flat = np.linalg.qr(root @ vectors[:, ~kept])[0]
             root, self._is_resolved = root @ vectors[:, kept] / np.sqrt(values[kept]), True
             root -= flat @ (flat.T @ root)  # or rounding error would pick among the minimisers
         self._root = root / scale

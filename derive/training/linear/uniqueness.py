@@ -63,23 +63,28 @@ def _evident_shift(problem: RowSum, theta: Vector, among: Array) -> Vector:
 
 
 def _null_space(ladder: Ladder, theta: Vector, among: Array) -> Array:
-    """Return a basis of the directions without curvature. Entries that only rounding puts in it are zero."""
-    problem, none = ladder.problem, np.zeros((len(theta), 0))
+    """Return a basis of the directions without curvature."""
+    problem, metric = ladder.problem, ladder.metric
     is_current = problem.is_quadratic or not problem.loss.is_piecewise  # other pieces may hold by now
-    hessian = ladder.metric.hessian_among(among) if is_current else None
+    if is_current and metric.flat is not None:
+        return _unscaled(metric.flat, _scale(metric.diagonal))
+    hessian = metric.hessian_among(among) if is_current else None
     if hessian is None or (ladder.rung is Rung.SAMPLE and _has_gained_nullity(ladder, hessian, among)):
         hessian = problem.hessian(theta, among=among)
     scale, vectors = _suspects(hessian)
-    if not vectors.size:
-        return none
     basis = np.zeros((len(theta), vectors.shape[1]))
     basis[among] = vectors / scale
-    if problem.embedding.shape[0] == 1:  # squaring the columns has lost what tells a poor condition from a singularity
+    if vectors.size and problem.embedding.shape[0] == 1:  # the Hessian cannot tell a poor condition from a singularity
         values, turn = np.linalg.eigh(problem.hessian_in_basis(basis, theta))
         vectors = vectors @ turn[:, abs(values) <= _NULL + 1e-14 * abs(values).max()]
     basis = np.zeros((len(theta), vectors.shape[1]))
-    basis[among] = vectors / scale * (np.linalg.norm(vectors, axis=1, keepdims=True) > 1e-7)
+    basis[among] = _unscaled(vectors, scale)
     return basis
+
+
+def _unscaled(vectors: Array, scale: Array) -> Array:
+    """Return orthonormal vectors in the parameters' own units, with zeros for what only rounding puts in them."""
+    return np.where(np.linalg.norm(vectors, axis=1, keepdims=True) > 1e-7, vectors / scale, 0)
 
 
 def _has_gained_nullity(ladder: Ladder, hessian: Array, among: Array) -> bool:
@@ -90,8 +95,7 @@ def _has_gained_nullity(ladder: Ladder, hessian: Array, among: Array) -> bool:
 
 def _suspects(hessian: Array) -> tuple[Array, Array]:
     """Return the scale that gives the Hessian a unit diagonal, and then the eigenvectors of its tiny eigenvalues."""
-    diagonal = abs(hessian.diagonal())
-    scale = np.sqrt(np.where(diagonal > 0, diagonal, 1))[:, None]
+    scale = _scale(abs(hessian.diagonal()))
     scaled = hessian / scale / scale.T
     scaled.flat[:: len(scaled) + 1] -= _SUSPECT
     try:
@@ -100,6 +104,10 @@ def _suspects(hessian: Array) -> tuple[Array, Array]:
         values, vectors = np.linalg.eigh(np.nan_to_num(scaled, posinf=0, neginf=0))
         return scale, vectors[:, abs(values + _SUSPECT) <= _SUSPECT]
     return scale, scaled[:, :0]
+
+
+def _scale(diagonal: Vector) -> Array:
+    return np.sqrt(np.where(diagonal > 0, diagonal, 1))[:, None]
 
 
 def _echelon(basis: Array) -> Array:

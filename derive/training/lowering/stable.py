@@ -251,7 +251,8 @@ def _split_difference(a: Term, b: Term) -> tuple[Term, Term]:
     rest, logarithm = _split_factors(gap) if all(map(_can_underflow, sp.Add.make_args(gap))) else (gap, ZERO)
     if logarithm == 0:
         return settled(sp.sign(store(gap)) * expm1(-abs(store(gap)))), top
-    return settled(-sp.sign(rest)), top + log_gumbel(logarithm + sp.log(abs(rest)))
+    size = choose(sp.Ne(rest, 0), abs(rest), ONE)  # a gap of 0 shows in the sign, and leaves the exponent finite
+    return settled(-sp.sign(rest)), top + log_gumbel(logarithm + sp.log(size))
 
 
 def _can_underflow(term: Term) -> bool:

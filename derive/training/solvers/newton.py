@@ -16,7 +16,7 @@ from derive.training.solvers.verdict import Verdict, examine
 
 EPSILON = float(np.finfo(float).eps)
 FEW = 200  # variables, up to which a Hessian or a Jacobian is factorised at every step
-_RETURN = 60  # iterations, for a descent that only tests a minimum
+_STEEPEST, _RETURN = 3, 60  # iterations of each kind, in a descent that only tests a minimum
 
 
 def newton(task: Task, theta: Vector, budget: Budget, limit: int = 1000) -> Verdict:
@@ -49,8 +49,15 @@ def judge(task: Task, model: Model, slack: float = 0) -> Verdict:
 
 def _descend(task: Task, theta: Vector) -> Vector:
     """Return where a short descent ends. It starts along the gradient, since a degenerate saddle attracts Newton."""
-    theta = lbfgs(replace(task, start=theta), Budget.aside(), _RETURN if theta.size <= FEW else 5 * _RETURN)
-    model, radius = model_at(task, theta) if theta.size <= FEW else None, np.inf
+    if theta.size > FEW:
+        return lbfgs(replace(task, start=theta), Budget.aside(), 5 * _RETURN)
+    for _ in range(_STEEPEST):
+        value, gradient = task.problem.value_and_gradient(theta)
+        lower = _extended(task, theta, -1e-4 * np.abs(theta).max() / np.abs(gradient).max() * gradient)
+        if not task.problem.value(lower) < value:
+            break
+        theta = lower
+    model, radius = model_at(task, theta), np.inf
     for _ in range(_RETURN):
         if model is None:
             break

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from mpmath import mp
+from scipy import special
 
 from derive import Loss
 from derive.training import fitting
-from derive.training.linear import problem
+from derive.training.linear import kernels, vectormath
+from derive.training.lowering import runtime
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -62,15 +64,19 @@ def test_value_gradient_and_hessian_at_random_far_scores(row, path, monkeypatch)
         np.testing.assert_allclose(found, by_differences(row, z, c), rtol=1e-8, atol=1e-9, err_msg=f"z = {z}")
 
 
-def test_the_compiled_kernel_agrees(monkeypatch):
-    monkeypatch.setattr(problem, "LARGE", 1)
-    rows = [next(iter(ROWS)), *list(ROWS)[-2:]]
-    text = " + ".join(rf"\log({row})" for row in rows)
-    trainer = Loss(rf"L(w) = \sum_j ({text}); z_j = w \cdot x_j").compile(x=np.ones((2, 1)), c=[2, 2])
-    for z in (-800, -30, 0.5, 30, 600):
-        value, gradient = trainer.value_and_gradient([z])
-        np.testing.assert_allclose(
-            [value, *gradient], 2 * sum(by_differences(row, z, 2) for row in rows)[:2], rtol=1e-9
-        )
-    (compiled,) = trainer._compiled.values()
-    assert compiled.problem.loss.kernel() is not None
+@np.errstate(all="ignore")
+def test_the_kernels_functions_agree_with_numpys():
+    def tails(module):
+        log_gumbel, log_softplus, gaussian_over = module.log_gumbel, module.log_softplus, module.gaussian_over
+        return lambda z, soft, own: (log_gumbel(z), log_softplus(z, soft), gaussian_over(z, own, own + 1))
+
+    compiled = kernels.compiled(tails(vectormath))
+    for z in (-800.0, -41.0, -25.0, -3.0, 0.5, 30.0, 800.0):
+        arguments = z, np.logaddexp(0, z), special.log_ndtr(z)
+        np.testing.assert_allclose(compiled(*arguments), tails(runtime)(*arguments), rtol=1e-12, atol=1e-15)
+
+
+def test_an_exposure_of_zero_has_no_say_in_the_derivatives():
+    loss = Loss(r"L(a, b) = \sum_j (y_j - \frac{1 - e^{-t_j e^a}}{1 - e^{-e^b}})^2")
+    with_zero, without = loss.compile(t=[0, 2], y=[1, 2]), loss.compile(t=[2], y=[2])
+    np.testing.assert_allclose(with_zero.hessian(0.3, 0.7), without.hessian(0.3, 0.7), equal_nan=False)
