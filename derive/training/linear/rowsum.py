@@ -65,7 +65,7 @@ class RowSum:
     def hessian_in_basis(self, basis: Array, theta: Vector, damping: float | None = None) -> Array:
         """BᵀHB, from the features times B. For one score only."""
         view = np.stack([self.embedding.coefficients(column)[0] for column in basis.T], axis=1)
-        among = basis.any(axis=1).nonzero()[0]
+        among = np.flatnonzero(basis.any(axis=1))
         penalty = (
             basis[among].T @ self.penalty.added_to_hessian(np.zeros((len(among),) * 2), theta, among) @ basis[among]
         )

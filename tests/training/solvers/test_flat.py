@@ -108,9 +108,9 @@ def test_a_flat_optimum_has_converged(text, data, names):
 
 
 def test_the_shift_of_a_softmax_is_no_plateau_even_beside_underflow():
-    loss = Loss(r"L(a) = -\sum_j \log \sum_k \frac{e^{a_k}}{\sum_l e^{a_l}} e^{-(y_j - m_k)^2}")
-    fit = loss.compile(y=[-1, 0, 1, 99, 101], m=[0, 100]).fit()
-    assert (fit.converged, list(fit.unidentified)) == (True, ["a"])
+    loss = Loss(r"L(a, b) = \sum_j (\log(e^a + e^b) - \log(e^{a - y_j^2} + e^{b - (y_j - 100)^2}))")
+    fit = loss.compile(y=[-1, 0, 1, 99, 101]).fit()
+    assert (fit.converged, list(fit.unidentified)) == (True, ["a", "b"])
 
 
 @pytest.mark.parametrize(
