@@ -1,7 +1,9 @@
 """Find the blocks of Markdown that are not running text: headings, code, math fences, directives and front matter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from textwrap import dedent
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -20,15 +22,18 @@ _FRONT_MATTER = re.compile(r"\s*^---[ \t]*\n(?![ \t]*\n)(?P<yaml>(?:.*\n)*?)(?:-
 # Footnotes, definitions, Pandoc's lists and the boxes of MkDocs indent their content as a list item does.
 _CONTAINER = re.compile(
     r"^([ >]*)(?:\[\^[^]\s]+\]:|[:~](?= )|\(?(?:[a-zA-Z#]|[ivxIVX]+|\d+|@[\w-]*)\)(?= )|(?:[a-z#]|[ivx]+)\.(?= )"
-    r"|[A-Z]+\.(?=  )|!!!|\?\?\?\+?|===(?= \"))[ \t]*",
+    r"|[A-Z]+\.(?=  )|:[\w -]+:(?= )|!!!|\?\?\?\+?|===(?= \"))[ \t]*",
     re.MULTILINE,
 )
 _DIRECTIVE = re.compile(r"[`~: >]*\{(?P<name>[A-Za-z][\w:+-]*)(?:[ ,][^}\n]*)?\}")
 _MATH = re.compile(r"math$|\{math\}|\{\.math\b")
 _RAW_LATEX = re.compile(r"\{=(la)?tex\}|\{raw\} (la)?tex")
 _HIDDEN = re.compile(r"\{?\.?hidden\}?$|\{\.content-hidden\}")
-_OPTIONS = re.compile(r"(?:\s*^[ \t>]*:[\w-]+:.*|\s*^---\n(?:\w.*\n)*---)*", re.MULTILINE)
-_CAPTION = re.compile(r"(?:^[ >]*:caption:|^#\| *\w+-(?:sub)?cap:|\bfig\.cap *=) *(\"[^\"\n]*\"|.*)", re.MULTILINE)
+_OPTIONS = re.compile(r"(?:\s*^[ \t>]*:[\w-]+:.*|\s*^ *---\n(?: *\w.*\n)* *---)*", re.MULTILINE)
+_BLANK_LINE = re.compile(r"\n[ \t>]*\n")
+_CAPTION = re.compile(
+    r"(?:^[ >]*:(?:caption|title|header):|^#\| *\w+-(?:sub)?cap:|\bfig\.cap *=) *(\"[^\"\n]*\"|.*)", re.MULTILINE
+)
 _INCLUDE = re.compile(r"\{include\} +(\S+)\s*\Z|\{r\b.*\bchild *= *[\"']([^\"']+)[\"'].*\s*\Z")
 _SHORTCODE = re.compile(r"^\{\{< *include +\"?([^\s\">]+)\"? *>\}\}", re.MULTILINE)
 
@@ -47,14 +52,14 @@ def blocks(source: Source, has_front_matter: bool) -> Iterator[Block]:
     if front and (metadata := parsed(front["yaml"])):
         start = front.start("yaml")
         yield Block("metadata", 0, start, front["yaml"])
-        fields = ((start + first, start + last) for first, last in typeset_fields(metadata))
-        yield from _code(start, front.end(), sorted(set(fields)))
+        fields = (Block("field", start + first, start + last) for first, last in sorted(set(typeset_fields(metadata))))
+        yield from _within_code(start, front.end(), fields)
         text = "\n" * front[0].count("\n") + text[front.end() :]
     yield from _blocks(source, text, 0, 0)
 
 
 def _blocks(source: Source, text: str, first_line: int, depth: int) -> Iterator[Block]:
-    tokens = _PARSER.parse(_CONTAINER.sub(r"\1-   ", text))
+    tokens = _PARSER.parse(_CONTAINER.sub(_as_bullet, text))
     for index, token in enumerate(tokens):
         first, last = (min(first_line + line, len(source.lines)) for line in token.map or (0, 0))
         start, end = source.line_starts[first], source.line_starts[last] - 1
@@ -70,6 +75,10 @@ def _blocks(source: Source, text: str, first_line: int, depth: int) -> Iterator[
             yield from _fence(source, token, first, end, depth)
 
 
+def _as_bullet(container: re.Match[str]) -> str:
+    return container[1] + "- ".ljust(min(4, len(container[0]) - len(container[1])))
+
+
 def _is_formula_row(markup: str, title: str) -> bool:
     """A lone = or - within a formula looks like the underline of a heading."""
     return markup in ("=", "-") and re.search(OPENING, title) is not None
@@ -81,10 +90,10 @@ def _fence(source: Source, token: Token, line: int, end: int, depth: int) -> Ite
     top, bottom = lines[0] - 1, min(end, lines[-1] - 1)  # the ends of the opening line and of the content
     directive = _DIRECTIVE.match(info)
     argument = top - len(text[start:top].partition("}")[2]) if directive else top
+    body = top + len(_OPTIONS.findall(text[top:bottom])[0])  # where the options end
     if _MATH.match(info):
-        options = _OPTIONS.findall(text[top:bottom])[0]
-        inside = [Block("math", argument, top), Block("code", top, top + len(options))] if options else []
-        inside.append(Block("math", top + len(options) if options else argument, bottom))
+        inside = [Block("math", argument, top)] if body > top else []
+        inside += _equations(text, body if body > top else argument, bottom, bool(directive))
     elif _RAW_LATEX.match(info):
         inside = [Block("latex", top, bottom)]
     elif _HIDDEN.match(info):
@@ -92,23 +101,33 @@ def _fence(source: Source, token: Token, line: int, end: int, depth: int) -> Ite
     elif included := _INCLUDE.match(f"{info} {token.content}"):
         inside = [Block("include", start, top, included[1] or included[2])]
     elif info.startswith("{eval-rst}"):
-        inside = [Block("rst", top, bottom, token.content)]
-    elif not is_code(directive["name"]) if directive else token.type == "colon_fence":
+        inside = [Block("rst", top, bottom, dedent(text[top:bottom]))]
+    elif is_code(directive["name"]) if directive else token.type == "fence":
+        inside = _captions(text, start, bottom) if directive else []
+    else:
         yield Block("code", start, argument if directive else start)
-        if depth < MAX_DIRECTIVE_DEPTH:
-            yield from _blocks(source, token.content, line + 1, depth + 1)
+        yield from _within_code(top, body, _captions(text, top, body))
+        content = _blocks(source, token.content, line + 1, depth + 1) if depth < MAX_DIRECTIVE_DEPTH else ()
+        yield from (block for block in content if block.start >= body)
         yield Block("code", bottom, end)
         return
-    else:
-        captions = _CAPTION.finditer(text, start, bottom) if directive else ()
-        yield from _code(start, end, [caption.span(1) for caption in captions])
-        return
-    yield from (Block("code", start, inside[0].start), *inside, Block("code", inside[-1].end, end))
+    yield from _within_code(start, end, inside)
 
 
-def _code(start: int, end: int, fields: list[tuple[int, int]]) -> Iterator[Block]:
-    """Code, but for some fields that are typeset."""
-    for first, last in fields:
-        yield from (Block("code", start, first), Block("field", first, last))
-        start = last
+def _equations(text: str, start: int, end: int, is_directive: bool) -> list[Block]:
+    """Sphinx parts the equations of a directive at blank lines."""
+    is_parted = is_directive and r"\begin" not in text[start:end]
+    cuts = [gap.start() for gap in _BLANK_LINE.finditer(text, start, end)] if is_parted else []
+    return [Block("math", *span) for span in pairwise([start, *cuts, end])]
+
+
+def _captions(text: str, start: int, end: int) -> list[Block]:
+    return [Block("field", *caption.span(1)) for caption in _CAPTION.finditer(text, start, end)]
+
+
+def _within_code(start: int, end: int, inside: Iterable[Block]) -> Iterator[Block]:
+    """Some blocks, and as code the rest of a stretch."""
+    for block in inside:
+        yield from (Block("code", start, block.start), block)
+        start = block.end
     yield Block("code", start, end)

@@ -100,7 +100,7 @@ def _kind(path: Path) -> str:
     return KINDS.get(path.suffix.lower(), "text")
 
 
-def _narrowed(whole: Document, files: set[Path]) -> Document:
+def _narrowed(whole: Document, files: frozenset[Path]) -> Document:
     """Report on these files only, and stop at the first heading after their last formula."""
     formulas = {place: piece.origin.file for place, piece in enumerate(whole.pieces) if isinstance(piece, Math)}
     only = frozenset(name for name in set(formulas.values()) if _real(Path(name)) in files)

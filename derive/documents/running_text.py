@@ -6,24 +6,30 @@ from collections.abc import Generator, Iterator
 
 from derive.documents.definitions import DEFINERS
 from derive.documents.delimiters import ESCAPE, OPENING, enclosed, is_money
+from derive.documents.inputs import Inputs
+from derive.documents.latex import LatexReader
 from derive.documents.macros import Macros
 from derive.documents.pieces import Math, Piece, Prose, hints_in
 from derive.documents.source import MASK, Source, mask
 
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}+\}){0,400}+\}){0,2000}+\}"  # it may span lines
 _LANDMARK = re.compile(
-    r"<!--(?P<comment>(?s:(?!<!--|-->).)*+)-->|^%(?P<remark> ?derive:.*|[ ].*)"  # comments of HTML and MyST
+    r"<!--(?P<comment>(?s:(?!<!--|-->).)*+)-->|^%(?P<remark>(?!%).*)"  # comments of HTML and MyST
     r"|(?:\$|\{math\})`(?P<quoted>[^`]+)`\$?"  # inline maths of GitHub and MyST
     r"|(?P<ticks>`++)(?:(?:[^`\n]|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?"  # a code span
     r"|<script type=.math/tex(?P<mode>; ?mode=display)?.>(?P<script>(?s:(?!</?script).)*+)</script>"  # kramdown's maths
-    r"|\]\([^()\s]*\)|^\[[^]\n]*\]: *(?:#|<>) .*"  # the target of a link, and a link that serves as a comment
+    r"|\]\([^()\s]*\)|^\[[^]^\n]*\]: *(?:(?:#|<>) .*|[^\s$]*/\S*)"  # the target of a link, which may serve as a comment
+    r"|\\begin\{comment\}(?s:(?!\\(?:begin|end)\{comment).)*+\\end\{comment\}"
     r"|\{/\*(?s:(?!\{/\*|\*/).)*+\*/\}"  # a comment of MDX
     r"|<(?P<tag>pre|code|script|style)\b(?s:(?!</?(?P=tag)\b).)*+</(?P=tag)>"  # code in HTML
+    r"|<https?:[^\s<>]*>|<\w+ [\w-]+=\"[^<>]*>"  # a link, or the attributes of a tag
     r"|\{% ?(?P<liquid>highlight|comment)(?s:(?!\{%).)*+\{% ?end(?P=liquid) ?%\}"  # code and comments in Jekyll
-    rf"|^(?P<definition>(?:{'|'.join(map(re.escape, DEFINERS))})\b(?:{_BRACED}|.)*+)"  # a bare definition, as in Pandoc
+    r"|(?:^|(?<=^ )|(?<=^  ))"
+    rf"(?P<definition>(?:{'|'.join(map(re.escape, DEFINERS))})\b(?:{_BRACED}|.)*+)"  # a bare definition, as in Pandoc
     rf"|(?P<opening>\\\\[(\[](?!\d+[a-z]{{2}}\])|{OPENING})|(?P<escape>{ESCAPE}|\\`)",  # mdBook doubles the backslash
     re.MULTILINE,
 )
+_WITHOUT_PERCENT_COMMENTS = (".qmd", ".rmd", ".ipynb", ".mdx")
 _FIRST_CHARACTER = re.compile(r"[<%$`{\\\[\]]")
 _MARKUP = re.compile(r"^[ \t]*>[ >]*|\]\([^()\s]*\)|</?[A-Za-z][^<>]*>|[*\[]|(?<!\w)_+|_++(?!\w)", re.MULTILINE)
 _HTML = re.compile(r"&(?:amp|lt|gt|nbsp);|<br ?/?>")
@@ -59,9 +65,14 @@ class Scanner:
 
     def _piece(self, match: re.Match[str], limit: int) -> Generator[Piece, None, int]:
         if comment := match["comment"] or match["remark"]:
-            yield from hints_in(comment, self._source.position(match.start()))
-        elif name := next((name for name in ("quoted", "definition") if match[name]), None):
-            yield from self.formula(*match.span(name), display=False)
+            hints = hints_in(comment, self._source.position(match.start()))
+            yield from hints
+            if match["remark"] and not hints and self._source.file.lower().endswith(_WITHOUT_PERCENT_COMMENTS):
+                return match.start() + 1
+        elif match["quoted"]:
+            yield from self.formula(*match.span("quoted"), display=False)
+        elif match["definition"]:
+            yield from LatexReader(self._macros, Inputs(None)).read(self._source, *match.span("definition"))
         elif match["script"]:
             yield from self.formula(*match.span("script"), display=bool(match["mode"]))
         elif match["opening"]:

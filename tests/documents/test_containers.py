@@ -91,6 +91,10 @@ def test_random_markdown_gives_the_formulas_that_it_shows():
         ("markdown", "```{=latex}\n\\[a\\] % $b$\n```"),
         ("markdown", '<script type="math/tex; mode=display">a</script>'),
         ("markdown", "[//]: # ($b$)\n\n{% comment %}$c$ {% endcomment %} {/* $d$ */} [$a$](x?$e$)"),
+        ("markdown", '%$b$\n\n<span title="$c$">$a$</span> <https://example.org/$d$e>'),
+        ("markdown", "Term\n: ```\n  $b$\n  ```\n\n$a$"),
+        ("markdown", "```{figure} a.png\n:alt: $b$\n\n$a$\n```"),
+        ("markdown", "\\def\\f{a} So $\\f$."),
         ("rst", ":math:`a`\n=========\n\nText"),
         ("rst", ".. default-role:: math\n\n.. note::\n\n   So `a`."),
         ("rst", ".. role:: m(math)\n\nSo :m:`a`, not `b`."),
@@ -103,6 +107,10 @@ def test_random_markdown_gives_the_formulas_that_it_shows():
 )
 def test_the_one_formula_is_found(kind, text):
     assert sources(text, kind) == ["a"]
+
+
+def test_a_blank_line_parts_the_equations_of_a_math_directive():
+    assert sources("```{math}\na = b\n\nc = d\n```") == ["a = b", "c = d"]
 
 
 def test_formulas_in_the_cells_of_a_table_keep_apart():

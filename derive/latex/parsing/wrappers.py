@@ -12,13 +12,13 @@ def unwrapped(tokens: list[Token]) -> list[Token]:
 
     A box or a colour has left only its braces by now. A line or a brace drawn along them goes too, with its label.
     """
-    closers = _closers(tokens)
+    closers, holders = _closers(tokens), _holders(tokens)
     kept: list[Token] = []
     dropped: set[int] = set()
     depth = 0
     for place, token in enumerate(tokens):
         opening = place + (token.text in _DECORATIONS)
-        if depth == 0 and place not in dropped and opening in closers and _holds_relation(tokens, opening, closers):
+        if depth == 0 and place not in dropped and opening in closers and opening in holders:
             closing = end = closers[opening]
             while opening > place and _text(tokens, end + 1) in ("_", "^"):
                 end = closers.get(end + 2, end + 2)
@@ -72,16 +72,17 @@ def _closers(tokens: list[Token]) -> dict[int, int]:
     return closers
 
 
-def _holds_relation(tokens: list[Token], opening: int, closers: dict[int, int]) -> bool:
-    """Whether a relation stands in the group, within no other bracket than braces, and in no script."""
-    depth, place = 0, opening + 1
-    while place < closers[opening]:
-        token = tokens[place]
-        if depth == 0 and token.text in RELATIONS:
-            return True
-        if token.text in ("_", "^"):
-            place = closers.get(place + 1, place + 1)
-        elif token.text not in ("{", "}"):
-            depth += token.nesting
-        place += 1
-    return False
+def _holders(tokens: list[Token]) -> set[int]:
+    """The places of the brackets that hold a relation, directly or within braces that are no script."""
+    holders: set[int] = set()
+    opened: list[int] = []
+    for place, token in enumerate(tokens):
+        if token.nesting > 0:
+            opened.append(place)
+        elif token.nesting < 0 and opened:
+            inner = opened.pop()
+            if inner in holders and tokens[inner].text == "{" and _text(tokens, inner - 1) not in ("_", "^"):
+                holders.update(opened[-1:])
+        elif token.text in RELATIONS and _text(tokens, place - 1) not in ("_", "^"):
+            holders.update(opened[-1:])
+    return holders
