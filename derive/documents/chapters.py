@@ -31,13 +31,17 @@ class Project:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
+    def _files(self, suffixes: Container[str]) -> Iterator[Path]:
+        """Outside a checkout, a file in a subfolder can draw in nothing from above, so subfolders are not searched."""
+        return files_under(self._folder, suffixes, recursive=(self._folder / ".git").exists())
+
     @cached_property
     def _latex(self) -> dict[Path, str]:
-        return {path: content(path) for path in files_under(self._folder, {".tex"})}
+        return {path: content(path) for path in self._files({".tex"})}
 
     @cached_property
     def _page_includes(self) -> dict[Path, str]:
-        found = {path: "\n".join(_INCLUDE.findall(content(path))) for path in files_under(self._folder, _PAGES)}
+        found = {path: "\n".join(_INCLUDE.findall(content(path))) for path in self._files(_PAGES)}
         return {path: lines for path, lines in found.items() if lines}
 
     def mains(self, chapter: Path) -> Iterator[Path]:

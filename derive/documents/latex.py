@@ -26,13 +26,12 @@ _ENDINGS = {r"\endinput", r"\end{document}"}
 _STOPS = {*_PACKAGES, *_INPUTS, *_ENDINGS}
 _LEVELS = {"chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4}
 _UNREAD = re.compile(
-    r"(?P<escape>\\[\\%(])"
+    r"(?P<escape>\\[\\%])"
     r"|^[ \t]*+%+(?P<line>.*)\n?|%+(?P<comment>.*)"  # a whole line of comment leaves no blank line behind
     r"|\\begin\{(?P<code>[BL]?[vV]erbatim\*?|lstlisting|minted|comment|alltt|filecontents\*?)\}"
     r"(?s:.*?)(?:\\end\{(?P=code)\}|\Z)"
     r"|\\(?:[vV]erb\*?|lstinline(?:\[[^]\n]*\])?|mintinline\{\w+\})"
-    r"(?:(?P<mark>[^A-Za-z\s{\[]).{0,300}?(?P=mark)|\{[^{}\n]*\})|\\(?:url|href)\{[^{}\n]*\}"
-    r"|\(\$\s*\([^$\n]{0,200}\$\)(?=\s*(?:[;{\]),]|--|\.\.|node|circle|rectangle|to\b|[-|]{2}))",  # a TikZ coordinate
+    r"(?:(?P<mark>[^A-Za-z\s{\[]).{0,300}?(?P=mark)|\{[^{}\n]*\})|\\(?:url|href)\{[^{}\n]*\}",
     re.MULTILINE,
 )
 _BRACED = r"\{(?P<title>(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*+\})*+)\}"

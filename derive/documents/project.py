@@ -25,10 +25,11 @@ def first_file(paths: Iterable[Path], project: Path) -> Path | None:
     return next((path for path in paths if is_inside(path, project) and isfile(path)), None)
 
 
-def files_under(folder: Path, suffixes: Container[str]) -> Iterator[Path]:
+def files_under(folder: Path, suffixes: Container[str], recursive: bool = True) -> Iterator[Path]:
     """Hidden folders, installed packages and symbolic links are left out."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not re.fullmatch(r"\..*|node_modules|site-packages", name))
+        wanted = (name for name in folders if not re.fullmatch(r"\..*|node_modules|site-packages", name))
+        folders[:] = sorted(wanted) if recursive else []
         files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
         yield from (
             file for file in files if file.suffix.lower() in suffixes and file.is_file() and not file.is_symlink()

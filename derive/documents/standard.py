@@ -52,8 +52,8 @@ PRELUDE = r"""
 \def\empty{} \def\@empty{} \def\space{ } \def\xspace{} \def\makeatletter{} \def\makeatother{} \def\m@th{}
 \def\operator@font{\rm} \def\mathchoice#1#2#3#4{{#1}} \def\texorpdfstring#1#2{#1} \def\index#1{}
 \def\@firstofone#1{#1} \def\@firstoftwo#1#2{#1} \def\@secondoftwo#1#2{#2} \def\@gobble#1{}
-\def\AtBeginDocument#1{#1} \def\AtEndPreamble#1{#1}
-\def\ensuremath{\ifmmode\expandafter\@firstofone\else\expandafter\@ensuredmath\fi} \def\@ensuredmath#1{\(#1\)}
+\def\phantom#1{} \def\hphantom#1{} \def\vphantom#1{} \def\AtBeginDocument#1{#1} \def\AtEndPreamble#1{#1}
+\def\ensuremath{\ifmmode\expandafter\@firstofone\else\expandafter\@ensuredmath\fi} \def\@ensuredmath#1{$ #1$}
 \def\equation{\begin{equation}} \def\endequation{\end{equation}} \def\align{\begin{align}} \def\endalign{\end{align}}
 \def\gather{\begin{gather}} \def\endgather{\end{gather}}
 \def\@ifstar#1{\@ifnextchar*{\@firstoftwo{#1}}}

@@ -74,6 +74,12 @@ def test_a_file_that_nothing_draws_in_is_checked_by_itself(write):
     assert verdicts("b.tex") == [("b.tex", "wrong")]
 
 
+def test_without_a_checkout_the_main_file_is_found_in_the_same_folder(write):
+    Path(".git").rmdir()
+    write({"b.tex": f"$${CLAIM}$$", "main.tex": main(r"\input{b}")})
+    assert verdicts("b.tex") == [("b.tex", "wrong")]
+
+
 def test_a_page_that_includes_itself_is_refused_there(write):
     write({"a.qmd": "{{< include a.qmd >}}\n\n$$1+1=2$$"})
     assert verdicts("a.qmd") == [("a.qmd", "unchecked"), ("a.qmd", "proved")]

@@ -102,7 +102,8 @@ def test_random_programs_give_what_pdflatex_gives(tmp_path, seed=0):
             [r"\bm a\bm b"],
         ),
         (r"\section{On \texorpdfstring{$a$}{$b$}} \caption{$c$} \footnote{$d$} \index{$e$}", ["a", "c", "d"]),
-        (r"\begin{tikzpicture} \node at ($(a)+(b)$) {$c$}; \end{tikzpicture}", ["c"]),
+        (r"\begin{tikzpicture} \node at (0,0) {$a$}; \end{tikzpicture} ($(b)$), \phantom{$c$}", ["a", "(b)"]),
+        (r"\(a \text{ if \ensuremath{b}}\)", [r"a \text{ if $ b$}"]),
         (r"\ifpdf \def\n{1} \else \def\n{1} \fi \ifpdf \def\m{2} \fi $\n\m$", ["12"]),
     ],
 )
