@@ -21,7 +21,8 @@ def assessment(model: Model, inputs: Mapping[str, Any], y: Array) -> str:
         predicted = model.predict(**inputs)
         facts += _accuracy(predicted, y) if model.coding else _errors(predicted, y)
     except DeriveError as error:
-        facts.append(("prediction", f"none: {error}"))
+        if str(error) != model.settled:  # which the printed model has said
+            facts.append(("prediction", f"none: {error}"))
     width = max(len(name) for name, _ in facts)
     return "\n".join(printable(f"{name:{width}}  {value}") for name, value in facts)
 

@@ -26,7 +26,6 @@ _STEPS = np.geomspace(0.01, 30, 8)[:, None]  # how far the target is moved off t
 @dataclass(frozen=True)
 class Curve:
     formula: Formula  # at the indices of the target
-    is_relative: bool  # the fit multiplies or divides the target
     is_symmetric: bool  # the loss is the same at equal distances on either side
     has_noise_model: bool  # further parameters, such as a scale, shape the loss around the curve
     is_tilted: bool  # a term without the target depends on the curve, as in a truncated or censored likelihood
@@ -37,7 +36,9 @@ class Curve:
         return self.is_symmetric and not self.is_tilted
 
 
-def find_curve(loss: Supervised) -> Curve | None:
+def find_curve(loss: Supervised, relative: bool = True) -> Curve | None:
+    """`relative` admits a residual in which the fit multiplies or divides the target, as in y/f − 1."""
+
     def varies(formula: Formula) -> bool:
         return loss.reads_target(formula) or loss.is_fitted(formula)
 
@@ -48,11 +49,11 @@ def find_curve(loss: Supervised) -> Curve | None:
             if residual is None or replaced_within(term, varies, {residual: n.ONE}.get):
                 return None
             residuals.append(residual)
-    formula = _common_root(loss, residuals)
-    if formula is None:
-        return None
     meetings = (part for residual in residuals for part in walk(residual) if _meets(loss, part))
     is_relative = any(isinstance(part, n.Mul | n.Div | n.Pow) for part in meetings)
+    formula = _common_root(loss, residuals) if relative or not is_relative else None
+    if formula is None:
+        return None
     further = {name for term in filter(loss.reads_target, terms) for name in loss.parameters(term)} - free(
         formula
     ).keys()
@@ -63,7 +64,7 @@ def find_curve(loss: Supervised) -> Curve | None:
 @np.errstate(all="ignore")
 def find_match(loss: Supervised) -> Formula | None:
     """The output f of a loss that has no residual but is a divergence: least, and always the same, where y = f."""
-    u, probe = loss.stand_in, Probe()
+    u, probe = loss.stand_in, Probe(loss.body)
     for output, term in loss.outputs.items():
         if loss.parameters(term):
             continue
@@ -160,7 +161,7 @@ def _tested(
     loss: Supervised, body: Formula, formula: Formula, is_relative: bool, has_noise_model: bool
 ) -> Curve | None:
     """The curve, if the loss rises as the target leaves it. A one-sided loss of y·f is a margin loss, and has none."""
-    probe = Probe()
+    probe = Probe(loss.body)
     centre = probe(formula)
     offsets = np.stack([-_STEPS, 0 * _STEPS, _STEPS]) * (1 + abs(centre))
     below, at, above = losses = probe(body, {loss.roles.target.name: centre + offsets})
@@ -172,4 +173,4 @@ def _tested(
     near, far = change[2, 0], change[2, len(_STEPS) // 2]
     is_tilted = (agree(near, far) & np.isfinite(near) & (abs(near) > 1e-3)).any()
     is_symmetric = (agree(below, above) | np.isinf(higher)).all()
-    return Curve(formula, is_relative, bool(is_symmetric), has_noise_model, bool(is_tilted))
+    return Curve(formula, bool(is_symmetric), has_noise_model, bool(is_tilted))

@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit, softmax
 from derive.errors import DeriveError
 from derive.training.data import first_false, place
 from derive.training.model.fitted import Fitted
-from derive.training.model.likelihood import Data
+from derive.training.model.likelihood import Data as Data
 from derive.training.model.prediction import Prediction
 from derive.training.problem import Array
 

@@ -4,6 +4,7 @@ If e^(−loss) adds up to 1 over the classes at every score, the loss is a negat
 the probabilities. Each class's loss may carry a weight, and each row's.
 """
 
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -27,7 +28,7 @@ Data = Mapping[str, Any]
 _SCORES = np.linspace(-5, 5, 21)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ClassLosses:
     """The loss that a row would have in each class. `examples` holds each class's target.
 
@@ -41,9 +42,22 @@ class ClassLosses:
     widths: Mapping[str, int] = field(default_factory=dict)
 
     def for_fit(self, params: Data) -> "ClassLosses":
-        """The same for another fit of the loss. What was probed is kept if the parameters play no part in it."""
-        is_shared = params is self.params or params.keys().isdisjoint(free(self._row_loss.total))
-        return self if is_shared else replace(self, params=params)
+        """The same for a fit of the loss. Fits that differ in nothing that is probed share one result."""
+        read = free(self._row_loss.total)
+        kept = {name: each if name in read else np.broadcast_to(0.0, np.shape(each)) for name, each in params.items()}
+        return _first_like(replace(self, params=kept))
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ClassLosses) and self._identity == other._identity
+
+    @cached_property
+    def _identity(self) -> tuple[Design, bytes]:
+        read = free(self._row_loss.total)
+        params = {name: each if name in read else np.shape(each) for name, each in self.params.items()}
+        return self.design, pickle.dumps((self.examples, dict(self.constants), params, self.widths))
 
     @property
     def score(self) -> Prediction | None:
@@ -183,6 +197,12 @@ class ClassLosses:
         return _normalising_factors(np.vstack([each for each in (self._probed, *others) if each is not None]))
 
 
+@lru_cache(maxsize=64)
+def _first_like(losses: ClassLosses) -> ClassLosses:
+    """The equal one that was seen first, which has kept what it probed."""
+    return losses
+
+
 @np.errstate(all="ignore")
 def _normalising_factors(losses: Array) -> Array | None:
     """The c under which e^(−losses/c) adds up to 1 in every row, by Gauss-Newton steps on log c.
@@ -196,8 +216,9 @@ def _normalising_factors(losses: Array) -> Array | None:
         while (rates > 0).all():
             terms = np.exp(-losses * rates)
             misses = np.log(terms.sum(axis=1))
-            if (error := np.linalg.norm(misses)) < 1e-9:
-                return np.asarray(1 / rates) if previous == np.inf or np.ptp(terms, axis=0).max() > 0.1 else None
+            if (error := float(np.linalg.norm(misses))) < 1e-9:
+                is_tested = (rates == 1).all() or np.ptp(terms, axis=0).max() > 0.1  # factors fit any constant losses
+                return np.asarray(1 / rates) if is_tested else None
             if not error < 0.9 * previous:
                 break
             slopes = np.nan_to_num(terms * losses * rates) / terms.sum(axis=1, keepdims=True)

@@ -85,18 +85,25 @@ class Prediction:
 def find_prediction(written: Objective, loss: Supervised, intercepts: Intercepts) -> Prediction:
     """The prediction of a numeric target. `loss` is the loss as `written`, with the intercepts.
 
-    The hatted target comes first, unless the loss itself shows it to be a linear score on another scale.
+    The hatted target comes first, unless the loss shows it to be a linear score on another scale. Any other hatted name
+    comes last.
     """
     target = loss.roles.target
     hat = hatted(written, target)
-    if hat is None or hat.name != f"{target.name}_hat":
-        if found := _derived(loss) or (hat and _defined(hat, written, loss, intercepts)):
-            return found
-        raise undefined(target, f"neither a fitted curve nor the mean of {text(target)}")
-    defined = _defined(hat, written, loss, intercepts)
-    if defined.is_linear_score and hat in walk(written.body) and (found := _derived(loss)):
-        return found if found.function and not found.is_linear_score else defined
-    return defined
+    if hat and hat.name == f"{target.name}_hat":
+        defined = _defined(hat, written, loss, intercepts)
+        derived = _derived(loss) if _is_score_of(written, hat, defined) else None
+        return derived if derived and derived.function and not derived.is_linear_score else defined
+    if derived := _derived(loss):
+        return derived
+    if hat and not _is_score_of(written, hat, other := _defined(hat, written, loss, intercepts)):
+        return other
+    raise undefined(target, f"neither a fitted curve nor the mean of {text(target)}")
+
+
+def _is_score_of(written: Objective, hat: Named, defined: Prediction) -> bool:
+    """Whether the hatted name is only the loss's name for its linear score."""
+    return defined.is_linear_score and hat in walk(written.body)
 
 
 def undefined(target: Symbol, lacking: str) -> DeriveError:
@@ -113,8 +120,8 @@ def find_estimate(written: Objective, loss: Supervised, intercepts: Intercepts) 
     defined = hat and _defined(hat, written, loss, intercepts)
     if defined and not defined.is_linear_score:
         return defined
-    curve = find_curve(loss)
-    return _of_curve(loss, curve) if curve and not curve.is_relative else None
+    curve = find_curve(loss, relative=False)
+    return _of_curve(loss, curve) if curve else None
 
 
 def _derived(loss: Supervised) -> Prediction | None:
@@ -126,7 +133,7 @@ def _derived(loss: Supervised) -> Prediction | None:
     if mean and not reads_other_rows(mean, loss.roles.rows):
         return over_rows(loss, mean, loss.indices, loss.roles.target.axes, "mean")
     formula = curve.formula if curve and not curve.has_noise_model else find_match(loss)
-    return formula and over_rows(loss, formula, loss.indices, loss.roles.target.axes, "skewed curve")
+    return over_rows(loss, formula, loss.indices, loss.roles.target.axes, "skewed curve") if formula else None
 
 
 def _of_curve(loss: Supervised, curve: Curve) -> Prediction:

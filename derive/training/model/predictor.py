@@ -56,7 +56,8 @@ class Predictor:
 
 def find_classifier(losses: ClassLosses, fits: Sequence[Data]) -> Predictor:
     """Return the rule for the class, given the parameters of each fit."""
-    each, prediction, design = [losses.for_fit(params) for params in fits], losses.prediction, losses.design
+    each = [losses.for_fit(params) for params in fits]
+    losses, prediction, design = each[0], each[0].prediction, losses.design
     if prediction is None:
         row = design.row_loss
         assert isinstance(row.by_class, n.Array)

@@ -7,21 +7,23 @@ import numpy as np
 from derive.calculus.entries import ENTRYWISE
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
-from derive.formula.tree import free, rebuild
+from derive.formula.tree import free, rebuild, walk
 from derive.training.calculator import computed
 from derive.training.problem import Array
 
-POINTS = 32
+POINTS = 64
 _COUNT, _POINT = Symbol("count"), Symbol("point")
 
 
 class Probe:
-    """Computes scalar formulas at the same seeded points.
+    """Computes the scalar formulas of a loss at the same seeded points.
 
-    Most values lie between 0 and 1 and the rest above 2, so that some points suit any probability, scale or shape.
+    Most values lie between 0 and 1, some above 2, and some above every number that the loss writes. So some points
+    suit any probability, scale or shape, and lie beyond any threshold.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, loss: Formula) -> None:
+        self.largest = float(max(abs(part.value) for part in walk(loss, n.TWO) if isinstance(part, n.Number)))
         self._random = np.random.default_rng(0)
         self._symbols: dict[Hashable, Symbol] = {}
         self._owners: dict[str, str | None] = {}  # the name in the loss that each stands for
@@ -42,7 +44,8 @@ class Probe:
         return {name: self._drawn() for name in sorted(names)}
 
     def _drawn(self) -> Array:
-        return self._random.uniform(0.2, 0.9, POINTS) + 2 * (self._random.random(POINTS) < 0.25)
+        floors = self._random.choice([0, 2, self.largest], POINTS, p=[0.7, 0.15, 0.15])
+        return floors + self._random.uniform(0.2, 0.9, POINTS)
 
     def _scalar(self, formula: Formula) -> Formula:
         match formula:

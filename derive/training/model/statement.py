@@ -6,7 +6,7 @@ from derive.calculus.tidy import tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Look, Symbol
-from derive.formula.tree import substitute, transform, walk
+from derive.formula.tree import free, fresh, substitute, transform, walk
 from derive.latex.printer import text
 from derive.training.model.fitted import Fitted
 from derive.training.model.prediction import Meaning, Prediction
@@ -32,16 +32,22 @@ def _for_numbers(model: Fitted) -> str:
     prediction, target = model.prediction, model.design.roles.target
     assert prediction
     look = replace(target.look or Look(target.name), accent="hat")
-    hat = Symbol(f"{target.name}_hat", prediction.formula.shape, look)
-    return f"{text(n.Entry(hat, (_row_index(model),)))} = {_shown(model, prediction)}, {_MEANINGS[prediction.meaning]}"
+    row, formula = _row_index(model), _one_row(model, prediction)
+    indices = [row]
+    if isinstance(formula, n.Array):
+        indices.append(fresh(free(formula), "klm"))
+        formula = substitute(formula.body, {formula.index.name: indices[1]})
+    hat = n.Entry(Symbol(f"{target.name}_hat", prediction.formula.shape, look), tuple(indices))
+    return f"{text(hat)} = {text(formula)}, {_MEANINGS[prediction.meaning]}"
 
 
 def _for_classes(model: Fitted) -> str:
     predictor, prediction, labels = model.predictor, model.prediction, model.labels or ()
     if prediction is None:
         best = "the likeliest class under" if predictor.is_likelihood else "the class that minimises"
-        return f"{best} the row's loss, {_shown(model, _row_term(model))}"
-    formula = _shown(model, prediction, prediction.meaning == "score" and predictor.scales[0][0] < 0)
+        return f"{best} the row's loss, {text(_one_row(model, _row_term(model)))}"
+    row = _one_row(model, prediction)
+    formula = text(tidy(-row) if prediction.meaning == "score" and predictor.scales[0][0] < 0 else row)
     if prediction.formula.body.shape or len(model.each_params) > 1:
         return f"the class for which {formula} is highest"
     if prediction.meaning == "score":
@@ -63,13 +69,12 @@ def _row_index(model: Fitted) -> Symbol:
     return next((each.index for each in sums if model.design.supervised.is_fitted(each)), Symbol("j"))
 
 
-def _shown(model: Fitted, prediction: Prediction, negated: bool = False) -> str:
+def _one_row(model: Fitted, prediction: Prediction) -> Formula:
     """One row of the prediction, with its linear scores as products of vectors."""
     body, index = prediction.formula.body, prediction.formula.index
     if function := prediction.function:
         body, index = row_at(function.structure, function.structure.scores), function.structure.index
-    body = transform(substitute(body, {index.name: _row_index(model)}), _as_whole)
-    return text(tidy(-body if negated else body))
+    return tidy(transform(substitute(body, {index.name: _row_index(model)}), _as_whole))
 
 
 def _as_whole(formula: Formula) -> Formula:

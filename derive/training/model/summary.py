@@ -86,11 +86,11 @@ def _unidentified(model: Fitted) -> list[str]:
         return []
     entries = {name: np.zeros(np.shape(v)) + model.unidentified.get(name, 0) for name, v in model.params.items()}
     each = model.by_fit(entries)
-    found = []
+    found: list[str] = []
     if linear := model.design.linear:
         pairs = [pair for masks in each for pair in linear.coefficients(masks)]
         names = model.columns[linear.structure.features.name]
-        is_loose = np.vstack([weights for weights, _ in pairs]).any(axis=0)
+        is_loose = np.ravel(np.vstack([weights for weights, _ in pairs]).any(axis=0))
         columns = [f"column {name}" if isinstance(names, range) else name for name in compress(names, is_loose)]
         found += ["the weights of all columns"] if len(columns) == len(names) > _MOST_SHOWN else columns
         found += ["intercept"] * any(np.any(bias) for _, bias in pairs)
