@@ -208,7 +208,9 @@ class LossClassifier(_Classifier, _AnyLoss):
         with suppress(DeriveError):
             plan = self._design()
             constants = plan.as_constants(self._constants())
-            return ClassLosses(plan, find_coding(plan, (0, 1), constants).examples, constants).is_likelihood
+            return ClassLosses(
+                plan, find_coding(plan, plan.declared or (0, 1), constants).examples, constants
+            ).is_likelihood
         return False
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]

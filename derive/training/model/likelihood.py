@@ -71,6 +71,8 @@ class ClassLosses:
             return self.score if self.slope else None
         if self.design.estimate:
             return self.design.estimate
+        if not self._is_split_at_zero:
+            return self.design.prediction
         if self.score and (self._width or 2) >= len(self.examples):
             return self.score
         if self.is_comparable:
@@ -119,6 +121,15 @@ class ClassLosses:
         if abs(odds - slope * gaps).max() > 1e-7:
             return None
         return float(round(slope)) if abs(slope - round(slope)) < 1e-8 else slope
+
+    @property
+    def _is_split_at_zero(self) -> bool:
+        """Whether two classes may pull a score of 0 opposite ways. They do not under a loss such as z² − 2yz."""
+        if self._probed is None or self.score is None or self._width or len(self.examples) > 2:
+            return True
+        middle = len(_SCORES) // 2
+        rises = self._probed[middle + 1] - self._probed[middle - 1]
+        return not rises.prod() >= 0
 
     @property
     def _row_loss(self) -> RowLoss:
@@ -217,7 +228,8 @@ def _normalising_factors(losses: Array) -> Array | None:
             terms = np.exp(-losses * rates)
             misses = np.log(terms.sum(axis=1))
             if (error := float(np.linalg.norm(misses))) < 1e-9:
-                is_tested = (rates == 1).all() or np.ptp(terms, axis=0).max() > 0.1  # factors fit any constant losses
+                highest = terms.max(axis=1)  # factors can fit any losses that are constant, or leave no doubt
+                is_tested = (rates == 1).all() or len(np.unique(highest[highest < 0.999].round(6))) > basis.shape[1]
                 return np.asarray(1 / rates) if is_tested else None
             if not error < 0.9 * previous:
                 break

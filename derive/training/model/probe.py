@@ -45,7 +45,7 @@ class Probe:
 
     def _drawn(self) -> Array:
         floors = self._random.choice([0, 2, self.largest], POINTS, p=[0.7, 0.15, 0.15])
-        return floors + self._random.uniform(0.2, 0.9, POINTS)
+        return np.asarray(floors + self._random.uniform(0.2, 0.9, POINTS))
 
     def _scalar(self, formula: Formula) -> Formula:
         match formula:

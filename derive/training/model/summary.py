@@ -91,7 +91,7 @@ def _unidentified(model: Fitted) -> list[str]:
         pairs = [pair for masks in each for pair in linear.coefficients(masks)]
         names = model.columns[linear.structure.features.name]
         is_loose = np.ravel(np.vstack([weights for weights, _ in pairs]).any(axis=0))
-        columns = [f"column {name}" if isinstance(names, range) else name for name in compress(names, is_loose)]
+        columns = [f"column {name}" if isinstance(names, range) else str(name) for name in compress(names, is_loose)]
         found += ["the weights of all columns"] if len(columns) == len(names) > _MOST_SHOWN else columns
         found += ["intercept"] * any(np.any(bias) for _, bias in pairs)
     others = [name for name in model.params if name not in _listed(model)]

@@ -213,3 +213,13 @@ def test_a_margin_keeps_its_offset_and_its_sign():
     loss = rf"L(\mathbf{{w}}) = \log \sum_j e^{{y_j (z_j + t_j)}}; y_j \in \{{-1, 1\}}; {SCORE}"
     model = Model.train(loss, X, TWO, bind={"t": T - 3}, epochs=4)
     assert_allclose(model.decision_function(X, t=T - 3), -(scores(model) + T - 3))
+
+
+def test_a_score_on_the_scale_of_the_codes_parts_them_midway():
+    loss = rf"L(\mathbf{{w}}) = \sum_j (z_j^2 - 2 y_j z_j); y_j \in \{{0, 1\}}; {SCORE}"
+    assert_array_equal(Model.train(loss, X, TWO).predict(X), Model.train("adaline", X, TWO).predict(X))
+
+
+def test_a_narrow_margin_is_no_likelihood():
+    model = Model.train(rf"L(\mathbf{{w}}) = \sum_j \max(0, 0.1 - y_j z_j)^2; {SCORE}", X, TWO, epochs=1)
+    assert not model.has_probabilities
