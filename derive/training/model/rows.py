@@ -1,11 +1,10 @@
 """A loss seen row by row: which of its parts read the target or the fit, and what one row adds to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from derive.calculus.likeness import key
-from derive.calculus.monomials import monomial
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Range, Symbol
 from derive.formula.objective import Objective
@@ -13,6 +12,7 @@ from derive.formula.tree import free, rebuild, substitute, transform, walk
 from derive.training.linear.summands import Varies, replaced_within, summands, written_out
 from derive.training.model.roles import Roles
 from derive.training.model.scores import unused
+from derive.training.products import negative_logarithm
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +25,9 @@ class Supervised:
 
     @cached_property
     def body(self) -> Formula:
-        """What is minimised, written out."""
-        body = written_out(self.objective.body)
-        return -body if self.maximize else body
+        """What is minimised, written out: for a product, its logarithm."""
+        body = -self.objective.body if self.maximize else self.objective.body
+        return written_out(negative_logarithm(replace(self.objective, body=body)) or body)
 
     @cached_property
     def indices(self) -> list[Symbol]:
@@ -120,11 +120,8 @@ def reads_other_rows(formula: Formula, rows: Range) -> bool:
 
 
 def summand_at(body: Formula, axis: Range, index: Symbol, varies: Varies) -> Formula | None:
-    """The ℓ of a body Σ ℓ + what does not vary, at one index of the axis; None if the body has no such form.
-
-    A product over the axis is read through its logarithm.
-    """
-    terms = filter(varies, summands(_logarithm_of_product(body, axis), varies, axis))
+    """The ℓ of a body Σ ℓ + what does not vary, at one index of the axis; None if the body has no such form."""
+    terms = filter(varies, summands(body, varies, axis))
     found = [replaced_within(term, varies, partial(_opened, axis, index)) for term in terms]
     return unified(n.add(filter(None, found)))[0] if found and all(found) else None
 
@@ -134,12 +131,3 @@ def _opened(axis: Range, index: Symbol, formula: Formula) -> Formula | None:
         case n.Sum(body, own, span, where) if span == axis:
             return substitute(n.Cases((body, n.ZERO), (where,)) if where else body, {own.name: index})
     return None
-
-
-def _logarithm_of_product(body: Formula, axis: Range) -> Formula:
-    """±log Π for ±Π, which has the same optimum; any other body as it is."""
-    coefficient, powers = monomial(body)
-    if not any(isinstance(base, n.Product) and base.range == axis for base, _ in powers):
-        return body
-    total = n.add(n.lift(exponent) * n.call("log", base) for base, exponent in powers)
-    return total if coefficient > 0 else -total

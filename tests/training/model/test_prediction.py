@@ -223,3 +223,9 @@ def test_a_score_on_the_scale_of_the_codes_parts_them_midway():
 def test_a_narrow_margin_is_no_likelihood():
     model = Model.train(rf"L(\mathbf{{w}}) = \sum_j \max(0, 0.1 - y_j z_j)^2; {SCORE}", X, TWO, epochs=1)
     assert not model.has_probabilities
+
+
+def test_a_likelihood_written_as_a_product():
+    loss = rf"L(\mathbf{{w}}) = \prod_j m_j^{{y_j}} e^{{-m_j}} / y_j!; m_j = e^{{z_j}}; {SCORE}"
+    model = Model.train(loss, X, T, maximize=True, epochs=2)
+    assert_allclose(model.predict(X), np.exp(scores(model)))
