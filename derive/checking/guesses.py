@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from derive.formula import nodes as n
 from derive.formula.tree import free, walk
+from derive.latex.printer import text
 from derive.latex.reader import Guess, Rank, written_name
 from derive.latex.search import Reading, Search
 from derive.latex.syntax import core
@@ -25,10 +26,11 @@ def _arrays_as_numbers(reading: Reading) -> Iterator[Guess]:
     has_arrays = any(each.shape for each in free(reading.formula).values())
     for key, choice in run.choices.items():
         if isinstance(key, Rank) and choice.taken == 0:
-            is_strained = run.penalty > MOST_PENALTY and key.name in run.blamed and not key.indices
+            stands_as_array = not key.indices and (key.name in run.survey.arrays or key.name[0].isupper())
+            is_strained = stands_as_array and run.penalty > MOST_PENALTY and key.name in run.blamed
             is_unlikely = choice.costs[0] > min(choice.costs.values()) + 1
             if is_strained or (is_unlikely and (key.bold or has_arrays)):
-                yield Guess(f"{key.name} is a number")
+                yield Guess(f"{text(n.Symbol(key.name))} is a number")
 
 
 def _capitals_as_numbers(reading: Reading, search: Search) -> Iterator[Guess]:
@@ -53,4 +55,4 @@ def _functions_as_factors(reading: Reading, search: Search) -> Iterator[Guess]:
     for name in sorted(functions.intersection(map(written_name, free(reading.formula)))):
         is_always_called = sum(each == name for each, _ in calls) == search.survey.mentions[name]
         if is_always_called and not any(each.firm for each in search.context.declarations.get(name, ())):
-            yield Guess(f"{name} is a factor, not a function")
+            yield Guess(f"{text(n.Symbol(name))} is a factor, not a function")

@@ -52,7 +52,7 @@ def moment(r: Reader, sign: Syntax, arguments: Sequence[Formula], condition: Seq
     if matrices := [argument for argument in arguments if len(argument.shape) > 1]:
         r.penalise(3, head, *matrices)
     arrays = {name for argument in arguments if argument.shape for name, each in free(argument).items() if each.shape}
-    if arrays - r.run.declared - r.survey.bold:
+    if arguments[1:] and arrays - r.run.declared - r.survey.bold:  # Cov(U, V) has UVᵀ where the author may write UV
         r.doubt("nothing says that the random symbols are vectors")
     left, right = (argument - _mean(argument) for argument in (arguments[0], arguments[-1]))
     return _mean(algebra.times(r, head, [left, n.Transpose(right) if right.shape else right]))
