@@ -43,8 +43,8 @@ def _is_well_conditioned(ladder: Ladder, point: Point) -> bool:
         return False
     if problem.is_quadratic or not problem.loss.is_piecewise:
         return True
-    trace = 1e-6 * max(metric.diagonal.max(), abs(point.value) / (point.theta.dot(point.theta) or 1))
-    return bool(metric.diagonal.min() > trace)
+    natural = abs(point.value) / (point.theta.dot(point.theta) or 1)  # at a loss of 0, every row may have left its bend
+    return bool(1e-6 * max(metric.diagonal.max(), natural) < metric.diagonal.min() < 1e12 * natural)
 
 
 def _unpenalised(problem: RowSum, point: Point) -> Array:
@@ -69,12 +69,14 @@ def _null_space(ladder: Ladder, theta: Vector, among: Array) -> Array:
     if is_current and metric.flat is not None:
         return _unscaled(metric.flat, _scale(metric.diagonal))
     hessian = metric.hessian_among(among) if is_current else None
-    if hessian is None or (ladder.rung is Rung.SAMPLE and _has_gained_nullity(ladder, hessian, among)):
+    if hessian is None or (ladder.rung is Rung.SAMPLE and _is_sample_singular(ladder, hessian, among)):
         hessian = problem.hessian(theta, among=among)
     scale, vectors = _suspects(hessian)
     basis = np.zeros((len(theta), vectors.shape[1]))
+    if not vectors.size:
+        return basis
     basis[among] = vectors / scale
-    if vectors.size and problem.embedding.shape[0] == 1:  # the Hessian cannot tell a poor condition from a singularity
+    if problem.embedding.shape[0] == 1:  # the Hessian cannot tell a poor condition from a singularity
         values, turn = np.linalg.eigh(problem.hessian_in_basis(basis, theta))
         vectors = vectors @ turn[:, abs(values) <= _NULL + 1e-14 * abs(values).max()]
     basis = np.zeros((len(theta), vectors.shape[1]))
@@ -87,7 +89,7 @@ def _unscaled(vectors: Array, scale: Array) -> Array:
     return np.where(np.linalg.norm(vectors, axis=1, keepdims=True) > 1e-7, vectors / scale, 0)
 
 
-def _has_gained_nullity(ladder: Ladder, hessian: Array, among: Array) -> bool:
+def _is_sample_singular(ladder: Ladder, hessian: Array, among: Array) -> bool:
     """Return whether a sample of the rows leaves directions flat, beyond those that shift all scores of a row alike."""
     count = ladder.problem.embedding.shape[0]
     return bool(_suspects(hessian)[1].shape[1] > (len(among) // count if count > 1 else 0))

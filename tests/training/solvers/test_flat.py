@@ -99,6 +99,7 @@ def test_twin_columns_share_their_lasso_weight_in_any_way():
         (r"R(w) = \frac{w^\top A w}{w^\top w}", {"A": [[2, 1], [1, 3]]}, "w"),
         (r"L(m) = \sum_j |y_j - m|", {"y": [1, 2, 3, 7]}, "m"),
         (r"L(m) = \sum_j |y_j - m|", {"y": [1, 2, 7]}, ""),
+        ("squared-hinge", {"x": [[1, 2], [-1, 1], [3, 1]], "y": [1, -1, 1], "lambda_": 0}, "w"),
         ("f(x, y) = (x + y)^2 + (x - y - 1)^4 + 2", {}, ""),
     ],
 )
