@@ -111,7 +111,7 @@ def stated(generate, seed):
     claim = false if seed % 2 else true
     in_prose = "".join(f"Let ${each}$. " for each in premises)
     in_hints = "".join(f"<!-- derive: given {each} -->\n" for each in premises)
-    beside = "".join(rf", \quad {each}" for each in premises)
+    beside = "".join(f",\n\\quad {each}" for each in premises)
     before, after = random.choice(((in_prose, ""), (in_hints, ""), ("", beside)))
     return f"{before}\nWe have the identity\n\n$$\n{claim}{after}\n$$\n", not seed % 2
 
@@ -122,9 +122,9 @@ KINDS |= {generate.__name__: partial(stated, generate) for generate in GENERATOR
 
 
 def verdict_on(document):
-    """Of the last link in the display, less the premises that stand beside it."""
-    found = check_text(document).claims
-    return next((each.verdict for each in reversed(found) if each.verdict != "given"), "given")
+    """Of the last link in the display's first line. Premises may follow in later lines."""
+    line = document.splitlines().index("$$") + 2
+    return [each.verdict for each in check_text(document).claims if each.line == line][-1]
 
 
 def is_unsound(verdict, is_true):
