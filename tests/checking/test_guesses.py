@@ -128,6 +128,10 @@ def test_a_confirmation_names_what_it_takes_as_constant():
     assert last(r"\mathrm{Var}(aR + b) = a^2 \mathrm{Var}(R)").reason.startswith("with a, b constant")
 
 
+def test_a_name_for_a_mean_raises_no_alarm():
+    assert not check_text(r"$$c = E(RS) - E(R) \mu_S - E(S) \mu_R + \mu_R \mu_S = E(RS) - \mu_R \mu_S$$").failed
+
+
 def test_a_shape_that_was_stated_earlier_is_not_dropped():
     text = r"Let $A \in \mathbb{R}^{m \times n}$." + "$$1 + 1 = 2$$ " * 3 + r"$$\det(A^\top A) = \det(A)^2$$"
     assert last(text).verdict == "unchecked"
