@@ -169,7 +169,7 @@ def _random_symbols(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, 
             if inside <= outside or (len(inside - outside) > 1 and len(bodies) > 2):  # E[f] = E[g] needs f = g
                 r.doubt("the text does not say which symbols are random")
     others = {name: each for name, each in symbols.items() if name not in random}
-    for each in others.values():
+    for each in (symbol for formula in roots for symbol in free(formula).values()):
         if each.look and each.look.sub in random:
             r.doubt(f"{text(each)} may be a moment of {each.look.sub}")
     written = outside | _names(roots, n.Named)
