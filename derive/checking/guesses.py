@@ -18,6 +18,8 @@ def guesses(reading: Reading, search: Search) -> Iterator[Guess]:
     yield from _arrays_as_numbers(reading)
     yield from _capitals_as_numbers(reading, search)
     yield from _functions_as_factors(reading, search)
+    if reading.run.fixed.get(("pi", "constant")) is False and "pi" not in free(reading.formula):
+        yield Guess("the π in its premises is a variable")
 
 
 def _arrays_as_numbers(reading: Reading) -> Iterator[Guess]:

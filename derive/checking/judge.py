@@ -83,6 +83,7 @@ def _may_stand_alone(case: Case) -> bool:
     assumptions = [each for each in context.assumptions if labels & each.names]
     has_context = bool(defined or assumptions) and not any(map(_is_bound, assumptions))
     looks_inside = any(each.kind in _LOOKING_INSIDE or each.text in _LOOKING_INSIDE for each in stated.nodes)
+    has_context &= labels.isdisjoint(case.scope.pinned)  # a side may have no value where the author's hints hold
     return has_context and not looks_inside and all(defined & stated.names <= side.names for side in stated.parts)
 
 
@@ -126,7 +127,8 @@ def _afresh(case: Case, trial: Trial) -> Finding | None:
     context = case.scope.softened(FRESH)
     if trial.reading.works:
         stated = {name: own for name, own in context.declarations.items() if any(each.firm for each in own)}
-        context = replace(context, declarations=stated, assumptions=tuple(filter(_is_bound, context.assumptions)))
+        kept = tuple(each for each in context.assumptions if _is_bound(each) or each.names <= case.scope.pinned)
+        context = replace(context, declarations=stated, assumptions=kept)
     if context == case.scope.context or (afresh := put_to_test(case.stated, context)).outcome not in _HOLDING:
         return None
     if afresh.outcome == "guessed":

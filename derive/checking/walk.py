@@ -120,6 +120,7 @@ class Walk:
         if k > 0 and surroundings.qualifies(math, found[k - 1], statement):
             setting = replace(setting, cues=setting.cues | {"assumed"}, insisted=False, marked=False)
             is_passing |= surroundings.is_guard(statement)
+            local.premises = []  # a condition does not follow from the statement that it qualifies
         if statement.lead == r"\implies":
             setting = replace(setting, cues=setting.cues | {"rearranged"})
         new_rows = frozenset(link for link in range(len(statement.relations)) if _starts_a_row(math, statement, link))

@@ -128,6 +128,19 @@ def test_a_confirmation_names_what_it_takes_as_constant():
     assert last(r"\mathrm{Var}(aR + b) = a^2 \mathrm{Var}(R)").reason.startswith("with a, b constant")
 
 
+@pytest.mark.parametrize(
+    ("formula", "given"),
+    [
+        (r"\tan\phi \leq 100\phi", [r"0 < \phi < \pi/2"]),
+        (r"\frac{x^2 - 1}{x - 1} = x + 1", ["x = 1"]),
+        (r"A^{-1} A = I", [r"A \in \mathbb{R}^{2 \times 2}", r"\det A = 0"]),
+        (r"\log(1 + u) \geq u - 4u^2, \quad u > -1", []),
+    ],
+)
+def test_no_premise_is_dropped_or_reread_to_confirm_a_link(formula, given):
+    assert not any(claim.verdict in CONFIRMED for claim in check_text(f"$${formula}$$", given=given).claims)
+
+
 def test_a_name_for_a_mean_raises_no_alarm():
     assert not check_text(r"$$c = E(RS) - E(R) \mu_S - E(S) \mu_R + \mu_R \mu_S = E(RS) - \mu_R \mu_S$$").failed
 
