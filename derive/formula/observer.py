@@ -45,7 +45,7 @@ class Observation:
     left: Value
     right: Value
     bits: int  # the precision that decided it
-    is_tie: bool = False  # a strict relation fails only because the sides agree
+    is_tie: bool = False  # the verdict rests on the sides agreeing
 
 
 class Observer:
@@ -93,7 +93,7 @@ class Observer:
                 may_be_noise = self.is_strict and not before and any(0 < abs(gap) < tiny(0.3) for gap in gaps)
                 known = [gap if trend is None else trend for gap, trend in zip(gaps, trends, strict=True)]
                 if not may_be_noise and self._satisfied(known):
-                    return Observation(True, where, left, right, bits)
+                    return Observation(True, where, left, right, bits, not all(known))
                 settled = [trend for trend in trends if trend is not None and not 0 < abs(trend) < tiny(0.5)]
             before = gaps
         if self._satisfied(settled) or (self.relation == "!=" and len(settled) < len(trends)):
@@ -106,11 +106,13 @@ class Observer:
     def _resolves(self, seen: Observation) -> bool:
         """No number in the calculation is so large or small that the precision would lose it beside 1.
 
-        A tie may hide a higher power of such a number, so it needs more room.
+        A tie may hide a higher power of a small number, as cos x = 1 does, so it needs more room. One that refutes
+        needs it for large numbers too.
         """
-        reach = max(seen.bits // (5 if seen.is_tie else 1) * 3 // 4, 160)
+        wide, narrow = seen.bits * 3 // 4, max(seen.bits // 7, 160)
+        below, above = narrow if seen.is_tie else wide, narrow if seen.is_tie and not seen.holds else wide
         try:
-            with working(reach * 2 // 5, exponent=reach):
+            with working(below * 2 // 5, exponents=(-below, above)):
                 for side in self.sides:
                     self._side(side, seen.point)
         except (LimitError, Undefined):

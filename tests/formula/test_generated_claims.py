@@ -50,6 +50,7 @@ def test_no_false_claim_holds_and_no_true_one_fails(generate, count, decided):
         (r"\tanh x = 1", "x > 1000"),
         (r"\frac{d}{dx} x^3 > 0", ""),
         (r"(-1)^{(m - 1) (n - 1)} = 1", ""),
+        (r"\cos(10^{-200}) \geq 1", ""),
         (r"\sin \pi > 0", ""),
         (r"\sin \pi < 0", ""),
         (r"\lim_{n \to \infty} r^n = 0", "r > 0"),

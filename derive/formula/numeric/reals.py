@@ -22,6 +22,7 @@ Value = Any
 
 ZERO, ONE, INFINITY = mpfr(0), mpfr(1), mpfr("inf")
 MAX_EXPONENT = 2**16
+_EXPONENTS = (-MAX_EXPONENT, MAX_EXPONENT)
 MAX_BITS = 2**15
 MAX_TERMS = 100_000
 MAX_WORK = 3_000_000
@@ -84,26 +85,26 @@ def is_narrowed() -> bool:
 
 
 @cache
-def _context(precision: int, flush: bool, exponent: int) -> Any:
+def _context(precision: int, flush: bool, exponents: tuple[int, int]) -> Any:
     traps = {"trap_divzero": True, "trap_invalid": True, "trap_overflow": True, "trap_underflow": not flush}
-    return gmpy2.context(precision=precision, emax=exponent, emin=-exponent, **traps)
+    return gmpy2.context(precision=precision, emin=exponents[0], emax=exponents[1], **traps)
 
 
 @contextmanager
-def working(precision: int, flush: bool = False, exponent: int = MAX_EXPONENT) -> Iterator[object]:
-    """Compute with this many bits and within 2^±exponent, and yield a token for them.
+def working(precision: int, flush: bool = False, exponents: tuple[int, int] = _EXPONENTS) -> Iterator[object]:
+    """Compute with this many bits and between these powers of 2, and yield a token for them.
 
     With `flush`, numbers too small to hold become 0.
     """
     if precision > MAX_BITS:
         raise LimitError("derivatives and limits are nested too deeply to evaluate")
     outer = gmpy2.get_context()
-    inner = _context(precision, flush or (outer.trap_overflow and not outer.trap_underflow), exponent)
+    inner = _context(precision, flush or (outer.trap_overflow and not outer.trap_underflow), exponents)
     gmpy2.set_context(inner)
     try:
         yield inner
     except (gmpy2.OverflowResultError, gmpy2.UnderflowResultError):
-        raise LimitError(f"a number lies outside 2^±{exponent}") from None
+        raise LimitError(f"a number lies outside 2^±{MAX_EXPONENT}") from None
     except (ZeroDivisionError, gmpy2.InvalidOperationError):
         raise Undefined("a division by zero, or a value that is not real") from None
     finally:
