@@ -194,7 +194,8 @@ def elementary(r: Reader, syntax: Syntax, function: str, argument: Formula) -> F
         return n.call(function, argument)
     r.doubt(f"{function} of a matrix may or may not act on each entry")
     rows, columns = map(r.run.sizes.known, argument.shape)
-    if not r.prefer(("of the matrix", function), rows == columns, 0.3) or not square(r, syntax, argument):
+    is_likely = rows == columns and syntax.kind == "power"  # e^A; the printer writes exp(A) and √A for each entry
+    if not r.prefer(("of the matrix", function), is_likely, 0.3) or not square(r, syntax, argument):
         return n.call(function, argument)
     if function == "sqrt":
         return n.Opaque("power", (argument, n.ONE / 2), argument.shape)
