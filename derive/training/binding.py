@@ -18,7 +18,7 @@ from derive.latex.printer import text
 from derive.training.assumptions import require
 from derive.training.calculator import computed, inputs
 from derive.training.data import BLOCK, as_dense, as_numbers, check_aligned, check_finite
-from derive.training.origins import LABELS_FROM, Origins, number_labels, stated_origins
+from derive.training.origins import LABELS_FROM, Origins, check_decided, number_labels, stated_origins
 from derive.training.problem import Layout
 from derive.training.signature import Signature, signature
 from derive.training.sizes import Size, described, extent, measured
@@ -47,6 +47,7 @@ class Binding:
 
     @cached_property
     def layout(self) -> Layout:
+        check_decided(self.signature, self.given, self.origins)
         return _layout(self.signature, self.sizes)
 
     def sized_by(self, parameters: Mapping[str, Any]) -> "Binding":
@@ -77,6 +78,7 @@ class Binding:
     def dense(self) -> dict[str, Any]:
         """The values, checked in full, with every array in memory and in float64."""
         self.check_finite()
+        check_decided(self.signature, self.given, self.origins)
         return {name: as_dense(name, v) if np.ndim(v) else np.asarray(v)[()] for name, v in self.values.items()}
 
 

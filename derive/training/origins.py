@@ -47,11 +47,18 @@ def _as_origin(stated: Any) -> int:
 
 
 def number_labels(asked: Signature, values: dict[str, Any], stated: Origins) -> Origins:
-    """Shift the labels in `values` to count from 0, add the sizes that they fix, and return their origins."""
+    """Shift the labels in `values` to count from 0, add the sizes that they fix, and return their origins.
+
+    Labels whose origin depends on a size that is still open are left as they are, and get none.
+    """
     origins = dict(stated)
     for axis in dict.fromkeys(asked.labels.values()):
         given = {name: values[name] for name, own in asked.labels.items() if own == axis and name in values}
         if undecided := {name: labels for name, labels in given.items() if name not in origins}:
+            if unknowns(axis, values) and any(
+                each.min() == 0 and name in asked.optional for name, each in given.items()
+            ):
+                continue
             origins |= dict.fromkeys(undecided, _choose_origin(asked, axis, undecided, values))
         checked = {name: origin for name in given if (origin := origins[name]) is not None}
         if checked and len(unknown := unknowns(axis, values)) == 1:
@@ -59,17 +66,34 @@ def number_labels(asked: Signature, values: dict[str, Any], stated: Origins) -> 
             values[unknown[0]] = solved(axis, max(0, highest) + 1, values)
         for name, labels in given.items():
             if name in checked:
-                _check_range(name, labels, axis, checked[name], class_count(axis, values))
+                _check_range(asked, name, labels, checked[name], class_count(axis, values))
             origin = checked.get(name, _known(axis.first, values))
             values[name] = labels - origin if origin else labels
     return origins
 
 
-def possible_origins(low: float, high: float, first: int, count: float) -> list[int]:
+def check_decided(asked: Signature, given: Mapping[str, Any], origins: Origins) -> None:
+    """Raise if a label still has no origin."""
+    if names := (asked.labels.keys() & given.keys()) - origins.keys():
+        raise unclear_baseline(min(names), asked.labels[min(names)])
+
+
+def unclear_baseline(name: str, axis: Range) -> DeriveError:
+    last = text(axis.last)
+    return DeriveError(
+        f"the lowest value of {name} may be a baseline beside the classes {_shown(axis)}, or the first one; declare "
+        rf"{name}_j \in \{{0, \dots, {last}\}} for a baseline, or else {name}_j \in \{{1, \dots, {last}\}}"
+    )
+
+
+def possible_origins(low: float, high: float, first: int, count: float, is_optional: bool = False) -> list[int]:
     """Return the origins from which the labels fit a range of `count` classes that starts at `first`.
 
     If the count is left to the labels, it is infinite, and they count from 0 or 1 only if that is their lowest value.
+    An optional label that counts from 1 is 0 in the rows of a baseline class.
     """
+    if is_optional and low == 0 and count in (high, np.inf):
+        return [1] if count == high else [0, 1]
     others = [origin for origin in (0, 1) if origin == low] if count == np.inf else [0]
     return [origin for origin in sorted({first, *others}) if origin <= low and high < origin + count]
 
@@ -79,7 +103,7 @@ def _choose_origin(asked: Signature, axis: Range, labels: Mapping[str, Any], val
     low, high = min(float(each.min()) for each in labels.values()), max(float(each.max()) for each in labels.values())
     if low == 0 and (names := asked.baselines & labels.keys()):
         raise _unclear_zero(min(names), axis)
-    match possible_origins(low, high, first, count):
+    match possible_origins(low, high, first, count, low == 0 and not asked.optional.isdisjoint(labels)):
         case [origin]:
             return origin
         case [one, other]:
@@ -107,12 +131,13 @@ def _unclear_zero(name: str, axis: Range) -> DeriveError:
     )
 
 
-def _check_range(name: str, labels: Any, axis: Range, origin: int, count: float) -> None:
-    position = first_false((labels >= origin) & (labels < origin + count) & (labels == np.floor(labels)))
+def _check_range(asked: Signature, name: str, labels: Any, origin: int, count: float) -> None:
+    axis, lowest = asked.labels[name], 0 if origin == 1 and name in asked.optional else origin
+    position = first_false((labels >= lowest) & (labels < origin + count) & (labels == np.floor(labels)))
     if position is not None:
         raise DeriveError(
             f"{name} is {float(labels[position]):.15g}{place(position)}, but as a label for {_shown(axis)} "
-            f"it must be a whole number from {origin} to {origin + count - 1:.15g}"
+            f"it must be a whole number from {lowest} to {origin + count - 1:.15g}"
         )
 
 

@@ -38,6 +38,15 @@ class Signature:
     conventions: Conventions
 
     @cached_property
+    def optional(self) -> frozenset[str]:
+        """The labels over 1, ..., K that may be 0 in the rows of a baseline class."""
+        from derive.training.vanishing import admits_baseline  # its imports need this module
+
+        alone = {name: axis for name, axis in self.labels.items() if list(self.labels.values()).count(axis) == 1}
+        names = alone.keys() - self.baselines
+        return frozenset(name for name in names if admits_baseline(self.objective, self.known[name], alone[name]))
+
+    @cached_property
     def spellings(self) -> dict[str, str]:
         """The name that each keyword stands for: lambda for lambda_, and X for an array written xⱼ or the reverse."""
         names = [*self.known, *self.sizes]

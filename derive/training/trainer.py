@@ -84,10 +84,13 @@ class Trainer:
     def evaluate(self, formula: Formula | str, parameters: Mapping[str, Any], /, **data: Any) -> Any:
         """A formula in the loss's symbols, or a name that the loss defines, on the bound data or on new data."""
         self._watch.check()
-        given = self.binding.with_rows(data)
+        binding = self.binding
+        if binding.signature.labels.keys() - binding.origins.keys():  # the parameters' sizes may decide an origin
+            binding = binding.sized_by(as_parameters(self.objective, parameters))
+        given = binding.with_rows(data)
         result = evaluate(self.objective, formula, parameters, given)
-        if data and (read := inputs(_as_formula(self.objective, formula)).keys() & self.binding.origins.keys()):
-            check_seen(groups_seen(self.binding), {name: given[name] for name in read})
+        if data and (read := inputs(_as_formula(self.objective, formula)).keys() & binding.origins.keys()):
+            check_seen(groups_seen(binding), {name: given[name] for name in read})
         return result
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,20 +1,23 @@
 """Class labels and the numbers that stand for them in the loss."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from derive.errors import DeriveError, LimitError
+from derive.formula import nodes as n
 from derive.training.binding import Binding
 from derive.training.data import check_finite, is_lazy
 from derive.training.model.design import Design
 from derive.training.model.likelihood import ClassLosses, admits
 from derive.training.model.margins import margin_codes
-from derive.training.origins import LABELS_FROM, Origins, class_count
+from derive.training.origins import LABELS_FROM, Origins, class_count, unclear_baseline
 from derive.training.problem import Array
 from derive.training.signature import signature
+from derive.training.sizes import measured
+from derive.training.trainer import as_parameters
 
 MOST_CLASSES = 1000
 
@@ -135,6 +138,24 @@ def _needs_zero(design: Design, constants: Mapping[str, Any]) -> bool:
     constants = {**constants, LABELS_FROM: {**constants.get(LABELS_FROM, {}), **dict.fromkeys(labels)}}
     signed, binary = (ClassLosses(design, np.array([low, 1.0]), constants) for low in (-1, 0))
     return not admits(design, -1) or signed.imbalance > 1e-9 + 10 * binary.imbalance
+
+
+def with_baseline(design: Design, coding: Coding | None, constants: Mapping[str, Any], start: Any) -> Design:
+    """Declare the target's range as 0, ..., K if it has one class more than the K that the loss compares it with."""
+    asked, target = signature(design.objective), design.roles.target
+    if coding is None or target.name not in asked.optional:
+        return design
+    axis, given = asked.labels[target.name], {} if start is None else as_parameters(design.objective, start)
+    shapes = tuple((each, given[each.name].shape) for each in design.objective.parameters if each.name in given)
+    defaults = {symbol.name: value.value for symbol, value in design.objective.defaults if isinstance(value, n.Number)}
+    count = class_count(axis, defaults | {size.name: size.value for size in measured(shapes, ())} | dict(constants))
+    if count == np.inf and not _is_numbered_from(coding, 1):
+        raise unclear_baseline(target.name, axis)
+    if count != len(coding.labels) - 1:
+        return design
+    fact = n.Member(target, n.Range(n.ZERO, axis.last))
+    written, trained = (replace(each, facts=(*each.facts, fact)) for each in (design.written, design.objective))
+    return replace(design, written=written, objective=trained)
 
 
 def label_origins(

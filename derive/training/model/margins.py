@@ -3,13 +3,13 @@
 from fractions import Fraction
 from functools import lru_cache
 
-from derive.calculus.monomials import monomials
 from derive.formula import nodes as n
-from derive.formula.nodes import ZERO, Formula
-from derive.formula.tree import children, free, root, transform
+from derive.formula.nodes import Formula
+from derive.formula.tree import free, root, transform
 from derive.training.linear.summands import written_out
 from derive.training.model.design import Design
 from derive.training.model.likelihood import admits
+from derive.training.vanishing import folded
 
 
 @lru_cache(maxsize=128)
@@ -26,23 +26,4 @@ def margin_codes(design: Design) -> tuple[int, int] | None:
 
 def _at_target(body: Formula, target: Formula, value: Formula) -> Formula:
     """Return the formula with the value for each entry of the target, and 0 for whatever then vanishes."""
-
-    def folded(part: Formula) -> Formula:
-        match part:
-            case n.Mul() | n.Neg() if ZERO in children(part):
-                return ZERO
-            case n.Sum(inner) | n.Div(inner) if inner == ZERO:
-                return ZERO
-            case n.Add() if _cancels(part):
-                return ZERO
-        return value if root(part) == target and not part.shape else part
-
-    return transform(body, folded)
-
-
-def _cancels(total: Formula) -> bool:
-    """Return whether the terms are numbers that add up to 0."""
-    if free(total):
-        return False
-    terms = monomials(total)
-    return not any(term.powers for term in terms) and sum(term.coefficient for term in terms) == 0
+    return transform(body, lambda part: value if root(part) == target and not part.shape else folded(part))

@@ -15,7 +15,7 @@ from derive.training.model import deciding, learning, saving, summary
 from derive.training.model.columns import Columns, as_rows, columns_of, header, selected, width
 from derive.training.model.design import design
 from derive.training.model.fitted import Fitted
-from derive.training.model.labels import check_classes, coding_of, label_origins
+from derive.training.model.labels import check_classes, coding_of, label_origins, with_baseline
 from derive.training.model.likelihood import Data
 from derive.training.model.weighting import weighed
 from derive.training.origins import LABELS_FROM, with_origins
@@ -63,6 +63,8 @@ class Model(Fitted):
         inputs = {symbol: as_rows(symbol, given[symbol.name]) for symbol in roles.inputs}
         values = learning.as_target(y)
         coding = coding_of(plan, values, constants, classify, labels)
+        starts = learning.starts(plan, start, len(coding.labels) if coding and coding.is_one_vs_rest else 1)
+        plan = with_baseline(plan, coding, constants, starts[0])
         earlier = start if isinstance(start, Fitted) else None
         origins = label_origins(plan, coding, constants, earlier.constants if earlier else {})
 
@@ -72,18 +74,19 @@ class Model(Fitted):
             data |= weights
         targets = coding.targets(values) if coding else [as_rows(roles.target, values)]
         fits = []
-        for own_target, own_start in zip(targets, learning.starts(plan, start, len(targets)), strict=True):
+        for own_target, own_start in zip(targets, starts, strict=True):
             trainer = Trainer(objective, **data, **roles.as_data({roles.target: own_target}))
             check_classes(plan, coding, trainer.binding)
             fits.append(trainer.fit(start=own_start, maximize=maximize, **options))
 
         names = {symbol.name: columns_of(given[symbol.name], rows) for symbol, rows in inputs.items()}
-        seen = groups_seen(trainer.binding, sample_weight, earlier.groups if earlier else {})
+        binding = trainer.binding.sized_by(fits[-1].params)
+        seen = groups_seen(binding, sample_weight, earlier.groups if earlier else {})
         return cls(
             loss=text,
             design=plan,
             columns={**names, roles.target.name: columns_of(y, values), **(columns or {})},
-            constants=with_origins(constants, trainer.binding.origins),
+            constants=with_origins(constants, binding.origins),
             coding=coding,
             params=learning.stacked(fits),
             groups={name: groups for name, groups in seen.items() if name in names},
