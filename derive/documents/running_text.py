@@ -18,6 +18,7 @@ _LANDMARK = re.compile(
     r"|(?:\$|\{math\})`(?P<quoted>[^`]+)`\$?"  # inline maths of GitHub and MyST
     r"|(?P<ticks>`++)(?:(?:[^`\n]|\n(?![ \t]*\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?"  # a code span
     r"|<script type=.math/tex(?P<mode>; ?mode=display)?.>(?P<script>(?s:(?!</?script).)*+)</script>"  # kramdown's maths
+    r"|\]\([^()\s]*\)\{[^{}\n]*?fig-alt=\"[^\"\n]*\""  # the text that stands in for a picture in Quarto
     r"|\]\([^()\s]*\)|^\[[^]^\n]*\]: *(?:(?:#|<>) .*|[^\s$]*/\S*)"  # the target of a link, which may serve as a comment
     r"|\\begin\{comment\}(?s:(?!\\(?:begin|end)\{comment).)*+\\end\{comment\}"
     r"|\{/\*(?s:(?!\{/\*|\*/).)*+\*/\}"  # a comment of MDX

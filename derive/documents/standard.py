@@ -84,5 +84,6 @@ PRELUDE = r"""
 \def\IfBooleanT#1#2{\IfBooleanTF{#1}{#2}{}} \def\IfBooleanF#1{\IfBooleanTF{#1}{}}
 \def\IfNoValueT#1#2{\IfNoValueTF{#1}{#2}{}} \def\IfNoValueF#1{\IfNoValueTF{#1}{}}
 \def\IfValueTF#1#2#3{\IfNoValueTF{#1}{#3}{#2}} \let\IfValueT\IfNoValueF \let\IfValueF\IfNoValueT
-\excludecomment{comment}
+\excludecomment{comment} \def\DefineVerbatimEnvironment#1#2#3{\excludecomment{#1}}
+\def\lstnewenvironment#1{\excludecomment{#1}\newenvironment{lst@#1}}
 """.replace("<choose>", _CHOOSE).replace("<swapped>", _SWAPPED)

@@ -117,3 +117,7 @@ def test_formulas_in_the_cells_of_a_table_keep_apart():
     rule = "+------------+------------+\n"
     text = rule + "| .. math::  | .. math::  |\n|    a +     |    c +     |\n|    b       |    d       |\n" + rule
     assert [" ".join(source.split()) for source in sources(text, "rst")] == ["a + b", "c + d"]
+
+
+def test_a_caption_is_read_and_the_text_that_stands_in_for_a_picture_is_not():
+    assert sources('![Caption $a$](a.png){#fig-a fig-alt="$b$"} $c$') == ["a", "c"]

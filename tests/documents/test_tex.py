@@ -86,6 +86,8 @@ def test_random_programs_give_what_pdflatex_gives(tmp_path, seed=0):
         ("\\begin{document}$a$\n  \\end{document}\n$b$", ["a"]),
         (r"\iffalse \end{document} \fi $a$ \endinput $b$", ["a"]),
         (r"\newtoggle{long} \toggletrue{long} \iftoggle{long}{$a$}{$b$} \nottoggle{long}{$c$}{$d$}", ["a", "d"]),
+        (r"\lstnewenvironment{py}[1][]{\lstset{#1}}{} \begin{py}$a$\end{py} $b$", ["b"]),
+        (r"\DefineVerbatimEnvironment{sh}{Verbatim}{} \begin{sh}$a$\end{sh} $b$", ["b"]),
         (r"\excludecomment{answer} \begin{answer}$a$\end{answer} $b$", ["b"]),
         (r"\newenvironment{answer}{\comment}{\endcomment} \begin{answer}$a$\end{answer} $b$", ["b"]),
         (r"\NewEnviron{off}{} \NewEnviron{on}{\[\BODY\]} \begin{off}$a$\end{off} \begin{on}b\end{on}", ["b"]),
