@@ -1,5 +1,6 @@
 """The stated domain of the parameters: bounds, symmetry, definiteness, and equations and inequalities among them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -83,9 +84,12 @@ class Domain:
         for fact in self.facts:
             require(fact, values, self._binding.signature.conventions)
 
-    def edge_reached(self, theta: Vector) -> Formula | None:
-        """A strict inequality that the point meets only by rounding."""
-        return next((fact for fact, positions, limits in self._edges if (theta[positions] == limits).any()), None)
+    def open_edges(self) -> Iterator[tuple[Formula, Vector]]:
+        """Yield each strict inequality with its limit for every entry, which is infinite where it sets none."""
+        for fact, positions, limits in self._edges:
+            edge = np.full(self.layout.size, np.inf)
+            edge[positions] = limits
+            yield fact, edge
 
     @property
     def _has_twins(self) -> bool:

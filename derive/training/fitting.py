@@ -18,6 +18,7 @@ from derive.training.linear import LinearProblem, recognise
 from derive.training.plateau import flat_moves, is_exact_fit, is_saturated
 from derive.training.problem import Array, Problem, Vector
 from derive.training.products import as_written, negative_logarithm
+from derive.training.runaway import runs_to_edge, runs_to_infinity
 from derive.training.signature import signature
 from derive.training.solvers.choice import Minimiser
 from derive.training.solvers.constraints import Constrained
@@ -109,7 +110,7 @@ class Compiled:
         rows = None if is_batch else (self._fast or RowProblem(self._general, start))
         descent = Descent(task, run, domain.project, rows)
         fit = self._unless_on_plateau(descent.fit(), domain, descent.shift)
-        objection = fit.converged and _objection(self.binding.layout.flatten(fit.params.values()), domain)
+        objection = fit.converged and self._objection(self.binding.layout.flatten(fit.params.values()), domain)
         return fit.rejected(objection) if objection else fit
 
     def _minimise(self, domain: Domain, start: Vector, options: Options) -> Fit:
@@ -118,7 +119,7 @@ class Compiled:
         minimiser = Minimiser(self.objective, self.problem, domain, lambda: self._general.values, options.solver)
         solver = Constrained(minimiser) if domain.couplings else minimiser
         theta, outcome, method, shift = solver.minimise(start, Budget(run))
-        objection = _objection(theta, domain, outcome)
+        objection = self._objection(theta, domain, outcome)
         message = objection or f"{outcome.value} at iteration {run.steps}"
         value = self.problem.value(theta)
         fit = run.finish(theta, value, solver=method, converged=not objection, message=message, shift=shift)
@@ -135,15 +136,20 @@ class Compiled:
         is_plateau = any(is_saturated(self._general, theta, move) for move in moves)
         return fit.rejected(Outcome.PLATEAU.value) if is_plateau else fit
 
-
-def _objection(theta: Vector, domain: Domain, outcome: Outcome = Outcome.OPTIMUM) -> str | None:
-    """Why the point is not an optimum inside the domain, and what to do about it."""
-    if edge := domain.edge_reached(theta):
-        return f"found no optimum with {text(edge)}: the loss improves up to the edge; allow equality, or add a penalty"
-    if outcome is not Outcome.OPTIMUM:
-        return str(outcome.value)
-    try:
-        domain.require(theta)
-    except DeriveError as error:
-        return f"the optimum lies outside the domain: {error}"
-    return None
+    def _objection(self, theta: Vector, domain: Domain, outcome: Outcome = Outcome.OPTIMUM) -> str | None:
+        """Why the point is not an optimum inside the domain, and what to do about it."""
+        may_level_off = outcome in (Outcome.OPTIMUM, Outcome.SHORT) and texture(self.objective) != "polynomial pieces"
+        for fact, edge in domain.open_edges():
+            if not (theta - edge).all() or (may_level_off and runs_to_edge(self.problem, theta, edge)):
+                advice = "allow equality, or add a penalty"
+                return f"found no optimum with {text(fact)}: the loss improves up to the edge; {advice}"
+        is_unbounded = np.isinf(np.where(theta > 0, domain.bounds.upper, domain.bounds.lower))
+        if may_level_off and not domain.couplings and runs_to_infinity(self.problem, theta, is_unbounded):
+            return str(Outcome.NO_OPTIMUM.value)
+        if outcome is not Outcome.OPTIMUM:
+            return str(outcome.value)
+        try:
+            domain.require(theta)
+        except DeriveError as error:
+            return f"the optimum lies outside the domain: {error}"
+        return None
