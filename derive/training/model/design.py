@@ -1,7 +1,7 @@
 """A loss made ready to learn from a table: its roles, its intercepts and what it predicts. It holds no data."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -17,6 +17,7 @@ from derive.training.model.rowloss import RowLoss, find_row_loss
 from derive.training.model.rows import Supervised
 from derive.training.model.scores import Intercepts, RowFunction, missing_intercepts, structures, with_intercepts
 from derive.training.origins import LABELS_FROM, stated_origins
+from derive.training.products import negative_logarithm
 from derive.training.signature import signature
 from derive.training.trainer import evaluate
 
@@ -125,5 +126,16 @@ def design_of(
 ) -> Design:
     """Return the design of a loss that has been read."""
     roles = find_roles(written, bound, constants, target)
-    intercepts = missing_intercepts(written) if intercept else {}
-    return Design(written, with_intercepts(written, intercepts) if intercepts else written, roles, intercepts, maximize)
+    summed = _with_sums_for_products(written, maximize)
+    intercepts = missing_intercepts(summed) if intercept else {}
+    return Design(written, with_intercepts(summed, intercepts) if intercepts else summed, roles, intercepts, maximize)
+
+
+def _with_sums_for_products(written: Objective, maximize: bool) -> Objective:
+    """Return a likelihood that is a product as the exponential of a sum, if that shows its linear scores."""
+    logarithm = negative_logarithm(replace(written, body=-written.body) if maximize else written)
+    if logarithm is None or structures(written):
+        return written
+    likelihood = n.call("exp", -logarithm)
+    summed = replace(written, body=likelihood if maximize else -likelihood)
+    return summed if structures(summed) else written

@@ -9,6 +9,7 @@ from derive.formula.objective import Objective
 from derive.formula.tree import root, walk
 from derive.latex.version_1 import read_version_1
 from derive.training.model.design import design_of
+from derive.training.model.scores import missing_intercepts
 from derive.training.model.stored import store_formulas
 from derive.training.signature import signature
 from derive.training.trainer import evaluate
@@ -20,7 +21,8 @@ def from_version_1(record: dict[str, Any]) -> dict[str, Any]:
         raise DeriveError('"intercept" is missing or of the wrong type')
     written, target = read_version_1(record["loss"]), record["target"]
     bound = [name for name in record["columns"] if name not in (target, record["features"])]
-    design = design_of(written, bound, record["constants"], target, record["intercept"], record["maximize"])
+    has_intercept = record["intercept"] and bool(missing_intercepts(written))  # version 1 added none to a product
+    design = design_of(written, bound, record["constants"], target, has_intercept, record["maximize"])
     if record["features"] != (design.roles.features and design.roles.features.name):
         raise DeriveError('"columns" does not match the symbols of the loss')
 

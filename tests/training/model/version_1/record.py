@@ -69,6 +69,8 @@ CASES = {
         SQUARES + r"a + \sum_{k=1}^2 \sum_{k'=1}^2 c_{kk'} w_k w_{k'}", X, y, {"constants": {"c": [0.1, 0, 0, 0.2]}}),
     "event-with-another-relation": (
         CURVE + r"P(u \geq a | x_j); P(u > a | x) = a x", X[:, 0], y, {}),
+    "product-without-an-intercept": (
+        r"L(w) = \prod_j e^{-(y_j - \hat{y}_j)^2 / 200}; \hat{y}_j = w^\top x_j", X, y, {"maximize": True}),
     "transposed-ones": (CURVE + r"a \mathbf{1}^T e^{x_j}", X[:, 0], y, {"constants": {"T": 3}}),
 }  # fmt: skip
 
