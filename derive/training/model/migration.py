@@ -3,12 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+from derive.calculus.likeness import key
+from derive.calculus.monomials import monomials, total
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.objective import Objective
-from derive.formula.tree import root, walk
+from derive.formula.tree import root, substitute, walk
 from derive.latex.version_1 import read_version_1
-from derive.training.model.design import design_of
+from derive.training.linear.summands import replaced_within, summands
+from derive.training.model.curve import find_curve
+from derive.training.model.design import Design, design_of
+from derive.training.model.prediction import over_rows
+from derive.training.model.predictor import Predictor
+from derive.training.model.roles import hatted
+from derive.training.model.rows import Supervised, reads_other_rows
 from derive.training.model.scores import missing_intercepts
 from derive.training.model.stored import store_formulas
 from derive.training.signature import signature
@@ -32,8 +40,49 @@ def from_version_1(record: dict[str, Any]) -> dict[str, Any]:
         first = int(evaluate(written, labels[target].first, {}, record["constants"]))
         origins[target], codes = 0, [code - first for code in codes]
     added = {"version": 2, "codes": codes, "labels_from": origins, "groups": {}, "unidentified": {}}
-    added["formulas"] = store_formulas(design, None)
+    added["formulas"] = store_formulas(design, None if codes else _kept_predictor(design))
     return {name: value for name, value in record.items() if name != "intercept"} | added
+
+
+def _kept_predictor(design: Design) -> Predictor | None:
+    """Return the linear curve f of a residual y − f. Version 1 predicted it, and it is on the target's scale.
+
+    A new model may predict the mean instead, or ask what to predict. None leaves the prediction to be derived.
+    """
+    loss, target = design.supervised, design.roles.target
+    curve = find_curve(loss)
+    if hatted(design.written, target) or (curve and curve.is_centre):
+        return None
+    curves = list(_subtracted(loss)) or ([curve.formula] if curve else [])
+    linear = {key(each): each for each in curves if _is_linear(loss, each)}
+    if len(linear) != 1 or reads_other_rows(formula := linear.popitem()[1], design.roles.rows):
+        return None
+    return Predictor(over_rows(loss, formula, loss.indices, target.axes, "skewed curve"))
+
+
+def _subtracted(loss: Supervised) -> Iterator[n.Formula]:
+    """Yield the f of each multiple of y − f in the loss, at the indices of the target."""
+    for terms in (monomials(part) for part in walk(loss.body) if isinstance(part, n.Add)):
+        own = [term for term in terms if loss.reads_target(term.formula)]
+        match [term.powers for term in own]:
+            case [[(n.Entry(base, indices), 1)]] if base == loss.roles.target:
+                names = [index.name for index in indices if isinstance(index, n.Symbol)]
+                if len(names) == len(loss.indices):
+                    rest = total(term.scaled(-1 / own[0].coefficient) for term in terms if term not in own)
+                    yield substitute(rest, dict(zip(names, loss.indices, strict=True)))
+
+
+def _is_linear(loss: Supervised, formula: n.Formula) -> bool:
+    """Return whether the formula reads the inputs, and is linear in the parameters."""
+
+    def varies(part: n.Formula) -> bool:
+        return bool(loss.parameters(part))
+
+    def as_parameter(part: n.Formula) -> n.Formula | None:
+        return part if root(part) in loss.objective.parameters else None
+
+    terms = filter(varies, summands(formula, varies))
+    return loss.is_fitted(formula) and all(replaced_within(term, varies, as_parameter) for term in terms)
 
 
 def _labels_from_zero(objective: Objective) -> Iterator[str]:

@@ -18,6 +18,7 @@ SQUARES = r"L(w, a) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = w^\top x_j + "
 CURVE = r"L(a) = \sum_j (y_j - \hat{y}_j)^2; \hat{y}_j = "
 MULTINOMIAL = r"L(W) = -\sum_j \sum_{k=1}^K \mathbf{1}[y_j = k] \log "
 MULTINOMIAL += r"\frac{e^{w_k^\top x_j}}{\sum_{l=1}^K e^{w_l^\top x_j}}"
+SCALED = r"L(w, s) = \sum_j (%s); z_j = w^\top x_j; s > 0"
 ONE_TO_K = r"; g_j \in \{1, \dots, K\}"
 
 # The loss, the features, the target and the options of `Model.train`.
@@ -71,6 +72,17 @@ CASES = {
         CURVE + r"P(u \geq a | x_j); P(u > a | x) = a x", X[:, 0], y, {}),
     "product-without-an-intercept": (
         r"L(w) = \prod_j e^{-(y_j - \hat{y}_j)^2 / 200}; \hat{y}_j = w^\top x_j", X, y, {"maximize": True}),
+    "asymmetric-laplace": (SCALED % r"\log s + \max(0.9 (y_j - z_j), -0.1 (y_j - z_j)) / s", X, y, {}),
+    "gumbel": (SCALED % r"\log s + y_j / s - z_j / s + e^{z_j / s - y_j / s}", X, y, {}),
+    "right-censored-gaussian": (
+        SCALED % r"d_j (\log s + \frac{(y_j - z_j)^2}{2 s^2}) - (1 - d_j) \log \Phi(\frac{z_j - y_j}{s})",
+        X, np.minimum(y, 3), {"bind": {"d": 1.0 * (y < 3)}}),
+    "tobit": (
+        SCALED % (r"\mathbf{1}[y_j < 3] (\log s + \frac{(y_j - z_j)^2}{2 s^2})"
+                  r" - \mathbf{1}[y_j \geq 3] \log \Phi(\frac{z_j - 3}{s})"),
+        X, np.minimum(y, 3), {}),
+    "truncated-gaussian": (
+        SCALED % r"\log s + \frac{(y_j - z_j)^2}{2 s^2} + \log \Phi(z_j / s)", X[y > 0], y[y > 0], {}),
     "transposed-ones": (CURVE + r"a \mathbf{1}^T e^{x_j}", X[:, 0], y, {"constants": {"T": 3}}),
 }  # fmt: skip
 
