@@ -25,6 +25,7 @@ _RANKS = {"random variable": 0, "scalar": 0, "integer": 0, "vector": 1, "ones ve
 _IMPLIED_QUALITIES = {"random variable": {"random"}, "integer": {"integer"}}
 _SQUARE = {"square", "symmetric", "positive definite", "positive semidefinite", "invertible"}
 _SIGNS = {"positive": ">", "nonnegative": ">="}
+_PARITIES = {"even": ">", "odd": "<"}  # the sign of (-1)ⁿ
 
 
 def declare(scope: Scope, statement: Statement) -> bool:
@@ -132,6 +133,15 @@ def _assume(scope: Scope, head: Syntax, qualities: frozenset[str]) -> None:
     stated = [each for each in scope.context.declarations.get(head.text, ()) if not each.head.parts]
     if qualities & _SQUARE and any(len(set(each.axes)) > 1 for each in stated):
         scope.context = scope.context.declare(Declaration(head, (None, None)))  # it was m × n: this is another matrix
-    for each in sorted(qualities):
+    if len(parities := qualities & _PARITIES.keys()) == 1 and not scope.context.is_function(head.text):
+        _assume_parity(scope, head, *parities)
+    for each in sorted(qualities - parities):
         fact = node("relation", head, ZERO, text=_SIGNS[each]) if each in _SIGNS else quality(head, each)
         scope.context = scope.context.assume(fact)
+
+
+def _assume_parity(scope: Scope, head: Syntax, parity: str) -> None:
+    """It replaces the other parity, since authors take the two cases in turn."""
+    sign = node("power", node("bracket", node("negative", ONE), text="("), head)
+    scope.retract(lambda each: each.parts[0] == sign)
+    scope.context = scope.context.assume(quality(head, "integer"), node("relation", sign, ZERO, text=_PARITIES[parity]))

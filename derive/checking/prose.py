@@ -118,7 +118,8 @@ def cues(pieces: Sequence[Piece], index: int) -> frozenset[Cue]:
     whole = f"{sentence} {rest} {comment}"
     scopes = {"assumed": clause, "defined": clause, "approximate": whole, "denied": whole}
     found = {cue for cue, pattern in vocabulary.CUES.items() if _any(pattern).search(scopes.get(cue, sentence))}
-    return frozenset(found | {"assumed"} if _any(vocabulary.SOLVING).search(sentence + " ⟦") else found)
+    is_one_case = _any(vocabulary.CASES).search(formula.source)
+    return frozenset(found | {"assumed"} if is_one_case or _any(vocabulary.SOLVING).search(sentence + " ⟦") else found)
 
 
 def _any(pattern: str) -> re.Pattern[str]:

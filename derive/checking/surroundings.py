@@ -14,6 +14,7 @@ _CONDITION = re.compile(
 _CLAUSE = re.compile(
     r"[\s,，.]*(其中|([Ww]here|with|for|if|when|[Ii]n which|Here|provided|assuming|wobei|où|donde|где)\b)"
 )
+_NEXT_CASE = re.compile(r"\b((and|but) (for|if|when)|while|whereas)\b")
 
 
 def words_near(pieces: Sequence[Piece], index: int) -> str:
@@ -28,6 +29,7 @@ def rest_of_sentence(pieces: Sequence[Piece], index: int) -> Iterator[tuple[int,
             is_first = later == index + 1
             is_clause |= is_first and bool(_CLAUSE.match(piece.text))
             is_new = is_first and not is_clause and piece.text.lstrip()[:1].isupper()
+            is_new |= not is_clause and bool(_NEXT_CASE.search(piece.text))
             if is_new or re.search(r"[.。!?](\s|$)", piece.text.lstrip(" \n.") if is_first else piece.text):
                 return
         elif isinstance(piece, Math) and later > index + 1 and (is_clause or not piece.display):

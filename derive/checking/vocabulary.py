@@ -44,6 +44,8 @@ QUALITIES = {
     "positive": r"positive",
     "nonnegative": r"non-?negative",
     "square": r"square",
+    "even": r"even",
+    "odd": r"odd",
 }
 # Words that say nothing about a symbol's value.
 NEUTRAL = (
@@ -67,7 +69,7 @@ STOPS = (
     r"|we|it|thus|hence|now|[.;:!?&¶]"
 )
 # These mean something else before an unknown noun, as in "square root" and "orthogonal complement".
-NEED_A_KIND = frozenset({"orthogonal", "square", "unit", "diagonal", "random", "constant"})
+NEED_A_KIND = frozenset({"orthogonal", "square", "unit", "diagonal", "random", "constant", "even", "odd"})
 # These begin a conclusion, which the "suppose" or "let" before them does not reach.
 CONSEQUENCES = (
     r"then|we (?:\w+ )?(?:have|get|obtain|find|see)|gives?|yields?|it follows|becomes?|so that we"
@@ -75,6 +77,7 @@ CONSEQUENCES = (
 )
 # These make an equation to solve of all that follows in their sentence.
 SOLVING = r"setting|set(?= +⟦| the| it| this| them)|solv(?:e|es|ing)|equat(?:e|ing)|令[^，。]*[为于]\s*[0零]|приравн\w+"
+CASES = r"even|odd"  # inside a formula, these restrict it to one case
 CUES: dict[Cue, str] = {
     "assumed": r"suppos\w+|assum\w+|if|iff|such that|so that|subject to|s\.t\.|satisf\w+|constraints?"
     r"|requir\w+|provided|whenever|when|conditions?|hypothesis"

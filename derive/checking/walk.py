@@ -127,11 +127,13 @@ class Walk:
         return Chain(statement, self.scope, local, setting, origin, new_rows, learns=not is_passing)
 
     def _read_on(self, local: Scope, index: int, about: Statement) -> None:
-        """Learn what the rest of a formula's sentence says."""
-        for later, is_clause in surroundings.rest_of_sentence(self.pieces, index):
+        """Learn what the rest of a formula's sentence says. Of two descriptions of a name, the nearer one wins."""
+        rest = list(surroundings.rest_of_sentence(self.pieces, index))
+        for later, is_clause in rest:
             for statement in self._statements(later):
                 if is_clause or r"\in" in statement.relations:
                     bring_forward(local, statement, self.formulas[later].position(), about)
+        for later, _ in reversed(rest):
             self._describe(local, later)
 
     def _describe(self, scope: Scope, index: int) -> None:
