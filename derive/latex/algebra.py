@@ -196,6 +196,8 @@ def elementary(r: Reader, syntax: Syntax, function: str, argument: Formula) -> F
     rows, columns = map(r.run.sizes.known, argument.shape)
     is_likely = rows == columns and syntax.kind == "power"  # e^A; the printer writes exp(A) and √A for each entry
     if not r.prefer(("of the matrix", function), is_likely, 0.3) or not square(r, syntax, argument):
+        if is_likely:
+            r.guess(f"{function} acts on each entry of a matrix")
         return n.call(function, argument)
     if function == "sqrt":
         return n.Opaque("power", (argument, n.ONE / 2), argument.shape)

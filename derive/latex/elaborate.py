@@ -8,6 +8,7 @@ from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, squeezed
 from derive.formula.tree import free
 from derive.latex import algebra, binders, brackets, calls, conditions, derivatives, names
+from derive.latex.context import is_variance
 from derive.latex.ellipsis import has_dots
 from derive.latex.printer import text
 from derive.latex.products import read_product
@@ -86,6 +87,8 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
             return conditions.relation(r, syntax, *parts)
         case "quality":
             return conditions.quality(r, syntax, r.value(parts[0]))
+        case "role":  # it restricts no value
+            return n.Compare("=", n.ONE, n.ONE)
         case "for":
             return r.value(parts[0])
         case "sign" if syntax.text == r"\infty":
@@ -153,6 +156,9 @@ def _power(r: Reader, syntax: Syntax, base: Syntax, exponent: Syntax) -> Formula
         if exponent.kind == "negative":
             value = algebra.power(r, syntax, value, -n.ONE)
         return algebra.transpose(r, syntax, value)
+    if syntax.look.accent and not r.run.strict and not (syntax.look.accent == "hat" and is_variance(syntax)):
+        r.guess("the accent over a power belongs to its base alone")
+        r.doubt("an accent over a power has no fixed meaning")
     if exponent.is_sign("+", r"\dagger"):
         value = r.value(base)
         if exponent.text == "+" and not value.shape:

@@ -49,6 +49,8 @@ def decorated(syntax: Syntax, mark: str) -> Syntax:
         return name(look, syntax.span, syntax.parts)
     if syntax.kind == "number" and not is_accent:
         return replace(syntax, look=Look("", font="mathbf" if mark in BOLD else mark))
+    if syntax.kind == "power" and is_accent:  # it goes on the base, and the look records that it covered the power
+        syntax = replace(syntax, look=replace(look, accent=mark))
     if syntax.kind in ("power", "prime", "index"):
         return syntax.holding(decorated(syntax.parts[0], mark), *syntax.parts[1:])
     if is_accent and syntax.kind == "product" and _is_abbreviation(syntax.parts):
