@@ -80,7 +80,7 @@ def _may_stand_alone(case: Case) -> bool:
     stated, context = case.stated, case.scope.context
     labels = Survey([stated], Context()).labels
     defined = labels & context.definitions.keys()
-    assumptions = [each for each in context.assumptions if labels & each.names]
+    assumptions = [each for each in context.assumptions if labels & each.names and each.kind != "role"]
     has_context = bool(defined or assumptions) and not any(map(_is_bound, assumptions))
     looks_inside = any(each.kind in _LOOKING_INSIDE or each.text in _LOOKING_INSIDE for each in stated.nodes)
     has_context &= labels.isdisjoint(case.scope.pinned)  # a side may have no value where the author's hints hold
@@ -127,7 +127,8 @@ def _afresh(case: Case, trial: Trial) -> Finding | None:
     context = case.scope.softened(FRESH)
     if trial.reading.works:
         stated = {name: own for name, own in context.declarations.items() if any(each.firm for each in own)}
-        kept = tuple(each for each in context.assumptions if _is_bound(each) or each.names <= case.scope.pinned)
+        lasting = [each for each in context.assumptions if _is_bound(each) or each.kind == "role"]
+        kept = tuple(each for each in context.assumptions if each in lasting or each.names <= case.scope.pinned)
         context = replace(context, declarations=stated, assumptions=kept)
     if context == case.scope.context or (afresh := put_to_test(case.stated, context)).outcome not in _HOLDING:
         return None

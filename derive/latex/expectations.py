@@ -21,6 +21,16 @@ MOMENTS = ("var", "cov")
 _ALL_RANDOM = "every symbol that may be random is random"
 
 
+def role(kind: str, name: str) -> Syntax:
+    """A note among the assumptions: a name is a "parameter" or "condition" of a law, or "described" in unread words."""
+    return node("role", Syntax("word", kind), Syntax("name", name))
+
+
+def _with_role(r: Reader, *kinds: str) -> set[str]:
+    notes = [each.parts for each in r.run.context.assumptions if each.kind == "role"]
+    return {subject.text for word, subject in notes if word.text in kinds}
+
+
 def is_operator(r: Reader, head: Syntax, following: Syntax) -> bool:
     """Whether a name is the expectation sign. A plain E may also be a function, a matrix or a number."""
     letter, *marks = head.text.split("_")
@@ -89,6 +99,7 @@ def settle(r: Reader, formulas: Sequence[Formula]) -> tuple[Formula, ...]:
         return tuple(formulas)
     roots = [*formulas, *filter(_has_mean, r.run.facts)]
     _require_fixed_law(r, law, roots)
+    _guess_fixed_positions(r, roots)
     random = _random_symbols(r, law, roots)
     _guess_constant_values(r, roots, random)
 
@@ -119,6 +130,7 @@ def _varied(part: Formula) -> list[str]:
 def _require_fixed_law(r: Reader, law: Law, roots: Sequence[Formula]) -> None:
     written = node("row", *law.scripts, *law.condition)
     parameters = {*Survey([written], r.run.context).mentions, *(name for each in law.values for name in free(each))}
+    stated = _with_role(r, "parameter", "condition")
     for part in walk(*roots):
         if (names := parameters.intersection(_varied(part))) and _has_mean(part):
             raise written.error(
@@ -126,6 +138,24 @@ def _require_fixed_law(r: Reader, law: Law, roots: Sequence[Formula]) -> None:
             )
         if law.scripts and isinstance(part, n.Derivative) and _has_mean(part.body):
             r.guess(f"the measure does not depend on {text(part.variable)}")
+        if (names := stated.intersection(map(written_name, _varied(part)))) and _has_mean(part):
+            r.guess(f"the measure does not depend on {text(Symbol(min(names)))}")
+            r.doubt(f"the measure changes with {text(Symbol(min(names)))}")
+
+
+def _positions(roots: Sequence[Formula]) -> set[str]:
+    """The names in sizes, in the bounds of sums and in indices. They have one value in all outcomes."""
+    entries = [part for part in walk(*roots) if isinstance(part, n.Entry)]
+    indices = {name for entry in entries for index in filter(None, entry.indices) for name in free(index)}
+    return indices | sizes(*roots).keys()
+
+
+def _guess_fixed_positions(r: Reader, roots: Sequence[Formula]) -> None:
+    """A sum with a random number of terms is read as if that number were constant."""
+    loose = {name for formula in roots for name in free(formula)}
+    for name in sorted(_positions(_means(roots)) & loose & r.run.context.having("random")):
+        r.guess(f"{text(Symbol(name))} is constant")
+        r.doubt(f"{text(Symbol(name))} is random, and is a size or an index")
 
 
 def _parts(roots: Iterable[Formula], closed: type[Formula]) -> set[Formula]:
@@ -154,18 +184,19 @@ def _guess_constant_values(r: Reader, roots: Sequence[Formula], random: Collecti
 def _random_symbols(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, Symbol]:
     """A symbol is random if it is declared so, or if an expectation has nothing else to average over.
 
-    One that also stands outside the expectations is constant. Any other is guessed to be constant.
+    Any other is constant if the text says so, or by convention if the text says nothing of it. Else it may be random.
     """
     symbols = _candidates(r, law, roots)
     drawn = {name for script in law.scripts for each in script.nodes if (name := each.text) in symbols}
     outside = _names(roots, n.Expectation) - drawn
+    parameters = {name for name in symbols if written_name(name) in _with_role(r, "parameter")} - drawn
     random = {name for name in symbols if written_name(name) in r.run.context.having("random")}
     bodies = {mean: free(mean).keys() & symbols for mean in _means(roots)}
     for mean, inside in sorted(bodies.items(), key=lambda item: len(item[1] - outside)):
         if not inside and (unclear := free(mean).keys() - _constants(r, law)):
             r.guess(f"{_listed(free(mean)[name] for name in sorted(unclear))} constant")
         if inside and inside.isdisjoint(random):
-            random |= inside - outside or inside
+            random |= inside - outside - parameters or inside - outside or inside
             if inside <= outside or (len(inside - outside) > 1 and len(bodies) > 2):  # E[f] = E[g] needs f = g
                 r.doubt("the text does not say which symbols are random")
     others = {name: each for name, each in symbols.items() if name not in random}
@@ -173,7 +204,9 @@ def _random_symbols(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, 
         if each.look and each.look.sub in random:
             r.doubt(f"{text(each)} may be a moment of {each.look.sub}")
     written = outside | _names(roots, n.Named)
-    constants = {name for name in others.keys() & written if _looks_constant(others[name], name in outside, random)}
+    plain = {name for name in others if written_name(name) not in _with_role(r, "described")}
+    constants = {name for name in plain & written if _looks_constant(others[name], name in outside, random)}
+    constants |= (parameters & others.keys()) | _real_numbers(r, plain, random)
     if constants:
         r.run.remarks.append(f"with {', '.join(text(others[name]) for name in sorted(constants))} constant, ")
     if open_names := others.keys() - constants:
@@ -196,11 +229,17 @@ def _candidates(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, Symb
     for fact in r.run.facts:
         if isinstance(fact, n.Compare) and fact.relation == "=" and not _has_mean(fact):
             symbols |= {} if symbols.keys().isdisjoint(free(fact)) else free(fact)
-    entries = [part for part in walk(*roots) if isinstance(part, n.Entry)]
-    indices = {name for entry in entries for index in filter(None, entry.indices) for name in free(index)}
     loose = {name for formula in (*roots, *r.run.facts) for name in free(formula)}
-    fixed = {*_constants(r, law), *indices, *sizes(*roots)}
+    fixed = {*_constants(r, law), *_positions(roots)}
     return {name: each for name, each in symbols.items() if name in loose and written_name(name) not in fixed}
+
+
+def _real_numbers(r: Reader, names: Iterable[str], random: Iterable[str]) -> set[str]:
+    """Those that are declared as numbers, unless the text introduces a random symbol with no more than a shape too."""
+    stated = r.run.context.having("random")
+    if any(r.declarations(name) for name in map(written_name, random) if name not in stated):
+        return set()
+    return {name for name in names if any(not each.axes for each in r.declarations(name))}
 
 
 def _looks_constant(symbol: Symbol, is_outside: bool, random: set[str]) -> bool:
