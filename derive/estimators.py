@@ -15,6 +15,7 @@ from derive.training.model.labels import find_coding
 from derive.training.model.learning import latex_of
 from derive.training.model.likelihood import ClassLosses, admits
 from derive.training.model.model import Model
+from derive.training.model.ordinal import declared_order
 
 
 class MissingExtraError(DeriveError, ImportError):
@@ -95,6 +96,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             rows, target, roles = self._features(X, reset=start is None), self._target(y), self._design().roles
             columns = {roles.target.name: columns_of(y, target)}
             columns |= {symbol.name: columns_of(X, rows) for symbol in roles.inputs}
+            if isinstance(self, LossClassifier) and (order := declared_order(y)):
+                options["labels"] = [label for label in order if (target == label).any()]
             self.model_ = Model.train(
                 self._text(), rows, target, constants=self._constants(), sample_weight=weights,
                 intercept=self.fit_intercept, classify=isinstance(self, ClassifierMixin),
@@ -133,10 +136,15 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     @property
     def classes_(self) -> Any:
-        return np.array(self.model_.labels)
+        return np.sort(np.array(self.model_.labels))
 
     def decision_function(self, X: Any) -> Any:
-        return self._applied(Model.decision_function, X)
+        return self._by_class(self._applied(Model.decision_function, X))
+
+    def _by_class(self, columns: Any) -> Any:
+        """scikit-learn's metrics expect the classes sorted, and an ordinal model has them in their own order."""
+        order = np.argsort(np.array(self.model_.labels))
+        return columns if (np.diff(order) > 0).all() else columns[:, order]
 
 
 class _AnyLoss(_Estimator):
@@ -216,7 +224,7 @@ class LossClassifier(_Classifier, _AnyLoss):
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
         """Available if the loss is the negative log-likelihood of the classes."""
-        return self._applied(Model.predict_proba, X)
+        return self._by_class(self._applied(Model.predict_proba, X))
 
 
 class Adaline(_Classifier):

@@ -35,7 +35,8 @@ def trained(arguments: argparse.Namespace, table: Table) -> Trained:
     bound = {name: columns for name, columns in bound.items() if name != target}
     roles = design(loss, bound, constants, target).roles
 
-    y = table.numbers(targets) if len(targets) > 1 else table.target(targets[0], arguments.classes)
+    is_classes = arguments.classes or bool(arguments.labels)
+    y = table.numbers(targets) if len(targets) > 1 else table.target(targets[0], is_classes)
     columns = dict(bound)
     if roles.features:
         columns[roles.features.name] = _features(arguments.features, table, targets, bound)
@@ -49,15 +50,29 @@ def trained(arguments: argparse.Namespace, table: Table) -> Trained:
         model = Model.train(
             loss, inputs[roles.features.name] if roles.features else None, y,
             constants=constants, bind={name: inputs[name] for name in bound}, target=roles.target.name,
-            columns=columns, labels=y if arguments.classes else None,
+            columns=columns, labels=_labels(arguments, table, y), classify=is_classes or None,
             intercept=not arguments.no_intercept, start=_values("--start", arguments.start),
             solver=arguments.solver, rate=arguments.rate, epochs=arguments.epochs, maximize=arguments.maximize,
         )  # fmt: skip
     if model.coding and y.dtype != object:
         labels = _as_written(model.coding.labels, table.spellings(targets[0], y))
-        y = np.array(labels)[np.searchsorted(model.coding.labels, y)]
+        order = np.argsort(model.coding.labels)
+        y = np.array(labels)[order[np.searchsorted(model.coding.labels, y, sorter=order)]]
         model = replace(model, coding=replace(model.coding, labels=labels))
     return Trained(model, inputs, y)
+
+
+def _labels(arguments: argparse.Namespace, table: Table, y: Array) -> Any:
+    """The classes that the options give. Text is always classes, and has no order of its own."""
+    if not arguments.labels:
+        return np.unique(y) if arguments.classes and y.dtype != object else None
+    labels = _listed(arguments.labels, table)
+    if y.dtype == object:
+        return labels
+    try:
+        return list(map(_number, labels))
+    except (ValueError, ZeroDivisionError):
+        raise DeriveError(f"--labels {arguments.labels}: the target holds numbers, so these must be numbers") from None
 
 
 def _as_written(labels: Sequence[Any], spellings: dict[Any, str]) -> tuple[Any, ...]:

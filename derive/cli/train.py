@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--set", metavar="NAME=VALUE", help="give a constant or a size, as in lambda=0.1", **repeated)
     parser.add_argument("--classes", action="store_true", help="take each value of the target as a class")
+    parser.add_argument("--labels", metavar="A,B,C", help="the classes, in the order that an ordinal loss takes")
     parser.add_argument("--no-intercept", action="store_true", help="add no intercept to the linear score")
     parser.add_argument("--solver", metavar="NAME", default="auto", help="auto (default), newton, lbfgs, gd or sgd")
     parser.add_argument("--rate", metavar="R", type=float, help="the learning rate of gd or sgd")

@@ -54,7 +54,7 @@ class Fitted:
 
     @property
     def labels(self) -> tuple[Any, ...] | None:
-        """The classes in sorted order, if the target was classes."""
+        """The classes, if the target was classes: sorted, or in the order that an ordinal loss was given."""
         return self.coding.labels if self.coding else None
 
     @property

@@ -13,6 +13,7 @@ from derive.training.data import check_finite, is_lazy
 from derive.training.model.design import Design
 from derive.training.model.likelihood import ClassLosses, admits
 from derive.training.model.margins import margin_codes
+from derive.training.model.ordinal import is_ordinal
 from derive.training.origins import LABELS_FROM, Origins, class_count, unclear_baseline
 from derive.training.problem import Array
 from derive.training.signature import signature
@@ -56,9 +57,12 @@ class Coding:
 
 
 def coding_of(
-    design: Design, y: Any, constants: Mapping[str, Any], classify: bool | None, labels: Any
+    design: Design, y: Any, constants: Mapping[str, Any], classify: bool | None, labels: Any, order: Any = None
 ) -> Coding | None:
-    """The coding of a target that holds classes. `classify` overrules the guess, and `labels` may add to those in y."""
+    """The coding of a target that holds classes. `classify` overrules the guess, and `labels` may add to those in y.
+
+    An ordinal loss takes the classes in the order of `labels`, or else in the `order` that y's type declares.
+    """
     if classify is None:
         classify = _holds_classes(design, y)
     if not classify and labels is None:
@@ -75,7 +79,18 @@ def coding_of(
         raise LimitError(f"the target has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}")
     if labels is not None and (strangers := _distinct(y) - set(classes)):
         raise DeriveError(f"the target has {strangers.pop()!r}, which is not one of the classes {list(classes)}")
+    if len(classes) > 2 and len(_codes(design, classes, constants)) > 2 and is_ordinal(design):
+        classes = _in_order(classes, order if labels is None else np.asarray(labels).tolist())
     return find_coding(design, classes, constants)
+
+
+def _in_order(classes: tuple[Any, ...], order: list[Any] | None) -> tuple[Any, ...]:
+    if order is None and isinstance(classes[0], str):
+        raise DeriveError(
+            f"the loss depends on the order of the classes {', '.join(classes):.200}; list them from first to last "
+            "with labels=[...] (on the command line, --labels), or pass an ordered categorical"
+        )
+    return classes if order is None else tuple(sorted(classes, key=order.index))
 
 
 def _holds_classes(design: Design, y: Any) -> bool:
@@ -128,7 +143,7 @@ def _codes(design: Design, labels: tuple[Any, ...], constants: Mapping[str, Any]
     if declared and not set(labels) <= set(declared):
         raise DeriveError(f"the loss declares {len(declared)} values for its target, which has {len(labels)} classes")
     if declared:
-        return labels
+        return tuple(sorted(labels))
     return margin_codes(design) or ((0, 1) if design.is_vector or _needs_zero(design, constants) else (-1, 1))
 
 

@@ -17,6 +17,7 @@ from derive.training.model.design import design
 from derive.training.model.fitted import Fitted
 from derive.training.model.labels import check_classes, coding_of, label_origins, with_baseline
 from derive.training.model.likelihood import Data
+from derive.training.model.ordinal import declared_order
 from derive.training.model.weighting import weighed
 from derive.training.origins import LABELS_FROM, with_origins
 from derive.training.problem import Array
@@ -52,8 +53,8 @@ class Model(Fitted):
         """Fit a `Loss`, its LaTeX or its name to the features `x` and the target `y`.
 
         `bind` gives further symbols a value for each row. `classify` says whether `y` holds classes, and `labels` lists
-        them if `y` may lack some. `target` names the symbol of `y`, and `columns` the columns of any symbol. `start`
-        may be a model to go on from. The other options are those of `Trainer.fit`.
+        them if `y` may lack some, or to order them for an ordinal loss. `target` names the symbol of `y`, and `columns`
+        the columns of any symbol. `start` may be a model to go on from. The other options are those of `Trainer.fit`.
         """
         text, bind = learning.latex_of(loss), bind or {}
         plan = design(text, bind, constants or (), target, intercept, maximize)
@@ -62,7 +63,7 @@ class Model(Fitted):
         check_aligned({**given, roles.target.name: y, "sample_weight": sample_weight})
         inputs = {symbol: as_rows(symbol, given[symbol.name]) for symbol in roles.inputs}
         values = learning.as_target(y)
-        coding = coding_of(plan, values, constants, classify, labels)
+        coding = coding_of(plan, values, constants, classify, labels, declared_order(y))
         starts = learning.starts(plan, start, len(coding.labels) if coding and coding.is_one_vs_rest else 1)
         plan = with_baseline(plan, coding, constants, starts[0])
         earlier = start if isinstance(start, Fitted) else None
