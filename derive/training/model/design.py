@@ -7,10 +7,13 @@ from typing import Any
 
 from derive.errors import DeriveError
 from derive.formula import nodes as n
+from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
-from derive.formula.tree import root
+from derive.formula.tree import free, root, transform
 from derive.latex.loss import read_loss
+from derive.training.calculator import computed
 from derive.training.data import as_dense, as_numbers
+from derive.training.linear.summands import written_out
 from derive.training.model.prediction import Prediction, find_estimate, find_prediction
 from derive.training.model.roles import Roles, find_roles
 from derive.training.model.rowloss import RowLoss, find_row_loss
@@ -56,12 +59,34 @@ class Design:
 
     @cached_property
     def declared(self) -> tuple[float, ...]:
-        """The values that the text lists for the target, in order."""
+        """The values that the text lists for the target, in order; or else those that the loss equates it with."""
+        return self.listed or self._equated
+
+    @cached_property
+    def listed(self) -> tuple[float, ...]:
+        """The values that a declaration lists for the target, in order."""
         for fact in self.written.facts:
             match fact:
                 case n.Member(subject, tuple(values)) if root(subject) == self.roles.target:
                     return tuple(sorted(float(evaluate(self.written, value, {}, {})) for value in values))
         return ()
+
+    @cached_property
+    def _equated(self) -> tuple[float, ...]:
+        """The numbers of tests such as yⱼ = 2, if there are several and the loss reads its target in no other way."""
+        target, numbers = self.roles.target, set()
+
+        def without_test(part: Formula) -> Formula:
+            match part:
+                case n.Delta(left, right) | n.Compare("=" | "!=", left, right):
+                    for one, other in ((left, right), (right, left)):
+                        if root(one) == target and not free(other):
+                            numbers.add(float(computed(other, {})))
+                            return n.Delta(other, other) if isinstance(part, n.Delta) else n.Compare("=", other, other)
+            return part
+
+        rest = transform(written_out(self.written.body), without_test)
+        return tuple(sorted(numbers)) if len(numbers) > 1 and target.name not in free(rest) else ()
 
     @property
     def is_indexed(self) -> bool:

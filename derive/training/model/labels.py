@@ -19,6 +19,7 @@ from derive.training.problem import Array
 from derive.training.signature import signature
 from derive.training.sizes import measured
 from derive.training.trainer import as_parameters
+from derive.training.vanishing import fits_unmatched_rows
 
 MOST_CLASSES = 1000
 
@@ -138,6 +139,9 @@ def _codes(design: Design, labels: tuple[Any, ...], constants: Mapping[str, Any]
     declared = design.declared
     if design.is_indexed:
         return tuple(range(len(labels)))
+    has_more = not design.listed and 0 < len(declared) < len(labels)
+    if has_more and fits_unmatched_rows(design.written, design.roles.target):
+        return _with_unnamed(design, labels)
     if len(declared) in (2, len(labels)):
         return declared
     if declared and not set(labels) <= set(declared):
@@ -145,6 +149,17 @@ def _codes(design: Design, labels: tuple[Any, ...], constants: Mapping[str, Any]
     if declared:
         return tuple(sorted(labels))
     return margin_codes(design) or ((0, 1) if design.is_vector or _needs_zero(design, constants) else (-1, 1))
+
+
+def _with_unnamed(design: Design, labels: tuple[Any, ...]) -> tuple[float, ...]:
+    """The codes for a loss that also fits a class whose number it does not name, such as a baseline."""
+    if not set(design.declared) < set(labels):
+        target, named = design.roles.target.name, ", ".join(f"{value:g}" for value in design.declared)
+        raise DeriveError(
+            f"the loss compares {target} with {named}, and the target has {len(labels)} classes; "
+            rf"declare a number for each, as in {target}_j \in \{{0, 1, 2\}}"
+        )
+    return tuple(sorted(labels))
 
 
 def _needs_zero(design: Design, constants: Mapping[str, Any]) -> bool:

@@ -80,3 +80,23 @@ def test_the_command_line_takes_the_order(order, tmp_path):
     model = Model.load(saved)
     assert list(model.labels) == order
     assert_allclose(model.predict_proba(X), probabilities(BEST), atol=1e-4)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_numbers_that_the_target_is_equated_with_are_its_classes(first):
+    estimator = LossClassifier(CUMULATIVE).fit(X, Y + first)
+    assert_allclose(estimator.predict_proba(X), probabilities(BEST), atol=1e-4)
+    assert Model.train(CUMULATIVE, X, Y + first).labels == (first, first + 1, first + 2)
+
+
+def test_a_class_that_the_loss_does_not_name():
+    loss = r"L(u, v) = \sum_i (\log(1 + e^{u^\top x_i} + e^{v^\top x_i})"
+    loss += r" - \mathbf{1}[y_i = 1] u^\top x_i - \mathbf{1}[y_i = 2] v^\top x_i)"
+    assert_allclose(Model.train(loss, X, Y).predict_proba(X), Model.train("softmax", X, Y).predict_proba(X), atol=1e-4)
+    with pytest.raises(DeriveError, match="declare a number for each"):
+        Model.train(loss, X, TEXT)
+
+
+def test_a_loss_that_names_two_classes_fits_each_of_three_against_the_rest():
+    loss = r"L(w) = -\sum_i (\mathbf{1}[y_i = 1] \log \sigma(z_i) + \mathbf{1}[y_i = -1] \log \sigma(-z_i))" + SCORE
+    assert_allclose(Model.train(loss, X, TEXT).params["w"], Model.train("logistic", X, TEXT).params["w"], atol=1e-5)
