@@ -197,7 +197,8 @@ def test_ordered_classes():
         r"(\mathbb{1}[y_j = 1] \log \Phi(a - z_j) + \mathbb{1}[y_j = 3] \log \Phi(z_j - c)"
         rf"+ \mathbb{{1}}[y_j = 2] \log(\Phi(c - z_j) - \Phi(a - z_j))); y_j \in \{{1, 2, 3\}}; {SCORE}"
     )
-    model = Model.train(loss, X, THREE, intercept=False, start={"a": -1, "c": 1}, solver="lbfgs", epochs=4)
+    options = {"intercept": False, "start": {"a": -1, "c": 1}, "solver": "lbfgs", "epochs": 4}
+    model = Model.train(loss, X, THREE, labels=["a", "b", "c"], **options)
     cuts = [-np.inf, model.params["a"], model.params["c"], np.inf]
     check_agreement(model, np.diff(ndtr(cuts - scores(model)[:, None])))
     assert_allclose(model.predict_proba(1e3 * (X - 0.5)).sum(axis=1), 1)
