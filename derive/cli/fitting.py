@@ -13,6 +13,7 @@ from derive.cli.common import loss_text
 from derive.errors import DeriveError
 from derive.training.model import Model
 from derive.training.model.design import design
+from derive.training.model.labels import holds_classes
 from derive.training.model.learning import latex_of
 from derive.training.problem import Array
 from derive.training.tables import Table, cleaned
@@ -33,10 +34,13 @@ def trained(arguments: argparse.Namespace, table: Table) -> Trained:
     bound = {name: _listed(columns, table) for name, columns in _by_name("--bind", arguments.bind).items()}
     target = next((name for name, columns in bound.items() if columns == targets), None)
     bound = {name: columns for name, columns in bound.items() if name != target}
-    roles = design(loss, bound, constants, target).roles
+    plan = design(loss, bound, constants, target)
+    roles = plan.roles
 
     is_classes = arguments.classes or bool(arguments.labels)
     y = table.numbers(targets) if len(targets) > 1 else table.target(targets[0], is_classes)
+    if y.ndim == 1 and y.dtype != object and y.min() == y.max() and holds_classes(plan, y):
+        table.spellings(targets[0], y)  # one number may be two classes, as 3.1 and 3.10 are
     columns = dict(bound)
     if roles.features:
         columns[roles.features.name] = _features(arguments.features, table, targets, bound)
@@ -70,7 +74,7 @@ def _labels(arguments: argparse.Namespace, table: Table, y: Array) -> Any:
     if y.dtype == object:
         return labels
     try:
-        return list(map(_number, labels))
+        return [int(number) if number.is_integer() else number for number in map(_number, labels)]
     except (ValueError, ZeroDivisionError):
         raise DeriveError(f"--labels {arguments.labels}: the target holds numbers, so these must be numbers") from None
 

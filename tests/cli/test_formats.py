@@ -70,11 +70,12 @@ def test_numeric_classes_keep_their_spelling_and_their_order(derive, cells, labe
     assert derive("predict", "m.json", "table")[1].split()[1:] == cells[:1] + cells[::-1] + cells[1:]
 
 
-def test_two_spellings_of_a_number_are_not_merged(derive):
-    Path("table").write_text("x,y\n1,3.1\n2,3.9\n3,3.10\n")
+@pytest.mark.parametrize("other", ["3.9", "3.1"])
+def test_two_spellings_of_a_number_are_not_merged(derive, other):
+    Path("table").write_text(f"x,y\n1,3.1\n2,{other}\n3,3.10\n")
     status, _, errors = derive("train", "logistic", "table", "--target", "y")
     assert status == 2
-    assert "row 4, column 'y': '3.10' looks like another spelling of '3.1'" in errors
+    assert "row 4, column 'y': '3.10' looks like another spelling of '3.1'; if it is a class, pass --classes" in errors
 
 
 def test_stored_numbers_have_no_spelling(derive):

@@ -65,7 +65,7 @@ def coding_of(
     An ordinal loss takes the classes in the order of `labels`, or else in the `order` that y's type declares.
     """
     if classify is None:
-        classify = _holds_classes(design, y)
+        classify = holds_classes(design, y)
     if not classify and labels is None:
         if _is_margin_of_classes(design, y) and 0 in _distinct(y):
             raise DeriveError("this is a margin loss and the target holds classes, so it needs a classifier")
@@ -94,7 +94,7 @@ def _in_order(classes: tuple[Any, ...], order: list[Any] | None) -> tuple[Any, .
     return classes if order is None else tuple(sorted(classes, key=order.index))
 
 
-def _holds_classes(design: Design, y: Any) -> bool:
+def holds_classes(design: Design, y: Any) -> bool:
     """Whether a target is text, or must be a label in this loss, or holds just −1 and 1, or suits a margin."""
     if y.ndim != 1:
         return False
