@@ -34,7 +34,8 @@ def fraction(top: Syntax, bottom: Syntax) -> Syntax:
         return node("fraction", top, bottom)
     if mark.kind != "power" and len(below) == 2:
         variables = below[1:]  # in ∂ℓ/∂σ², the variable is σ²
-    return node("derivative", product(others) if others else EMPTY, *variables, text="δ" if is_variation else "")
+    derivative = node("derivative", product(others) if others else EMPTY, *variables, text="δ" if is_variation else "")
+    return replace(derivative, look=core(mark).look)  # tells d from ∂
 
 
 def _is_differential(syntax: Syntax) -> bool:
