@@ -13,6 +13,7 @@ from derive.latex.context import (
     Declaration,
     as_head,
     listed,
+    parameters_in,
     quality,
     signature,
 )
@@ -30,6 +31,9 @@ _PARITIES = {"even": ">", "odd": "<"}  # the sign of (-1)ⁿ
 
 def declare(scope: Scope, statement: Statement) -> bool:
     """Learn a statement if it is a declaration. A new shape for a name ends its old definition."""
+    if statement.relations == ("=",) and (found := signature(statement.sides[1])) and found[0] == statement.sides[0]:
+        _declare_function(scope, found[0].text, found[1])  # y = y(x)
+        return True
     try:
         declared = declared_by(scope.context, statement)
     except NotationError:
@@ -98,6 +102,19 @@ def describe(scope: Scope, subject: Syntax, description: Description) -> None:
         _assume(scope, head, description.qualities | _IMPLIED_QUALITIES.get(kind or "", set()))
 
 
+def declare_dependence(scope: Scope, subject: Syntax, variables: Sequence[str]) -> None:
+    """Learn that a name is a function of the variables, which are given as LaTeX."""
+    arguments = parameters_in([item for side in _parsed(variables) for item in listed(side)])
+    if subject.kind == "name" and arguments and all(each.text != subject.text for each in arguments):
+        _declare_function(scope, subject.text, arguments)
+
+
+def _parsed(formulas: Sequence[str]) -> list[Syntax]:
+    """The first side of each formula that can be read."""
+    sides = [found[0].sides[0] for formula in formulas if (found := statements(formula))]
+    return [side for side in sides if side.kind != "error"]
+
+
 def _declare_function(scope: Scope, name: str, arguments: tuple[Syntax, ...]) -> None:
     definition = scope.particular.definitions.get(name)
     if definition and scope.age(scope.confirmed, definition) > FRESH:
@@ -108,8 +125,7 @@ def _declare_function(scope: Scope, name: str, arguments: tuple[Syntax, ...]) ->
 
 def _declare_shape(scope: Scope, head: Syntax, kind: Kind, sizes: Sequence[str]) -> None:
     """Without sizes, the words add nothing to a stated shape of the same rank."""
-    parsed = [found[0].sides[0] for size in sizes if (found := statements(size))]
-    ends = [end for end in parsed if end.kind != "error"]
+    ends = _parsed(sizes)
     axes = _axes(kind, ends)
     stated = [each for each in scope.context.declarations.get(head.text, ()) if each.firm]
     if ends or all(len(each.axes) - len(each.head.parts) != len(axes) for each in stated):

@@ -35,6 +35,11 @@ _MEANINGS = [
 ]
 _WORD = re.compile("|".join(rf"((?:{pattern})(?:\b|(?<!\w)))" for _, _, pattern in _MEANINGS))
 _SENTENCE_END = re.compile(r"(?<!\b\w\.\w)[.!?](?!\S)|[。！？¶]")
+_LIST = r"⟦\d+⟧(?:(?:,|,? and) ⟦\d+⟧(?! (?:is|are|be|an?)\b))*"
+_DEPENDENCE = re.compile(
+    rf"(?:(?:,|,? and) ⟦\d+⟧)*,? (?:(?:{vocabulary.COPULAS}|as|which|also|both) )*(?:(?:an?|some) (?:[\w-]+ ){{0,2}}|\w+ )?"
+    rf"(?:{vocabulary.DEPENDENCE}) (?:the )?(?:\w+ )?(?P<variables>{_LIST})"
+)
 _JOINS = (",", "and")
 _DESCRIPTIVE = {"size", "neutral", "kind", "quality", "negation", "unknown"}
 
@@ -101,6 +106,16 @@ def description_of(pieces: Sequence[Piece], index: int) -> Description:
     if "orthogonal" in description.qualities and description.kind in ("vector", "row vector", "function"):
         return replace(description, qualities=description.qualities - {"orthogonal"}, unread=True)  # to one another
     return description
+
+
+def variables_of(pieces: Sequence[Piece], index: int) -> tuple[str, ...]:
+    """What an inline formula is said to depend on, as LaTeX: the x of "y and z are smooth functions of x"."""
+    around = _Surroundings(pieces, index)
+    found = _DEPENDENCE.match(around.after)
+    before = _words(_SENTENCE_END.split(around.before)[-1])[::-1]
+    if not found or _is_object(before) or _any(f"{vocabulary.NEGATIONS}|n't|no").search(found[0]):
+        return ()
+    return around.latex(found["variables"])
 
 
 def cues(pieces: Sequence[Piece], index: int) -> frozenset[Cue]:

@@ -68,6 +68,8 @@ STOPS = (
     r"let|where|here|suppose|assume|take|consider|fix|define|denote|write|writing|if|then|so|when|since|because|but"
     r"|we|it|thus|hence|now|[.;:!?&¶]"
 )
+# The variables follow these words, as in "y is a function of x".
+DEPENDENCE = r"functions? of|depend(?:s|ing|ent)? (?:up)?on|(?:var(?:y|ies|ying)|chang(?:es?|ing)) (?:with|in|over)"
 # These mean something else before an unknown noun, as in "square root" and "orthogonal complement".
 NEED_A_KIND = frozenset({"orthogonal", "square", "unit", "diagonal", "random", "constant", "even", "odd"})
 # These begin a conclusion, which the "suppose" or "let" before them does not reach.

@@ -6,10 +6,10 @@ from itertools import pairwise, takewhile
 
 from derive.checking import surroundings
 from derive.checking.claim import Claim
-from derive.checking.declaring import bring_forward, describe, subjects_of
+from derive.checking.declaring import bring_forward, declare_dependence, describe, subjects_of
 from derive.checking.finding import Finding, Setting
 from derive.checking.links import Chain
-from derive.checking.prose import cues, description_of
+from derive.checking.prose import cues, description_of, variables_of
 from derive.checking.scope import HEADING, PROSE, Scope
 from derive.documents import Document, Heading, Hint, Math, Position, Prose
 from derive.errors import DeriveError, NotationError
@@ -145,6 +145,9 @@ class Walk:
         if description.kind or description.qualities or any(r"\in" in statement.relations for statement in found):
             for subject in subjects:
                 describe(scope, subject, description)
+        if variables := variables_of(self.pieces, index):
+            for subject in subjects:
+                declare_dependence(scope, subject, variables)
 
 
 def _as_intended(claims: list[Claim]) -> list[Claim]:

@@ -65,6 +65,19 @@ class Context:
     def is_function(self, name: str) -> bool:
         return name in self.functions or (name in self.definitions and bool(self.definitions[name].parameters))
 
+    def depends_on(self, name: str) -> set[str]:
+        """The variables that a name is said to be a function of, directly or through others."""
+        found = {name}
+        while new := {each.text for known in found for each in self.functions.get(known, ())} - found:
+            found |= new
+        return found - {name}
+
+    def arguments_beside(self, variable: str) -> set[str]:
+        """The arguments of each function that has this one among them."""
+        lists = [*self.functions.values(), *(each.parameters or () for each in self.definitions.values())]
+        spelled = [{each.text for each in arguments} for arguments in lists]
+        return {name for arguments in spelled if variable in arguments for name in arguments}
+
     def forget(self, name: str) -> "Context":
         """Drop a name's meaning, and the assumptions about it."""
         return Context(

@@ -1,6 +1,6 @@
 """Functions written without their arguments, as y is in dy/dx: what each is taken to depend on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 
 from derive.formula.nodes import Formula, Look, Symbol
 from derive.formula.tree import free
@@ -40,18 +40,36 @@ def varied_scripts(r: Reader, function: Syntax) -> list[Syntax]:
     return [script for script in function.parts if not varied.isdisjoint(script.names)]
 
 
-def guess_independence(r: Reader, body: Formula, variable: Symbol) -> None:
+def held_fixed(r: Reader, variable: Symbol, is_total: bool) -> set[str]:
+    """A partial derivative by one argument of a function holds its other arguments fixed."""
+    return set() if is_total else r.run.context.arguments_beside(written_name(variable.name))
+
+
+def note_stated_dependence(r: Reader, names: Collection[str], variable: Symbol) -> None:
+    """Note each of the names that is read as a plain symbol, though the text calls it a function of the variable."""
+    for each in sorted(names):
+        if written_name(variable.name) in r.run.context.depends_on(each):
+            function, argument = printer.text(Symbol(each)), printer.text(variable)
+            r.doubt(f"{function} is said to depend on {argument}")
+            r.guess(f"{function} does not depend on {argument}", _depending([each], variable))
+
+
+def _depending(names: Collection[str], variable: Symbol) -> dict[Hashable, Syntax]:
+    return {("depends on", each): name(variable.look or Look(variable.name)) for each in names}
+
+
+def guess_independence(r: Reader, body: Formula, variable: Symbol, fixed: set[str]) -> None:
     """Note that a derivative is zero only if no symbol in its body depends on the variable.
 
     A line that does nothing but differentiate the data of a definition, as ∂(yᵀy)/∂w = 0 does, makes no guess.
     """
     survey = r.survey
     known = {*survey.sizes, *survey.running, *survey.variables, *r.bound, *r.run.context.having("constant")}
-    symbols = set(map(written_name, free(body))) - known
+    symbols = set(map(written_name, free(body))) - known - fixed
     is_of_data = survey.derivatives == 1 and all(_is_a_datum(r, each, {variable.name}) for each in symbols)
     if symbols and not is_of_data:
         assumption = f"{printer.text(body)} does not depend on {printer.text(variable)}"
-        r.guess(assumption, {("depends on", each): name(variable.look or Look(variable.name)) for each in symbols})
+        r.guess(assumption, _depending(symbols, variable))
 
 
 def _is_a_datum(r: Reader, text: str, variables: set[str]) -> bool:

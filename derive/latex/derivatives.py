@@ -7,11 +7,12 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Look, Symbol
 from derive.formula.tree import free, fresh, names, root, substitute
 from derive.latex import algebra
-from derive.latex.dependence import guess_independence
+from derive.latex.dependence import guess_independence, held_fixed, note_stated_dependence
 from derive.latex.reader import Reader, written_name
 from derive.latex.syntax import Syntax, bare, core
 
 _USUAL_VARIABLES = ("w", "theta", "x", "beta", "W", "X", "t", "z")
+_COORDINATES = {"x", "y", "z"}  # a total differential in one of them moves the others too
 
 
 def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax]) -> Formula:
@@ -28,7 +29,8 @@ def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax
             continue
         variable = r.unreached.value(bare(written))
         is_transposed = isinstance(variable, n.Transpose)
-        body = by(r, written, body, variable.operand if isinstance(variable, n.Transpose) else variable)
+        is_total = core(syntax).look.letter == "d"
+        body = by(r, written, body, variable.operand if isinstance(variable, n.Transpose) else variable, is_total)
         if is_transposed and len(variables) == 1 and len(body.shape) == 1:
             return n.Transpose(body)
     if len(variables) == 1 and len(body.shape) in (1, 2) and isinstance(body, n.Derivative) and body.variable.shape:
@@ -38,16 +40,18 @@ def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax
     return body
 
 
-def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula) -> Formula:
+def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula, is_total: bool = False) -> Formula:
     """∂body/∂variable. In ∂f(a)/∂x the variable names the slot that a fills."""
     whole = root(variable)
     if not isinstance(whole, Symbol | n.Named):
         inner = _only_variable_in(variable)
         if inner and not inner.shape and not variable.shape:
-            return by(r, syntax, body, inner) / n.Derivative(variable, inner)
+            return by(r, syntax, body, inner, is_total) / n.Derivative(variable, inner)
         raise syntax.error("only a symbol or one of its entries can be differentiated by")
     if algebra.is_row(body) and variable.shape:
         body = n.Transpose(body)
+    if isinstance(whole, Symbol):
+        note_stated_dependence(r, set(map(written_name, free(body))) - held_fixed(r, whole, is_total), whole)
     if isinstance(whole, Symbol) and whole.name not in free(body):
         if isinstance(body, n.Apply) and (slot := _slot(body, whole)) is not None:
             r.equate(whole.shape, body.function.parameters[slot].shape)
@@ -59,7 +63,7 @@ def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula) -> Formula:
             if r.run.strict:
                 raise syntax.error(reason + "; for a quotient, put \\cdot between the factors")
             r.doubt(reason)
-            guess_independence(r, body, whole)
+            guess_independence(r, body, whole, held_fixed(r, whole, is_total))
     return n.Derivative(body, variable)
 
 
@@ -171,6 +175,12 @@ def differential(r: Reader, syntax: Syntax, body: Formula) -> Formula:
         return steps[body.name]
     if not moved:
         raise syntax.error("nothing says which variables this differential is in")
+    still = set(map(written_name, free(body).keys() - moved.keys())) - r.run.context.having("constant")
+    for symbol in moved.values():
+        note_stated_dependence(r, still, symbol)
+        if symbol.name in _COORDINATES and not symbol.shape:
+            for other in sorted(still & _COORDINATES):
+                r.guess(f"{other} is constant")
     t = fresh(names(body), "ts")
     along = substitute(body, {name: symbol + t * steps[name] for name, symbol in moved.items()})
     return n.At(n.Derivative(along, t), (t,), (n.ZERO,))

@@ -46,3 +46,35 @@ def test_each_case_has_its_own_parity(text):
 def test_a_parity_inside_the_formula_silences_the_alarm():
     assert last(r"$$(-1)^n = 1 \quad \text{for even } n$$") != "wrong"
     assert last(r"$$(-1)^n = 1$$") == "wrong"
+
+
+DEPENDENCES = [
+    "Let ${y}$ be a function of ${x}$.",
+    "Let ${y} = {y}({x})$.",
+    "The mass ${y}$ varies with time ${x}$.",
+    "Suppose ${y}$ and $q$ are smooth functions of $r$ and ${x}$.",
+    "Here ${y}$ depends on $r$, and $r$ depends on ${x}$.",
+]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_function_is_not_differentiated_as_a_constant(seed):
+    y, x = Random(seed).sample("muvxyzt", 2)
+    line = rf" $$\frac{{d}}{{d{x}}}({x} {y}) = {y}"
+    stated = DEPENDENCES[seed % len(DEPENDENCES)].format(x=x, y=y)
+    assert last(stated + line + "$$") not in CONFIRMED
+    assert last(stated + line + rf" + {x} \frac{{d{y}}}{{d{x}}}$$") in CONFIRMED
+    assert last(f"Here ${y}$ never depends on ${x}$." + line + "$$") in CONFIRMED
+
+
+def test_a_total_differential_moves_every_coordinate():
+    assert last("$$d(xy) = y dx$$") == "unchecked"
+    assert last("Let $a$ be a function of $x$. $$d(ax) = a dx$$") == "unchecked"
+    assert last("$$d(xy) = y dx + x dy$$") == last("$$d(ax) = a dx$$") == "proved"
+
+
+def test_a_partial_derivative_holds_the_other_arguments_fixed():
+    assert last(r"Let $f(x, y) = y^2$. $$\frac{\partial f}{\partial x} = 0$$") == "proved"
+    line = r"$$\frac{\partial}{\partial x} x^2 + \frac{\partial}{\partial x} y^2 = 2x$$"
+    assert last("Let $f(x, y) = x^2 + y^2$. " + line) == "proved"
+    assert last(line) == "unchecked"
