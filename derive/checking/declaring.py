@@ -20,6 +20,7 @@ from derive.latex.context import (
 from derive.latex.declarations import declared_by
 from derive.latex.search import Search
 from derive.latex.statements import Statement, statements
+from derive.latex.survey import Survey
 from derive.latex.syntax import INDEX_LETTERS, ONE, ZERO, Syntax, node
 
 _RANKS = {"random variable": 0, "scalar": 0, "integer": 0, "vector": 1, "ones vector": 1, "row vector": 2, "matrix": 2}
@@ -96,10 +97,24 @@ def describe(scope: Scope, subject: Syntax, description: Description) -> None:
         _declare_function(scope, name, arguments)
     elif kind and kind in _RANKS and not arguments:
         _declare_shape(scope, head, kind, description.sizes)
+    elif kind and _RANKS.get(kind):
+        _declare_function(scope, name, arguments)
+        _declare_shape(scope, head, kind, description.sizes)
+        scope.vague |= {name} if description.qualities else set()  # a function's values cannot be given qualities
     if kind == "ones vector":
         scope.context = scope.context.assume(node("relation", head, node("bracket", ONE, text=r"\{"), text=r"\in"))
     if not arguments:
         _assume(scope, head, description.qualities | _IMPLIED_QUALITIES.get(kind or "", set()))
+
+
+def describe_capitals(scope: Scope, statement: Statement, description: Description) -> None:
+    """Apply a phrase that names no symbol, such as "for square matrices", to the capitals that are still open."""
+    survey, context = Survey(statement.sides, scope.context), scope.context
+    taken = {"I", "T", *survey.sizes, *context.definitions, *context.functions}
+    letters = {each.text: each for side in statement.sides for each in side.nodes if each.is_letter}
+    for name in sorted(letters.keys() & survey.whole - taken):
+        if name[0].isupper() and not any(each.firm for each in context.declarations.get(name, ())):
+            describe(scope, letters[name], description)
 
 
 def declare_dependence(scope: Scope, subject: Syntax, variables: Sequence[str]) -> None:

@@ -35,11 +35,12 @@ _MEANINGS = [
 ]
 _WORD = re.compile("|".join(rf"((?:{pattern})(?:\b|(?<!\w)))" for _, _, pattern in _MEANINGS))
 _SENTENCE_END = re.compile(r"(?<!\b\w\.\w)[.!?](?!\S)|[。！？¶]")
-_LIST = r"⟦\d+⟧(?:(?:,|,? and) ⟦\d+⟧(?! (?:is|are|be|an?)\b))*"
+_LIST = rf"⟦\d+⟧(?:(?:,|,? and) ⟦\d+⟧(?! (?:is|are|be|an?|{vocabulary.DEPENDENCE})\b))*"
 _DEPENDENCE = re.compile(
-    rf"(?:(?:,|,? and) ⟦\d+⟧)*,? (?:(?:{vocabulary.COPULAS}|as|which|also|both) )*(?:(?:an?|some) (?:[\w-]+ ){{0,2}}|\w+ )?"
-    rf"(?:{vocabulary.DEPENDENCE}) (?:the )?(?:\w+ )?(?P<variables>{_LIST})"
+    rf"(?:(?:,|,? and) ⟦\d+⟧)*,? (?:(?:{vocabulary.COPULAS}|as|which|also|both) )*"
+    rf"(?:(?:an?|some) (?:[\w-]+ ){{0,2}}|\w+ )?(?:{vocabulary.DEPENDENCE}) (?:the )?(?:\w+ )?(?P<variables>{_LIST})"
 )
+_FOR_MATRICES = re.compile(r"\bfor ((?:[\w⟦⟧-]+ ){0,4}matrices)(?= *(?:[,:¶]|$|we\b))")
 _JOINS = (",", "and")
 _DESCRIPTIVE = {"size", "neutral", "kind", "quality", "negation", "unknown"}
 
@@ -67,6 +68,7 @@ class _Surroundings:
 
     def __init__(self, pieces: Sequence[Piece], index: int) -> None:
         self.formulas: list[str] = []
+        self.is_continued = _continues(pieces[index + 1 : index + 2])
         earlier = pieces[max(0, index - REACH_PIECES) : index][::-1]
         self.before = "".join(list(self._texts(earlier, slice(-REACH_CHARACTERS, None)))[::-1])
         self.after = "".join(self._texts(pieces[index + 1 : index + REACH_PIECES], slice(REACH_CHARACTERS)))
@@ -108,6 +110,20 @@ def description_of(pieces: Sequence[Piece], index: int) -> Description:
     return description
 
 
+def matrices_meant(pieces: Sequence[Piece], index: int) -> Description | None:
+    """What a phrase that names no symbol, such as "for square matrices", says in the sentence of a formula."""
+    around = _Surroundings(pieces, index)
+    found = _FOR_MATRICES.search(_sentence(around, cast(Math, pieces[index])))
+    return _phrase(_words(found[1]), around) if found else None
+
+
+def _sentence(around: _Surroundings, formula: Math) -> str:
+    """The words of a formula's sentence on both sides of it, with ¶ in its place."""
+    before = _SENTENCE_END.split(around.before.rstrip(" ¶") if formula.display else around.before)[-1]
+    after = _SENTENCE_END.split(around.after.lstrip(" ¶"))[0] if around.is_continued else ""
+    return f"{before} ¶ {after}"
+
+
 def variables_of(pieces: Sequence[Piece], index: int) -> tuple[str, ...]:
     """What an inline formula is said to depend on, as LaTeX: the x of "y and z are smooth functions of x"."""
     around = _Surroundings(pieces, index)
@@ -127,7 +143,7 @@ def cues(pieces: Sequence[Piece], index: int) -> frozenset[Cue]:
         clause = re.sub(r".*⟧[^⟦,]*,(?! *and *$)", "", clause)  # in "if x > 0, …" the condition ends at the comma
     clause += " ⟦"
     rest, *later = _SENTENCE_END.split(around.after.lstrip(" ¶") if formula.display else around.after)
-    if formula.display and not _continues(pieces[index + 1 : index + 2]):
+    if formula.display and not around.is_continued:
         rest, later = "", [rest]
     comment = "".join(text for text in later[:1] if re.match(r" *(this|that|but|however|unfortunately)\b", text))
     whole = f"{sentence} {rest} {comment}"

@@ -6,10 +6,10 @@ from itertools import pairwise, takewhile
 
 from derive.checking import surroundings
 from derive.checking.claim import Claim
-from derive.checking.declaring import bring_forward, declare_dependence, describe, subjects_of
+from derive.checking.declaring import bring_forward, declare_dependence, describe, describe_capitals, subjects_of
 from derive.checking.finding import Finding, Setting
 from derive.checking.links import Chain
-from derive.checking.prose import cues, description_of, variables_of
+from derive.checking.prose import cues, description_of, matrices_meant, variables_of
 from derive.checking.scope import HEADING, PROSE, Scope
 from derive.documents import Document, Heading, Hint, Math, Position, Prose
 from derive.errors import DeriveError, NotationError
@@ -113,9 +113,13 @@ class Walk:
         for condition in conditions:
             bring_forward(local, condition, origin, statement)
         self._read_on(local, index, statement)
+        if matrices := matrices_meant(self.pieces, index):
+            describe_capitals(local, statement, matrices)
 
         prose = surroundings.words_near(self.pieces, index)
         setting = Setting(math.display, self.insisted or marked, marked, cues(self.pieces, index), prose)
+        if matrices and matrices.unread:  # as in "for commuting matrices"
+            setting = replace(setting, cues=setting.cues | {"assumed"})
         is_passing = marked or surroundings.is_one_case(conditions)
         if k > 0 and surroundings.qualifies(math, found[k - 1], statement):
             setting = replace(setting, cues=setting.cues | {"assumed"}, insisted=False, marked=False)

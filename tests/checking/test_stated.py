@@ -78,3 +78,29 @@ def test_a_partial_derivative_holds_the_other_arguments_fixed():
     line = r"$$\frac{\partial}{\partial x} x^2 + \frac{\partial}{\partial x} y^2 = 2x$$"
     assert last("Let $f(x, y) = x^2 + y^2$. " + line) == "proved"
     assert last(line) == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("stated", "false", "true"),
+    [
+        (r"Let $A(t)$ and $B(t)$ be $n \times n$ matrices.", "A(t)B(t) = B(t)A(t)", r"\det(A(t)B(t)) = \det(B(t)A(t))"),
+        ("Let $A(t)$ be a matrix.", r"\frac{d}{dt}A(t)^2 = 2A(t)A'(t)", r"\frac{d}{dt}A(t)^2 = A(t)A'(t) + A'(t)A(t)"),
+        ("For square matrices,", "e^{A+B} = e^A e^B", "(A+B)^2 = A^2 + AB + BA + B^2"),
+        ("For symmetric matrices,", "AB = BA", r"(AB)^\top = BA"),
+    ],
+)
+def test_a_stated_shape_is_kept(stated, false, true):
+    assert last(f"{stated} $${false}$$") not in CONFIRMED
+    assert last(f"{stated} $${true}$$") in CONFIRMED
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $A(t)$ be a symmetric matrix. $$\frac{d}{dt} x^\top A(t)^\top y = x^\top A'(t) y$$",
+        r"Let $u(t)$ be a unit vector. $$\frac{d}{dt} \frac{u(t)}{\|u(t)\|} = u'(t)$$",
+        r"For commuting matrices, $$(A+B)^2 = A^2 + 2AB + B^2$$",
+    ],
+)
+def test_a_quality_that_cannot_be_assumed_silences_the_alarm(text):
+    assert last(text) != "wrong"
