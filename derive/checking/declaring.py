@@ -1,6 +1,7 @@
 """Add to a scope what a declaration, a "where" clause or a phrase of the prose says about a name."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from derive.checking.prose import Description
 from derive.checking.roles import COMPARISONS
@@ -21,7 +22,7 @@ from derive.latex.declarations import declared_by
 from derive.latex.search import Search
 from derive.latex.statements import Statement, statements
 from derive.latex.survey import Survey
-from derive.latex.syntax import INDEX_LETTERS, ONE, ZERO, Syntax, node
+from derive.latex.syntax import EMPTY, INDEX_LETTERS, ONE, ZERO, Syntax, node
 
 _RANKS = {"random variable": 0, "scalar": 0, "integer": 0, "vector": 1, "ones vector": 1, "row vector": 2, "matrix": 2}
 _IMPLIED_QUALITIES = {"random variable": {"random"}, "integer": {"integer"}}
@@ -122,6 +123,11 @@ def declare_dependence(scope: Scope, subject: Syntax, variables: Sequence[str]) 
     arguments = parameters_in([item for side in _parsed(variables) for item in listed(side)])
     if subject.kind == "name" and arguments and all(each.text != subject.text for each in arguments):
         _declare_function(scope, subject.text, arguments)
+
+
+def declare_norm(scope: Scope, subscript: str) -> None:
+    """Learn what bars without a subscript mean."""
+    scope.context = replace(scope.context, norm=next(iter(_parsed([subscript])), EMPTY))
 
 
 def _parsed(formulas: Sequence[str]) -> list[Syntax]:

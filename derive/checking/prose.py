@@ -41,6 +41,7 @@ _DEPENDENCE = re.compile(
     rf"(?:(?:an?|some) (?:[\w-]+ ){{0,2}}|\w+ )?(?:{vocabulary.DEPENDENCE}) (?:the )?(?:\w+ )?(?P<variables>{_LIST})"
 )
 _FOR_MATRICES = re.compile(r"\bfor ((?:[\w⟦⟧-]+ ){0,4}matrices)(?= *(?:[,:¶]|$|we\b))")
+_NORM = r"(?: matrix| vector)?[- ]norm"
 _JOINS = (",", "and")
 _DESCRIPTIVE = {"size", "neutral", "kind", "quality", "negation", "unknown"}
 
@@ -115,6 +116,16 @@ def matrices_meant(pieces: Sequence[Piece], index: int) -> Description | None:
     around = _Surroundings(pieces, index)
     found = _FOR_MATRICES.search(_sentence(around, cast(Math, pieces[index])))
     return _phrase(_words(found[1]), around) if found else None
+
+
+def norm_named(pieces: Sequence[Piece], index: int) -> str | None:
+    """The subscript, as LaTeX, of the norm that the sentence of a formula names. It is empty if that is not clear."""
+    around = _Surroundings(pieces, index)
+    sentence = _sentence(around, cast(Math, pieces[index]))
+    named = {kind for kind, words in vocabulary.NORMS.items() if _any(f"(?:{words}){_NORM}").search(sentence)}
+    orders = around.latex(" ".join(re.findall(rf"({_MARK}){_NORM}\b", re.sub(r"\b[lℓ]-?\d", "", sentence))))
+    named |= {re.sub(r"^(\\ell|[lL]) *[_^]|[{} ]", "", order) for order in orders}
+    return None if not named else named.pop() if len(named) == 1 else ""
 
 
 def _sentence(around: _Surroundings, formula: Math) -> str:

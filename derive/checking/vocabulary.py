@@ -68,6 +68,14 @@ STOPS = (
     r"let|where|here|suppose|assume|take|consider|fix|define|denote|write|writing|if|then|so|when|since|because|but"
     r"|we|it|thus|hence|now|[.;:!?&¶]"
 )
+# The subscript that the words before "norm" stand for. The empty one is that of a norm which is not supported.
+NORMS = {
+    "F": r"frobenius|hilbert[-–]+schmidt",
+    "2": r"euclidean|spectral|[lℓ]-?[2₂]",
+    "1": r"manhattan|taxicab|[lℓ]-?[1₁]",
+    r"\infty": r"max(?:imum)?|sup(?:remum)?|infinity|uniform|chebyshev",
+    "": r"nuclear|trace|dual|weighted|energy|mahalanobis|any|arbitrary|general|(?:be|is|denotes?) (?:an?|some)",
+}
 # The variables follow these words, as in "y is a function of x".
 DEPENDENCE = r"functions? of|depend(?:s|ing|ent)? (?:up)?on|(?:var(?:y|ies|ying)|chang(?:es?|ing)) (?:with|in|over)"
 # These mean something else before an unknown noun, as in "square root" and "orthogonal complement".

@@ -1,24 +1,34 @@
 """Go through the formulas of a document in order, each with the scope that the text has built up to it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from derive.checking import surroundings
 from derive.checking.claim import Claim
-from derive.checking.declaring import bring_forward, declare_dependence, describe, describe_capitals, subjects_of
+from derive.checking.declaring import (
+    bring_forward,
+    declare_dependence,
+    declare_norm,
+    describe,
+    describe_capitals,
+    subjects_of,
+)
 from derive.checking.finding import Finding, Setting
 from derive.checking.links import Chain
-from derive.checking.prose import cues, description_of, matrices_meant, variables_of
+from derive.checking.prose import cues, description_of, matrices_meant, norm_named, variables_of
 from derive.checking.scope import HEADING, PROSE, Scope
 from derive.documents import Document, Heading, Hint, Math, Position, Prose
 from derive.errors import DeriveError, NotationError
 from derive.latex.read import pointing_into
 from derive.latex.statements import Statement, statements
-from derive.latex.syntax import Syntax
+from derive.latex.syntax import Syntax, core
 
 DEFECT = "derive failed on this formula, which is a defect in derive"
 _IGNORED = Finding("unchecked", "ignored at the author's request")
+_BARS = r"\\\||\\[lr]?Vert|\|\||‖"
+_LONE_NORM = re.compile(rf"\s*(\\left)?({_BARS}|\\norm)[^|_=<>]{{,20}}({_BARS}|\}})\s*")  # as in "let ‖·‖ be ..."
 _SIGNS = {"<=": r"\leq", ">=": r"\geq", "!=": r"\neq"}
 
 
@@ -76,6 +86,8 @@ class Walk:
     def _formula(self, index: int, hints: set[str]) -> Iterator[Claim]:
         math = self.formulas[index]
         self.scope.advance(math.display)
+        if _LONE_NORM.fullmatch(math.source) and (norm := norm_named(self.pieces, index)) is not None:
+            declare_norm(self.scope, norm)
         try:
             found = self._statements(index)
         except NotationError as error:
@@ -115,6 +127,8 @@ class Walk:
         self._read_on(local, index, statement)
         if matrices := matrices_meant(self.pieces, index):
             describe_capitals(local, statement, matrices)
+        if _has_only_plain_norms(statement) and (norm := norm_named(self.pieces, index)) is not None:
+            declare_norm(local, norm)
 
         prose = surroundings.words_near(self.pieces, index)
         setting = Setting(math.display, self.insisted or marked, marked, cues(self.pieces, index), prose)
@@ -152,6 +166,13 @@ class Walk:
         if variables := variables_of(self.pieces, index):
             for subject in subjects:
                 declare_dependence(scope, subject, variables)
+
+
+def _has_only_plain_norms(statement: Statement) -> bool:
+    """Beside a norm with a subscript, the words may be about that one."""
+    nodes = [each for side in statement.sides for each in side.nodes]
+    has_a_subscript = any(each.kind == "index" and core(each).is_bracket("‖") for each in nodes)
+    return any(each.is_bracket("‖") for each in nodes) and not has_a_subscript
 
 
 def _as_intended(claims: list[Claim]) -> list[Claim]:

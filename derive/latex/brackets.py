@@ -22,7 +22,7 @@ def read_bracket(r: Reader, syntax: Syntax) -> Formula:
         raise syntax.error("conditional notation is not supported")
     match syntax.text, len(items):
         case "‖", _:
-            return norm(r, syntax, TWO)
+            return _stated_norm(r, syntax)
         case "|", _ if items[0].kind == "name" and items[0].text in r.survey.subsets:
             return _members_of(r, items[0])
         case "|", _:
@@ -89,6 +89,20 @@ def norm(r: Reader, bars: Syntax, kind: Syntax, *more: Syntax) -> Formula:
     if is_matrix and not is_entrywise:
         return _matrix_norm(r, inner, kind, order)
     return n.Norm(inner, order) if inner.shape else n.call("abs", inner)
+
+
+def _stated_norm(r: Reader, bars: Syntax) -> Formula:
+    """Bars without a subscript mean the norm that the text names, or else the Euclidean one."""
+    kind = r.run.context.norm or TWO
+    if kind.text == "F":  # of a vector, it is the Euclidean norm
+        inner = r.value(bars.parts[0])
+        r.penalise(0 if inner.shape else 3, bars, inner)
+        return n.Norm(inner, n.TWO) if inner.shape else n.call("abs", inner)
+    if kind != TWO:
+        r.doubt("the text names another norm than the Euclidean one")
+    if kind == EMPTY:
+        r.guess("the norm is the Euclidean one")
+    return norm(r, bars, TWO if kind == EMPTY else kind)
 
 
 def _order_in(kind: Syntax) -> Syntax:

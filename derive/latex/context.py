@@ -47,6 +47,7 @@ class Context:
     functions: Mapping[str, tuple[Syntax, ...]] = field(default_factory=dict)  # unknown ones, with their arguments
     assumptions: tuple[Syntax, ...] = ()  # relations, and nodes of kind "quality"
     time: int = 0  # how many displays of a document have gone by
+    norm: Syntax | None = None  # the subscript that ‖·‖ is said to have; `EMPTY` for a norm that is not supported
 
     def lookup(self, name: str, within: Definition | None) -> Definition | None:
         """The definition that stood where `within` was written, or else one that soon followed it."""
@@ -80,12 +81,12 @@ class Context:
 
     def forget(self, name: str) -> "Context":
         """Drop a name's meaning, and the assumptions about it."""
-        return Context(
-            {key: value for key, value in self.definitions.items() if key != name},
-            {key: value for key, value in self.declarations.items() if key != name},
-            {key: value for key, value in self.functions.items() if key != name},
-            tuple(assumption for assumption in self.assumptions if name not in assumption.names),
-            self.time,
+        return replace(
+            self,
+            definitions={key: value for key, value in self.definitions.items() if key != name},
+            declarations={key: value for key, value in self.declarations.items() if key != name},
+            functions={key: value for key, value in self.functions.items() if key != name},
+            assumptions=tuple(assumption for assumption in self.assumptions if name not in assumption.names),
         )
 
     def define(self, definition: Definition) -> "Context":

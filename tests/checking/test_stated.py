@@ -104,3 +104,32 @@ def test_a_stated_shape_is_kept(stated, false, true):
 )
 def test_a_quality_that_cannot_be_assumed_silences_the_alarm(text):
     assert last(text) != "wrong"
+
+
+NORMS = {
+    r"$\ell_1$": r"\sum_i |x_i|",
+    "L1": r"\sum_i |x_i|",
+    "Euclidean": r"\sqrt{x^\top x}",
+    "$2$": r"\sqrt{x^\top x}",
+    "max": r"\max_i |x_i|",
+    r"$L^\infty$": r"\max_i |x_i|",
+    "nuclear": None,
+}
+
+
+@pytest.mark.parametrize("named", NORMS)
+def test_plain_bars_are_the_norm_that_the_text_names(named):
+    phrases = [r"Let $\|\cdot\|$ denote the @ norm. Then #", "In the @ norm, #", r"# where $\|\cdot\|$ is the @-norm."]
+    for phrase, value in zip(Random(named).sample(phrases, 3), sorted(filter(None, set(NORMS.values()))), strict=True):
+        text = phrase.replace("@", named).replace("#", rf"$$\|x\| = {value}$$")
+        assert (last(text) in CONFIRMED) == (value == NORMS[named]), text
+
+
+def test_the_frobenius_norm_is_no_guess_once_it_is_named():
+    line = r"$$\nabla_W \|XW - Y\|^2 = 2X^\top(XW - Y)$$"
+    assert last("With the Frobenius norm, " + line) == "proved"
+    assert last("With the Frobenius norm, " + line.replace("2X", "X")) == "wrong"
+
+
+def test_a_norm_that_is_mentioned_in_passing_does_not_last():
+    assert last(r"The $\ell_1$ norm gives sparsity. Recall that $$\|x\|^2 = x^\top x$$") == "proved"
