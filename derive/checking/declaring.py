@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from derive.checking.chance import note_law
 from derive.checking.prose import Description
 from derive.checking.roles import COMPARISONS
 from derive.checking.scope import FRESH, Scope
@@ -74,7 +75,9 @@ def bring_forward(scope: Scope, later: Statement, origin: Position, about: State
             scope.define(definition)
         return
     for left, relation, right in zip(later.sides, later.relations, later.sides[1:], strict=False):
-        if relation in COMPARISONS:
+        if relation == r"\sim":
+            note_law(scope, left, right)
+        elif relation in COMPARISONS:
             scope.suppose(left, relation, right, origin)
 
 

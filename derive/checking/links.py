@@ -6,6 +6,7 @@ from itertools import takewhile
 from derive.checking import premises, roles
 from derive.checking.assertion import clash
 from derive.checking.case import Case
+from derive.checking.chance import note_law
 from derive.checking.declaring import declare
 from derive.checking.finding import EQUATION, Finding, Setting, shown
 from derive.checking.judge import confirmation, verdict
@@ -15,7 +16,7 @@ from derive.checking.sequels import rearrangement, restatement
 from derive.checking.trial import Trial
 from derive.documents import Position
 from derive.errors import ShapeError
-from derive.latex.context import Definition, hint, listed, quality
+from derive.latex.context import Definition, hint
 from derive.latex.search import Reading, Search
 from derive.latex.statements import Statement
 from derive.latex.survey import Survey
@@ -108,9 +109,7 @@ class Chain:
         (left, right), relation = stated.parts, stated.text
         if relation == r"\sim":
             for scope in self.scopes:
-                scope.context = scope.context.assume(
-                    *(quality(each, "random") for each in listed(left) if each.kind == "name")
-                )
+                note_law(scope, left, right)
         if relation not in roles.COMPARISONS:
             return Finding("given", roles.STATEMENTS.get(relation, "a statement that is not an identity"))
         if errors := [side for side in stated.parts if side.kind == "error"]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from derive.checking import surroundings
+from derive.checking.chance import note_words
 from derive.checking.claim import Claim
 from derive.checking.declaring import (
     bring_forward,
@@ -160,6 +161,7 @@ class Walk:
         if self.formulas[index].display or not (subjects := subjects_of(found)):
             return
         description = description_of(self.pieces, index)
+        note_words(scope, subjects, self.pieces[max(0, index - 1)], description)
         if description.kind or description.qualities or any(r"\in" in statement.relations for statement in found):
             for subject in subjects:
                 describe(scope, subject, description)

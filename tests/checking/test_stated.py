@@ -133,3 +133,7 @@ def test_the_frobenius_norm_is_no_guess_once_it_is_named():
 
 def test_a_norm_that_is_mentioned_in_passing_does_not_last():
     assert last(r"The $\ell_1$ norm gives sparsity. Recall that $$\|x\|^2 = x^\top x$$") == "proved"
+
+
+def test_a_total_derivative_does_not_hold_the_other_arguments_fixed():
+    assert last(r"Let $f(x, y) = x y$. $$\frac{d}{dx} y^2 = 0$$") == "unchecked"
