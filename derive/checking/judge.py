@@ -15,7 +15,7 @@ from derive.checking.premises import recent_bounds
 from derive.checking.scope import FRESH
 from derive.checking.sequels import rearrangement
 from derive.checking.traits import is_constant, is_worked, symbols
-from derive.checking.trial import Trial, flattened, put_to_test
+from derive.checking.trial import Trial, flattened, inside_bounds, put_to_test
 from derive.checking.vocabulary import OTHER_SIGMAS
 from derive.latex.context import Context, Definition
 from derive.latex.survey import Survey
@@ -68,10 +68,7 @@ def _in_general(case: Case, thorough: bool = True) -> Trial:
     if not (trial and trial.outcome == "holds"):
         trial = put_to_test(stated, context, thorough=thorough)
     if trial.outcome == "holds" and (bounds := recent_bounds(stated, case.scope)):
-        inside = put_to_test(stated, context.assume(*bounds), thorough=False)
-        is_same = inside.reading.works and inside.claim == trial.claim
-        if is_same and not any(fact.shape for fact in set(inside.reading.facts) - set(trial.reading.facts)):
-            return inside
+        return inside_bounds(trial, context.assume(*bounds)) or trial
     return trial
 
 

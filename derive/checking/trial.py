@@ -104,6 +104,17 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
     return _unless_guessed(rival)
 
 
+def inside_bounds(trial: Trial, bounded: Context) -> Trial | None:
+    """The trial again in a context with further bounds, if they are on numbers and leave the reading as it is."""
+    search = Search([trial.stated], bounded, lambda r: [r.value(trial.stated)])
+    search.budget = HASTY_ATTEMPTS
+    best = search.best
+    if not best.works or any(fact.shape for fact in set(best.facts) - set(trial.reading.facts)):
+        return None
+    inside = put_to_test(trial.stated, bounded, thorough=False)
+    return inside if inside.claim == trial.claim else None
+
+
 def as_a_root(solution: Syntax, equation: Syntax, context: Context) -> Trial | None:
     """The trial of an equation with x = ... put into it, if it then holds."""
     search = Search([solution, equation], context)
@@ -144,8 +155,10 @@ def _unless_guessed(trial: Trial) -> Trial:
     reading, search, others = trial.reading, trial.search, []
     for guess in guesses(reading, search):
         other = search.attempt({**reading.run.fixed, **guess.alternative}) if guess.alternative else None
-        if not other or not other.works or (retrial := _weighed(other, search)).outcome != "holds":
-            return replace(trial, outcome="guessed", reason=f"it holds if {guess.assumption}")
+        retrial = _weighed(other, search) if other and other.works else None
+        if not retrial or retrial.outcome != "holds":
+            rest = ", and could not be tested otherwise" if retrial and retrial.outcome == "undecided" else ""
+            return replace(trial, outcome="guessed", reason=f"it holds if {guess.assumption}{rest}")
         others.append(retrial)
     if (reading.run.doubts or trial.remark) and all(_is_vacuous(each.reading) for each in (trial, *others)):
         doubt = next(iter(reading.run.doubts), "it may be meant otherwise")

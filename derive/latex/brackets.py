@@ -133,7 +133,8 @@ def _matrix_norm(r: Reader, matrix: Formula, kind: Syntax, order: Formula) -> Fo
 def _operator_norm(r: Reader, matrix: Formula, order: Formula) -> Formula | None:
     """The largest singular value, column sum or row sum. Other orders have no closed form."""
     if order == n.TWO:
-        return n.Entry(n.Opaque("singular values", (matrix,), (r.run.sizes.unknown(),)), (n.ONE,))
+        squares = n.Opaque("singular values", (n.Transpose(matrix) @ matrix,), matrix.shape[1:])  # one for each column
+        return n.call("sqrt", n.Entry(squares, (n.ONE,)))
     if order not in (n.ONE, n.Constant("infinity")):
         return None
     k = fresh({*names(matrix), *r.survey.mentions})
