@@ -46,8 +46,11 @@ class Evidence:
 def weigh(claim: Compare, facts: Sequence[Formula] = (), shrink: bool = True, work: float = MAX_WORK) -> Evidence:
     """Test a claim within `work` operations. Without `shrink`, a counterexample is left as large as it was found."""
     try:
-        experiment = Experiment(claim, facts, Budget(work))
-        return _weigh(experiment, shrink)
+        evidence = _weigh(Experiment(claim, facts, Budget(work)), shrink)
+        if evidence.outcome == "holds" and _bounds_a_mean(claim):
+            uneven = _weigh(Experiment(claim, facts, Budget(work), weighted=True), shrink)
+            return uneven if uneven.outcome == "fails" else evidence
+        return evidence
     except DeriveError as error:
         return Evidence("undecided", str(error))
 
@@ -56,8 +59,15 @@ def holds(claim: Compare, facts: Sequence[Formula] = (), work: float = MAX_WORK)
     """Whether `weigh` would say "holds". It is quicker, since it gives up at the first doubt."""
     with suppress(DeriveError):
         experiment = Experiment(claim, facts, Budget(work), confirm=False)
-        return all(seen.holds for seen in experiment.observations()) and experiment.is_complete
+        if all(seen.holds for seen in experiment.observations()) and experiment.is_complete:
+            return not _bounds_a_mean(claim) or weigh(claim, facts, shrink=False, work=work).outcome == "holds"
     return False
+
+
+def _bounds_a_mean(claim: Compare) -> bool:
+    """Such an inequality may fail only for a rare event, which a few equally likely outcomes do not have."""
+    is_averaged = any(isinstance(part, n.Expectation) and part.over for part in walk(claim))
+    return is_averaged and claim.relation not in ("=", "!=")
 
 
 def _weigh(experiment: "Experiment", shrink: bool) -> Evidence:
@@ -93,8 +103,10 @@ def _weigh(experiment: "Experiment", shrink: bool) -> Evidence:
 class Experiment:
     """A claim observed at a series of points: more of them if it is cheap or has branches."""
 
-    def __init__(self, claim: Compare, facts: Sequence[Formula], budget: Budget, confirm: bool = True) -> None:
-        self.sampler = Sampler((claim.left, claim.right), facts, budget)
+    def __init__(
+        self, claim: Compare, facts: Sequence[Formula], budget: Budget, confirm: bool = True, weighted: bool = False
+    ) -> None:
+        self.sampler = Sampler((claim.left, claim.right), facts, budget, weighted=weighted)
         self.observer = Observer(claim.relation, self.sampler.formulas, self.sampler.program)
         self.points = self._refusals = self._unsettled = 0
         self.obstacle = "too few points were found at which both sides are defined"

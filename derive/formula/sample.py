@@ -21,7 +21,7 @@ from derive.formula.numeric.bodies import POLYNOMIALS, Generic
 from derive.formula.numeric.domains import Domain, domains, implied, relevant
 from derive.formula.numeric.draws import REACH, Style, bounds_of, draw_value
 from derive.formula.numeric.environment import Environment, body_key, unknown_functions
-from derive.formula.numeric.laws import in_law, random_symbols, with_finite_laws
+from derive.formula.numeric.laws import WEIGHTS, in_law, random_symbols, with_finite_laws
 from derive.formula.numeric.parities import Parities
 from derive.formula.numeric.program import Program
 from derive.formula.numeric.projection import project
@@ -49,12 +49,18 @@ class Sampler:
     """`formulas` and `facts` hold the given ones as `program` evaluates them, less the facts that do not matter."""
 
     def __init__(
-        self, formulas: Sequence[Formula], facts: Sequence[Formula], budget: Budget | None = None, seed: int = 0
+        self,
+        formulas: Sequence[Formula],
+        facts: Sequence[Formula],
+        budget: Budget | None = None,
+        seed: int = 0,
+        weighted: bool = False,
     ) -> None:
         facts = relevant(list(conjuncts(facts)), formulas)
         random = random_symbols(*formulas, *facts)
-        self.lowered = partial(with_finite_laws, random=random)
+        self.lowered = partial(with_finite_laws, random=random, weighted=weighted)
         facts = [self.lowered(fact) for fact in facts if getattr(fact, "quality", "") != "random"]
+        facts += [n.Compare(">", WEIGHTS, n.ZERO)] if weighted else []
         self.formulas = list(map(self.lowered, formulas))
         self.facts = list(dict.fromkeys([*facts, *(in_law(fact, random) for fact in facts), *implied(self.formulas)]))
         self.program = Program(*self.formulas, *self.facts, budget=budget)

@@ -1,13 +1,14 @@
 """A search for a point, inside the facts, at which an inequality fails.
 
-Random points are of moderate size and seldom near an edge. So the search tries larger arrays, sweeps each symbol across
-the orders of magnitude and up to the edges of the region, and descends from where the inequality is tightest.
+Random points are of moderate size and seldom near an edge. So the search tries larger and structured arrays, sweeps
+each symbol across the orders of magnitude and up to the edges of the region, and descends from where the
+inequality is tightest.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import cycle, pairwise
+from itertools import cycle, pairwise, product
 from math import ceil, copysign
 
 import numpy as np
@@ -23,9 +24,10 @@ from derive.formula.observer import Observation, Observer
 from derive.formula.sample import POINT_BITS, Sampler
 from derive.formula.tree import free, sizes, walk
 
-_WORK = 40_000  # for each of the three stages, and at most for one point
+_WORK = 40_000  # for each stage, and at most for one point
 _LARGE_SIZES = (8, 16, 40, 150)
 _DISTANCES = (0, 1, 2, 0.5, 3, 5, 0.25, 12, 2**-4, 30, 100, 2**-8, 300, 1000, 2**-13, 10**4, 2**-24, 1e6, 1e12, 1e40)
+_SMALL = 2.0**-24
 _BISECTIONS = 20
 _DESCENTS = 6
 _MOST_MISSES = 16  # in a row, of every entry, which end a descent
@@ -73,6 +75,9 @@ class _Search:
             self._probe(point)
         if not starts or not self.movable:
             return
+        self.work = _WORK
+        for point in self._with_structured_arrays(starts[0].point):
+            self._probe(point)
         lows = []
         for domain, start in zip(self.movable, cycle(starts)):
             self.work = _WORK / len(self.movable)
@@ -97,6 +102,16 @@ class _Search:
                 if self.work > 0:
                     with suppress(DeriveError):
                         yield self.sampler.draw(style)
+
+    def _with_structured_arrays(self, base: Environment) -> Iterator[Environment]:
+        """All arrays in one pattern, then each array in one pattern and the others in another."""
+        shapes = {each.symbol.name: np.shape(base[each.symbol.name]) for each in self.movable if each.symbol.axes}
+        patterns = {name: _patterns(shape) for name, shape in shapes.items() if all(shape)}
+        for values in zip(*patterns.values(), strict=True):
+            yield base.having(dict(zip(patterns, values, strict=True)))
+        for name, own in patterns.items():
+            for value, k in product(own, range(len(own)) if len(patterns) > 1 else ()):
+                yield base.having({other: each[k] for other, each in patterns.items()} | {name: value})
 
     def _sweep(self, domain: Domain, base: Environment) -> list[_Probe]:
         """Move a number, or scale an array, to each distance from 0 and from its bounds."""
@@ -201,6 +216,14 @@ class _Search:
             finally:
                 self.budget.left += left - 10 * _WORK
         return _Probe(point, (least, min(shares, default=INFINITY)))
+
+
+def _patterns(shape: tuple[int, ...]) -> list[Value]:
+    """The identity, all ones, a unit vector, a first entry far above the others, and one far below."""
+    indices = np.indices(shape)
+    diagonal, first = (indices == indices[0]).all(axis=0), ~indices.any(axis=0)
+    levels = [(diagonal, 1, 0), (first, 1, 1), (first, 1, 0), (first, 1, _SMALL), (first, _SMALL, 1)]
+    return [np.where(mask, np.array(real(on), object), np.array(real(off), object)) for mask, on, off in levels]
 
 
 def _is_moderate(point: Environment) -> bool:

@@ -1,7 +1,8 @@
 """Expectations as finite sums.
 
 All random symbols share one list of equally likely outcomes. The array "X outcomes" holds the value of X in each, and
-is sampled like any other symbol. Outside an expectation, X itself stands for one further draw.
+is sampled like any other symbol. Outside an expectation, X itself stands for one further draw. To reach rare
+events, the outcomes may be given positive `WEIGHTS`, to which their probabilities are proportional.
 """
 
 from derive.formula import nodes as n
@@ -9,6 +10,7 @@ from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import children, free, rebuild, transform, walk
 
 COUNT = Symbol("number of outcomes")
+WEIGHTS = Symbol("weights of the outcomes", (n.upto(COUNT),))
 _OUTCOME = Symbol("the outcome")
 
 
@@ -33,13 +35,17 @@ def in_every_outcome(formula: Formula, over: tuple[Symbol, ...]) -> Formula:
     return n.Array(_in_outcome(formula, over), _OUTCOME, n.upto(COUNT))
 
 
-def with_finite_laws(formula: Formula, random: tuple[Symbol, ...]) -> Formula:
+def with_finite_laws(formula: Formula, random: tuple[Symbol, ...], weighted: bool = False) -> Formula:
     """The formula without `Expectation`. Where a random symbol is given a value, its law follows that value."""
 
     def lower(part: Formula) -> Formula:
         match part:
             case n.Expectation(body, ()):
                 return body
+            case n.Expectation(body, over) if weighted:
+                weight = n.Entry(WEIGHTS, (_OUTCOME,))
+                total = n.Sum(weight * _in_outcome(body, over), _OUTCOME, n.upto(COUNT))
+                return total / n.Sum(weight, _OUTCOME, n.upto(COUNT))
             case n.Expectation(body, over):
                 return n.Sum(_in_outcome(body, over), _OUTCOME, n.upto(COUNT)) / COUNT
             case n.Apply(n.Function(_, symbols, Formula() as body), values) | n.At(body, symbols, values):
