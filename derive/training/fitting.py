@@ -14,6 +14,7 @@ from derive.training.binding import Binding
 from derive.training.domain import Domain
 from derive.training.fit import DESCENTS, Fit, Options, Outcome, Run
 from derive.training.general import LoweredProblem, is_convex
+from derive.training.knots import moves_an_outlying_kink
 from derive.training.linear import LinearProblem, recognise
 from derive.training.plateau import flat_moves, is_exact_fit, is_saturated
 from derive.training.problem import Array, Problem, Vector
@@ -126,14 +127,18 @@ class Compiled:
         return self._unless_on_plateau(fit, domain, shift)
 
     def _unless_on_plateau(self, fit: Fit, domain: Domain, shift: Vector | None = None) -> Fit:
-        """Return the fit, rejected if it ended where the loss is flat only because it has saturated."""
+        """Return the fit, rejected if the loss is flat there only by saturation, or by a kink outside the data."""
+        if not fit.converged:
+            return fit
         theta = self.binding.layout.flatten(fit.params.values())
-        moves = flat_moves(self.problem, domain.project, theta, shift) if fit.converged else []
-        if not moves or (self._fast.is_convex if self._fast else is_convex(self.objective)):
+        moves = flat_moves(self.problem, domain.project, theta, shift)
+        if (not moves and shift is None) or (self._fast.is_convex if self._fast else is_convex(self.objective)):
             return fit
         if is_exact_fit(self.objective, fit.value, fit.history[0].value):
             return fit
-        is_plateau = any(is_saturated(self._general, theta, move) for move in moves)
+        is_plateau = any(is_saturated(self._general, theta, move) for move in moves) or (
+            shift is not None and moves_an_outlying_kink(self._general, theta, shift)
+        )
         return fit.rejected(Outcome.PLATEAU.value) if is_plateau else fit
 
     def _objection(self, theta: Vector, domain: Domain, outcome: Outcome = Outcome.OPTIMUM) -> str | None:
