@@ -69,6 +69,7 @@ class Outcome(Enum):
     UNFINISHED = "was still improving at the limit on iterations; fit again from these parameters, or add a penalty"
     UNDEFINED = "stopped where the loss or its derivatives are not finite; state the domain, or try another start"
     EDGE = "found no optimum under a strict inequality: the loss improves up to the edge; allow equality"
+    SINGULARITY = "found no optimum: the loss improves as parameters near 0, where it is undefined; add a penalty"
     INFEASIBLE = "found no point that meets the constraints; check that they agree, or try another start"
 
 

@@ -19,7 +19,7 @@ from derive.training.linear import LinearProblem, recognise
 from derive.training.plateau import flat_moves, is_exact_fit, is_saturated
 from derive.training.problem import Array, Problem, Vector
 from derive.training.products import as_written, negative_logarithm
-from derive.training.runaway import runs_to_edge, runs_to_infinity
+from derive.training.runaway import runs_to_edge, runs_to_infinity, runs_to_singularity
 from derive.training.signature import signature
 from derive.training.solvers.choice import Minimiser
 from derive.training.solvers.constraints import Constrained
@@ -151,6 +151,8 @@ class Compiled:
         is_unbounded = np.isinf(np.where(theta > 0, domain.bounds.upper, domain.bounds.lower))
         if may_level_off and not domain.couplings and runs_to_infinity(self.problem, theta, is_unbounded):
             return str(Outcome.NO_OPTIMUM.value)
+        if may_level_off and runs_to_singularity(self.problem, theta):
+            return str(Outcome.SINGULARITY.value)
         if outcome is not Outcome.OPTIMUM:
             return str(outcome.value)
         try:

@@ -24,9 +24,22 @@ def runs_to_infinity(problem: Problem, theta: Vector, is_unbounded: Array) -> bo
 
 def runs_to_edge(problem: Problem, theta: Vector, edge: Vector) -> bool:
     """Return whether the loss has levelled off as some entries neared the edge, which is infinite for the others."""
+    return any(_levels_off(problem, theta, ray, 1 / np.e, back) for ray, back in _rays_from(edge, theta))
+
+
+def runs_to_singularity(problem: Problem, theta: Vector) -> bool:
+    """Return whether the loss has levelled off as some entries neared 0, where it is undefined, as it is beyond."""
+    return any(
+        not any(np.isfinite(problem.value(theta - k * ray)) for k in (1, 2))
+        and _levels_off(problem, theta, ray, 1 / np.e, back)
+        for ray, back in _rays_from(np.where(theta == 0, np.inf, 0), theta)
+    )
+
+
+def _rays_from(edge: Vector, theta: Vector) -> Iterator[tuple[Vector, float]]:
+    """Yield the offset from the edge of each group of entries near it, and a factor that takes them well away."""
     nearness = 1 / np.abs(theta - edge)
-    rays = ((np.where(group, theta - edge, 0), nearness[group].min()) for group in _groups(nearness))
-    return any(_levels_off(problem, theta, ray, 1 / np.e, 0.5 * near) for ray, near in rays)
+    return ((np.where(group, theta - edge, 0), 0.5 * nearness[group].min()) for group in _groups(nearness))
 
 
 def _groups(remoteness: Vector) -> Iterator[Array]:
@@ -48,6 +61,8 @@ def _is_level(problem: Problem, theta: Vector, ray: Vector, factor: float) -> bo
     """Return whether scaling the part `ray` of θ shows no change in the loss, and no upward slope, beyond noise."""
     value, probes = problem.value(theta), [problem.value_and_gradient(theta - ray + factor * s * ray) for s in _SHAKES]
     changes = np.array([probed - value for probed, _ in probes])
-    slopes = np.array([(factor - 1) * (gradient[ray != 0] @ ray[ray != 0]) for _, gradient in probes])
-    is_same = abs(changes.mean()) <= 10 * np.ptp(changes) + 1e-11 * abs(value) < np.inf
-    return bool(is_same and not slopes.mean() > 10 * np.ptp(slopes))
+    slopes = np.array([factor * (gradient[ray != 0] @ ray[ray != 0]) for _, gradient in probes])
+    explained = 3 * np.ptp(_SHAKES) * np.abs(slopes).max()  # a steep or wavy loss varies too, but its slopes say so
+    noise = max(np.ptp(changes) - explained, 0)
+    is_same = abs(changes.mean()) <= 10 * noise + 1e-11 * abs(value) < np.inf
+    return bool(is_same and not np.sign(factor - 1) * slopes.mean() > 10 * np.ptp(slopes))

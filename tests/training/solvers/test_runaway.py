@@ -29,9 +29,10 @@ def test_students_t_has_no_optimum_for_light_tails():
     assert loss.compile(y=np.random.default_rng(0).standard_t(4, 100)).fit().converged
 
 
-def test_bradley_terry_has_an_optimum_only_if_the_wins_are_strongly_connected():
+@pytest.mark.parametrize("domain", ["p_i > 0", r"p_i \geq 0", ""])
+def test_bradley_terry_has_an_optimum_only_if_the_wins_are_strongly_connected(domain):
     """Ford's condition, 1957."""
-    loss = Loss(r"L(p) = \prod_{i \neq j} (\frac{p_i}{p_i + p_j})^{n_{ij}}; p_i > 0")
+    loss = Loss(r"L(p) = \prod_{i \neq j} (\frac{p_i}{p_i + p_j})^{n_{ij}}; " + domain)
     random = np.random.default_rng(0)
     tables = [random.integers(1, 4, (4, 4)) * (1 - np.eye(4)) for _ in range(4)]
     for undefeated, wins in enumerate(tables):
@@ -48,6 +49,9 @@ def test_bradley_terry_has_an_optimum_only_if_the_wins_are_strongly_connected():
         (r"f(x) = (\log x - 25)^2 + 100; x > 0", 1),
         (r"f(x, y) = (\frac{x}{y} - 2)^2 + 1; x > 0; y > 0", (1e6, 1e6)),
         (r"f(x, y) = (\frac{x}{y} - 2)^2 + 1; x > 0; y > 0", (1e-6, 1e-6)),
+        (r"f(x) = -\frac{\sin x}{x}", 1),
+        ("f(x) = (e^{(x - 5000) / 100} - 1)^2 + 1", 5010),
+        (r"f(x) = 10^{-9} (x - 5000)^2 - \cos(x - 5000)", 5000.1),
         (r"f(x) = \max(0, 5000 - x)^2 + 1", 0),
     ],
 )
