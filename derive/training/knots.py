@@ -33,7 +33,7 @@ def _is_outlying_and_moved(switch: Array, change: Array) -> Array:
     centred = switch - switch.mean(axis=0)
     scaling = (centred * change).sum(axis=0) / np.square(centred).sum(axis=0)
     move, spread = np.abs(change - scaling * switch).max(axis=0), np.ptp(switch, axis=0)
-    return np.asarray(is_outlying & (spread > 0) & (move > 1e-2 * np.abs(change).max(axis=0) + 1e-4 * spread))
+    return np.asarray(is_outlying & (spread > 0) & (move > 1e-2 * np.abs(change).max(axis=0) + 1e-8 * spread))
 
 
 @lru_cache(maxsize=256)

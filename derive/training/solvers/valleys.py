@@ -41,8 +41,11 @@ def shift_between_kinks(task: Task, theta: Vector, rounded: Model, slack: float)
 
 
 def _follow(task: Task, model: Model, chosen: Array, descend: Callable[[Vector], Vector], slack: float) -> Verdict:
-    """A direction that has some curvature can show a saddle, but no other minimum."""
-    theta, is_flat = model.theta, model.is_flat[chosen].all()
+    """A direction that has some curvature can show a saddle, but no other minimum, unless that is only rounding.
+
+    A negative curvature that the probes could not use is taken for rounding.
+    """
+    theta, is_flat = model.theta, model.is_flat[chosen].all() or (model.curvatures[chosen] < 0).any()
     step, rounding = _random_step(task, model, chosen), 10 * rounding_error(task, model)
     if is_flat and (level := _level_step(task, model, step, rounding + slack)) is not None:
         return Verdict(theta, Outcome.OPTIMUM, shift=level)

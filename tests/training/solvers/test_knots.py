@@ -39,3 +39,10 @@ def test_a_symmetry_that_leaves_an_outlying_kink_in_place_is_no_plateau(text):
     fit = Loss(text).compile(x=x, y=y).fit(start=(1, 1, 1))
     assert (fit.converged, "c" in fit.unidentified) == (True, True)
     assert fit.value == pytest.approx(np.polyfit(x, y, 1, full=True)[1][0])
+
+
+def test_a_knot_that_stays_at_its_start_of_zero_is_on_a_plateau():
+    loss, x = Loss(r"L(a, b, c, d) = \sum_i (y_i - a - b \min(x_i, d) - c x_i)^2"), np.arange(1.0, 21)
+    for noise in np.random.default_rng(0).normal(size=(4, 20)):
+        fit = loss.compile(x=x, y=2 * np.maximum(0, x - 12.5) + 0.1 * noise).fit()
+        assert fit.converged == (1 < fit.params["d"] < 20), fit.params
