@@ -1,12 +1,14 @@
 """Functions written without their arguments, as y is in dy/dx: what each is taken to depend on."""
 
+import re
 from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import replace
 
 from derive.formula.nodes import Formula, Look, Symbol
 from derive.formula.tree import free
 from derive.latex import printer
 from derive.latex.reader import Reader, written_name
-from derive.latex.syntax import Syntax, name, spellings, unbound
+from derive.latex.syntax import INDEX_LETTERS, Syntax, name, spellings, unbound
 
 
 def implied_arguments(r: Reader, syntax: Syntax, whole: Callable[[Syntax], Syntax]) -> Sequence[Syntax]:
@@ -52,6 +54,22 @@ def note_stated_dependence(r: Reader, names: Collection[str], variable: Symbol) 
             function, argument = printer.text(Symbol(each)), printer.text(variable)
             r.doubt(f"{function} is said to depend on {argument}")
             r.guess(f"{function} does not depend on {argument}", _depending([each], variable))
+
+
+def guess_distinct_indices(r: Reader, body: Formula, variable: Symbol) -> None:
+    """Read as two names, x_i and x_j are independent, which they are not if i = j."""
+    for other in free(body).values():
+        if other != variable and other.look and variable.look and _may_coincide(other.look, variable.look):
+            r.guess(f"{printer.text(other)} is another variable than {printer.text(variable)}")
+
+
+def _may_coincide(one: Look, other: Look) -> bool:
+    """They differ only in subscripts that may take the same values, unlike those of h_t and h_{t-1}."""
+    scripts = [re.findall(r"[^'\s,]", each.sub.replace(r"\prime", "")) for each in (one, other)]
+    if replace(one, sub="") != replace(other, sub="") or len(scripts[0]) != len(scripts[1]) or one.sub == other.sub:
+        return False
+    indices = INDEX_LETTERS | set("123456789")
+    return all(a == b or ({a, b} <= indices and not (a + b).isdigit()) for a, b in zip(*scripts, strict=True))
 
 
 def _depending(names: Collection[str], variable: Symbol) -> dict[Hashable, Syntax]:

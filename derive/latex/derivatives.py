@@ -7,7 +7,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Look, Symbol
 from derive.formula.tree import free, fresh, names, root, substitute
 from derive.latex import algebra
-from derive.latex.dependence import guess_independence, held_fixed, note_stated_dependence
+from derive.latex.dependence import guess_distinct_indices, guess_independence, held_fixed, note_stated_dependence
 from derive.latex.reader import Reader, written_name
 from derive.latex.syntax import Syntax, bare, core
 
@@ -51,6 +51,7 @@ def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula, is_total: bo
     if algebra.is_row(body) and variable.shape:
         body = n.Transpose(body)
     if isinstance(whole, Symbol):
+        guess_distinct_indices(r, body, whole)
         note_stated_dependence(r, set(map(written_name, free(body))) - held_fixed(r, whole, is_total), whole)
     if isinstance(whole, Symbol) and whole.name not in free(body):
         if isinstance(body, n.Apply) and (slot := _slot(body, whole)) is not None:

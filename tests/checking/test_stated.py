@@ -137,3 +137,11 @@ def test_a_norm_that_is_mentioned_in_passing_does_not_last():
 
 def test_a_total_derivative_does_not_hold_the_other_arguments_fixed():
     assert last(r"Let $f(x, y) = x y$. $$\frac{d}{dx} y^2 = 0$$") == "unchecked"
+
+
+@pytest.mark.parametrize(("i", "j"), [("i", "j"), ("k", "k'"), ("j", "k"), ("l", "i")])
+def test_two_indices_may_be_equal_unless_the_text_says_otherwise(i, j):
+    line = rf"$$\frac{{\partial}}{{\partial x_{i}}}(x_{i} x_{{{j}}}) = x_{{{j}}}"
+    assert last(line + "$$") not in (*CONFIRMED, "wrong")
+    assert last(line + rf" + \delta_{{{i}{j}}} x_{i}$$") in CONFIRMED
+    assert last(rf"For ${i} \neq {j}$, " + line + "$$") in CONFIRMED
