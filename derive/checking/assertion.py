@@ -88,7 +88,8 @@ def _grounds(trial: Trial, setting: Setting) -> str:
     sides = claim.left, claim.right
     if not symbols(claim) and not unknown(claim):
         is_another_case = claim.relation != "=" and trial.reading.run.used and not setting.display
-        is_asserted = setting.insisted or not (is_another_case or all(map(is_literal, sides)))
+        is_code = all(map(is_literal, sides)) and not (setting.follows_a_proof and claim.relation == "=")
+        is_asserted = setting.insisted or not (is_another_case or is_code)
         return "the two sides have different values" if is_asserted else ""
     if claim.relation != "=":
         return "the inequality does not always hold" if setting.insisted else ""

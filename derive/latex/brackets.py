@@ -29,6 +29,10 @@ def read_bracket(r: Reader, syntax: Syntax) -> Formula:
             return _bars(r, syntax, r.value(items[0]))
         case "ket", 1:
             return _ket(r, syntax, items[0])
+        case r"\langle", 1 if not r.run.strict:
+            r.doubt("⟨·⟩ may be an average")
+            r.guess("⟨·⟩ only groups, and is no average")
+            return r.value(items[0])
         case r"\langle", 2:
             return algebra.inner(r, syntax, r.value(items[0]), r.value(items[1]))
         case r"\lfloor" | r"\lceil", 1:

@@ -145,3 +145,15 @@ def test_two_indices_may_be_equal_unless_the_text_says_otherwise(i, j):
     assert last(line + "$$") not in (*CONFIRMED, "wrong")
     assert last(line + rf" + \delta_{{{i}{j}}} x_{i}$$") in CONFIRMED
     assert last(rf"For ${i} \neq {j}$, " + line + "$$") in CONFIRMED
+
+
+def test_a_calculation_that_goes_on_to_another_number_is_wrong():
+    assert verdicts("$$1 + 1 = 2 = 3$$") == ["proved", "wrong"]
+    assert verdicts("$$2 = 3$$") == ["given"]
+
+
+@pytest.mark.parametrize(
+    "line", [r"\langle x^2 \rangle = \langle x \rangle^2", r"\langle xy \rangle = \langle x \rangle \langle y \rangle"]
+)
+def test_angle_brackets_do_more_than_group(line):
+    assert last(f"$${line}$$") == "unchecked"
