@@ -65,7 +65,7 @@ def guess_distinct_indices(r: Reader, body: Formula, variable: Symbol) -> None:
 
 def _may_coincide(one: Look, other: Look) -> bool:
     """They differ only in subscripts that may take the same values, unlike those of h_t and h_{t-1}."""
-    scripts = [re.findall(r"[^'\s,]", each.sub.replace(r"\prime", "")) for each in (one, other)]
+    scripts = [re.sub(r"\\prime|['^{},\s]", "", each.sub) for each in (one, other)]
     if replace(one, sub="") != replace(other, sub="") or len(scripts[0]) != len(scripts[1]) or one.sub == other.sub:
         return False
     indices = INDEX_LETTERS | set("123456789")
@@ -85,6 +85,7 @@ def guess_independence(r: Reader, body: Formula, variable: Symbol, fixed: set[st
     known = {*survey.sizes, *survey.running, *survey.variables, *r.bound, *r.run.context.having("constant")}
     symbols = set(map(written_name, free(body))) - known - fixed
     is_of_data = survey.derivatives == 1 and all(_is_a_datum(r, each, {variable.name}) for each in symbols)
+    is_of_data &= symbols.isdisjoint(r.run.context.arguments_beside(variable.name))
     if symbols and not is_of_data:
         assumption = f"{printer.text(body)} does not depend on {printer.text(variable)}"
         r.guess(assumption, _depending(symbols, variable))
