@@ -104,7 +104,8 @@ def describe(scope: Scope, subject: Syntax, description: Description) -> None:
     elif kind and _RANKS.get(kind):
         _declare_function(scope, name, arguments)
         _declare_shape(scope, head, kind, description.sizes)
-        scope.vague |= {name} if description.qualities else set()  # a function's values cannot be given qualities
+        if description.unread or description.qualities - {"square"}:  # no quality can be assumed of a function
+            scope.unread.add(name)
     if kind == "ones vector":
         scope.context = scope.context.assume(node("relation", head, node("bracket", ONE, text=r"\{"), text=r"\in"))
     if not arguments:

@@ -23,8 +23,6 @@ def guesses(trial: Trial, scope: Scope) -> Iterator[str]:
     yield from run.doubts
     for name in sorted(run.survey.labels & scope.unread):
         yield f"the definition of {name} could not be read"
-    for name in sorted(_array_functions(trial) & scope.vague):
-        yield f"the text says more about {name} than could be read"
     written = node("row", trial.search.roots, *(definition.body for definition in run.used))
     if "i" in run.arrays and "i" in run.survey.whole and "i" not in subscripts(written):
         yield "i may be the imaginary unit"
@@ -36,12 +34,6 @@ def guesses(trial: Trial, scope: Scope) -> Iterator[str]:
     yield from (f"{name} has had two definitions" for name in sorted(bodies) if bodies[name] > 1)
     if not run.faults and run.penalty > MOST_PENALTY:
         yield "the shapes of its symbols had to be guessed"
-
-
-def _array_functions(trial: Trial) -> set[str]:
-    """Those without a definition. No hypothesis, such as symmetry, is ever tried on their values."""
-    functions = (part for part in walk(*trial.reading.raw) if isinstance(part, n.Function))
-    return {each.name for each in functions if each.shape and not each.body}
 
 
 def _constant_functions(trial: Trial) -> Iterator[str]:

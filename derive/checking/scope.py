@@ -15,7 +15,7 @@ from derive.latex.declarations import learn
 from derive.latex.read import sound
 from derive.latex.statements import Statement
 from derive.latex.survey import Survey
-from derive.latex.syntax import INDEX_LETTERS, ZERO, Syntax, node
+from derive.latex.syntax import INDEX_LETTERS, ZERO, Syntax, node, primed
 
 T = TypeVar("T")
 
@@ -195,6 +195,8 @@ class Scope:
 
     def suppose(self, left: Syntax, relation: str, right: Syntax, origin: Position) -> None:
         """A bound on a name is general, and replaces the bounds on the same side; any other relation is a premise."""
+        if relation == "!=":
+            left, right = primed(left), primed(right)  # in k ≠ k′, the prime is part of the name
         stated = node("relation", left, right, text=relation)
         if relation != "=" and _is_simple(left) and _is_simple(right):
             self.retract(lambda each: self._supersedes(stated, each))
