@@ -18,6 +18,7 @@ from derive.training.solvers.task import Task
 
 DISTANCES = (1e-7, 1e-5, 1e-3, 3e-2, 0.3, 1.0)  # of the probes, relative to the size of the parameters
 _MOST_RANDOM = 6  # probes among the flat directions
+_DROWNED = 1e-3  # the share of the loss above which an error leaves nothing to judge by
 FAR = 1e3  # growth of the parameters after which the loss may merely have levelled off
 RUNAWAY = 1e30  # growth that is taken for a run to infinity, if no minimum is reached
 
@@ -37,12 +38,14 @@ def examine(task: Task, model: Model, slack: float = 0) -> Verdict:
     """`slack` is a gain in the loss that is not worth having, beyond rounding."""
     theta, first = model.theta, task.problem.value(task.start)
     growth = np.abs(theta).max() / max(1, np.abs(task.start).max())
-    is_drowned = not model.tolerance <= 1e-3 * (abs(first) + abs(model.value))  # by rounding: far out, or on a kink
+    is_drowned = not model.tolerance <= _DROWNED * (abs(first) + abs(model.value))  # by rounding: far out, or on a kink
     if growth > FAR and is_drowned:
         return Verdict(theta, Outcome.NO_OPTIMUM if task.texture == "smooth" else Outcome.SHORT)
     is_running_away = growth > RUNAWAY or _has_fallen_away(first, model.value)
     if not _is_at_rest(task, model, first, slack):
         return Verdict(theta, Outcome.NO_OPTIMUM if is_running_away else Outcome.SHORT)
+    if _has_lost_its_digits(task, model, first):
+        return Verdict(theta, Outcome.SHORT)
     may_cancel = model.is_flat.any() or growth > FAR
     tolerance = model.tolerance + slack + (10 * rounding_error(task, model) if may_cancel else 0)
     way = [theta - task.start] if growth > FAR else []  # on a tail, only the way back shows a rise
@@ -60,6 +63,12 @@ def examine(task: Task, model: Model, slack: float = 0) -> Verdict:
 def _has_fallen_away(first: float, value: float) -> bool:
     """Whether the loss is on its way to −∞, or about to underflow on its way to 0."""
     return -value > RUNAWAY * max(1, abs(first)) or 0 < value < TINY**0.8
+
+
+def _has_lost_its_digits(task: Task, model: Model, first: float) -> bool:
+    """Whether the fit has left its start for a place where rounding errors rival the loss, as in log Γ(eˣ) at 40."""
+    has_left = task.texture == "smooth" and not np.allclose(model.theta, task.start, atol=1)
+    return has_left and rounding_error(task, model) > _DROWNED * (abs(first) + abs(model.value))
 
 
 def _is_at_rest(task: Task, model: Model, first: float, slack: float) -> bool:
