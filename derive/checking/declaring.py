@@ -123,10 +123,15 @@ def describe_capitals(scope: Scope, statement: Statement, description: Descripti
 
 
 def declare_dependence(scope: Scope, subject: Syntax, variables: Sequence[str]) -> None:
-    """Learn that a name is a function of the variables, which are given as LaTeX."""
+    """Learn that a name depends on the variables, which are given as LaTeX."""
     arguments = parameters_in([item for side in _parsed(variables) for item in listed(side)])
-    if subject.kind == "name" and arguments and all(each.text != subject.text for each in arguments):
-        _declare_function(scope, subject.text, arguments)
+    name, context = subject.text, scope.context
+    if subject.kind != "name" or not arguments or any(each.text == name for each in arguments):
+        return
+    if name in context.functions:
+        scope.context = context.declare_function(name, arguments)
+    else:  # after "a depends on t", a(x + 1) is still a product
+        scope.context = replace(context, dependences={**context.dependences, name: arguments})
 
 
 def declare_norm(scope: Scope, subscript: str) -> None:

@@ -47,6 +47,7 @@ class Context:
     functions: Mapping[str, tuple[Syntax, ...]] = field(default_factory=dict)  # unknown ones, with their arguments
     assumptions: tuple[Syntax, ...] = ()  # relations, and nodes of kind "quality"
     time: int = 0  # how many displays of a document have gone by
+    dependences: Mapping[str, tuple[Syntax, ...]] = field(default_factory=dict)  # of names that are not called
     norm: Syntax | None = None  # the subscript that ‖·‖ is said to have; `EMPTY` for a norm that is not supported
 
     def lookup(self, name: str, within: Definition | None) -> Definition | None:
@@ -68,8 +69,8 @@ class Context:
 
     def depends_on(self, name: str) -> set[str]:
         """The variables that a name is said to be a function of, directly or through others."""
-        found = {name}
-        while new := {each.text for known in found for each in self.functions.get(known, ())} - found:
+        found, arguments = {name}, {**self.functions, **self.dependences}
+        while new := {each.text for known in found for each in arguments.get(known, ())} - found:
             found |= new
         return found - {name}
 
@@ -86,6 +87,7 @@ class Context:
             definitions={key: value for key, value in self.definitions.items() if key != name},
             declarations={key: value for key, value in self.declarations.items() if key != name},
             functions={key: value for key, value in self.functions.items() if key != name},
+            dependences={key: value for key, value in self.dependences.items() if key != name},
             assumptions=tuple(assumption for assumption in self.assumptions if name not in assumption.names),
         )
 

@@ -157,3 +157,7 @@ def test_a_calculation_that_goes_on_to_another_number_is_wrong():
 )
 def test_angle_brackets_do_more_than_group(line):
     assert last(f"$${line}$$") == "unchecked"
+
+
+def test_a_name_that_depends_on_another_is_still_a_factor():
+    assert last(r"The step $a$ depends on $t$. $$\frac{d}{dx} a(x^2 + 1) = 2ax$$") == "proved"
