@@ -70,7 +70,7 @@ def digits(found: np.ndarray, certified: np.ndarray) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    folder, scores = parser.parse_args().folder, []
+    folder, scores, converged = parser.parse_args().folder, [], 0
     print("| Problem | Start | Digits | Converged | Iterations | Seconds |\n|---|---|---|---|---|---|")
     for name, model in MODELS.items():
         (*starts, certified), data = read(folder / f"{name}.dat")
@@ -81,9 +81,11 @@ def main() -> None:
             fit = loss.compile(**data).fit(start=start)
             seconds = time.perf_counter() - began
             scores.append(digits(np.array(list(fit.params.values())), certified))
+            converged += fit.converged
             print(f"| {name} | {number} | {scores[-1]:.1f} | {fit.converged} | {fit.iterations} | {seconds:.2f} |")
     reached = sum(score >= WANTED for score in scores)
     print(f"\n{reached} of {len(scores)} runs have at least {WANTED} correct digits; the worst has {min(scores):.1f}")
+    print(f"{converged} of them report that they converged")
 
 
 if __name__ == "__main__":
