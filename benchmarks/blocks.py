@@ -18,7 +18,7 @@ import psutil
 from distributed import Client, LocalCluster, wait
 
 from derive import Loss
-from derive.training.linear.cluster import DaskRows
+from derive.optimize.linear.cluster import DaskRows
 
 COLUMNS, WORKERS = 50, 2
 BLOCK_ROWS, HELD_ROWS = 100_000, 4_000_000

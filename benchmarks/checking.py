@@ -20,7 +20,7 @@ from latex2sympy2 import LatexCalculator
 from derive import check_text
 from derive.checking.claim import Claim
 from derive.documents import Math, read_text
-from derive.documents.files import KINDS
+from derive.documents.discovery import KINDS
 from derive.files import read_text as read_file
 from tests.checking import identities
 

@@ -14,7 +14,7 @@ import sympy as sp
 from derive.calculus.convexity import convexity
 from derive.calculus.gradient import gradient
 from derive.calculus.hessian import hessian
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from derive.losses import texts
 
 WEIGHTS = 50

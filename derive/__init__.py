@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from derive.errors import DeriveError
 
 if TYPE_CHECKING:
-    from derive.checking.check import check, check_text
+    from derive.checking.run import check, check_text
     from derive.loss import Loss
-    from derive.training.model import Model
+    from derive.models import Model
 
 __all__ = ["DeriveError", "Loss", "Model", "check", "check_text"]
 
-_HOMES = {"Loss": "loss", "Model": "training.model", "check": "checking.check", "check_text": "checking.check"}
+_HOMES = {"Loss": "loss", "Model": "models", "check": "checking.run", "check_text": "checking.run"}
 
 
 def __getattr__(name: str) -> object:

@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from derive.binding.data import check_aligned, is_lazy, with_known_shape, without_index
 from derive.errors import DeriveError
-from derive.training.data import check_aligned, is_lazy, with_known_shape, without_index
-from derive.training.model.columns import columns_of
-from derive.training.model.design import Design, design
-from derive.training.model.labels import find_coding
-from derive.training.model.learning import latex_of
-from derive.training.model.likelihood import ClassLosses, admits
-from derive.training.model.model import Model
-from derive.training.model.ordinal import declared_order
+from derive.models.columns import columns_of
+from derive.models.design import Design, design
+from derive.models.labels import find_coding
+from derive.models.learning import latex_of
+from derive.models.model import Model
+from derive.models.ordinal import declared_order
+from derive.models.prediction.likelihood import ClassLosses, admits
 
 
 class MissingExtraError(DeriveError, ImportError):

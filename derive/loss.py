@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from derive.calculus import derivation as calculus
 from derive.errors import DeriveError
 from derive.formula.objective import Objective
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from derive.latex.printer import source
 from derive.losses import resolve
 from derive.render.outline import is_unknown
@@ -17,7 +17,7 @@ from derive.results import Convexity, Derivation, Document, Expression, Limit, P
 if TYPE_CHECKING:
     from derive.calculus.convexity.witness import Witness
     from derive.calculus.stationary import Stationary
-    from derive.training.trainer import Trainer
+    from derive.optimize.trainer import Trainer
 
 _read = lru_cache(maxsize=128)(read_loss)
 _FEW_VARIABLES = 4
@@ -131,7 +131,7 @@ class Loss:
 
     def compile(self, /, **data: Any) -> "Trainer":
         """Bind data and constants by name. `labels_from` says where labels count from, if the data cannot."""
-        from derive.training.trainer import Trainer
+        from derive.optimize.trainer import Trainer
 
         return Trainer(self.objective, **data)
 
@@ -151,8 +151,8 @@ class Loss:
 
     def _with_origins(self, witness: "Witness") -> "Witness":
         """Its data as `compile` takes them: its labels are counted as in the formula."""
-        from derive.training.origins import with_origins
-        from derive.training.signature import signature
+        from derive.binding.origins import with_origins
+        from derive.binding.signature import signature
 
         return replace(witness, data=with_origins(witness.data, dict.fromkeys(signature(self.objective).labels)))
 

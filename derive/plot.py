@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from derive.arrays import Layout
 from derive.errors import DeriveError
 from derive.files import write_atomically
 from derive.formula.nodes import Compare, Indicator
 from derive.formula.tree import free
 from derive.latex.printer import text
 from derive.loss import Loss
-from derive.training.problem import Layout
 
 try:
     from matplotlib import pyplot
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from derive.training.fit import Fit
-    from derive.training.trainer import Trainer
+    from derive.optimize.fit import Fit
+    from derive.optimize.trainer import Trainer
 
 Floats = NDArray[np.float64]
 Interval = tuple[float, float]

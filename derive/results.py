@@ -24,7 +24,7 @@ class Expression:
     tree: n.Formula
 
     def to_sympy(self) -> Any:
-        from derive.calculus.matrix_form import with_names_opened
+        from derive.algebra.simplify.matrix_form import with_names_opened
         from derive.formula.symbolic import to_sympy
 
         return to_sympy(with_names_opened(self.tree))

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from itertools import islice
 
-from derive.formula.numeric.draws import Style
-from derive.formula.numeric.reals import Infeasible, Undefined
-from derive.formula.sample import Sampler
+from derive.evaluate.numeric.draws import Style
+from derive.evaluate.numeric.reals import Infeasible, Undefined
+from derive.evaluate.sample import Sampler
 
 
 def samples(*formulas, facts=(), count=3, seed=0):

@@ -1,6 +1,7 @@
 """Imports point one way, between the folders and between the modules."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -11,16 +12,33 @@ MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.glob("derive/**/*.py")
 }
-SHARED = {"cores", "errors", "files", "losses"}
+SHARED = {"arrays", "cores", "errors", "files", "losses"}
+ALGEBRA = {"formula", "algebra", "analysis", "algebra.simplify", "algebra.normal"}
+COMPILED = {*ALGEBRA, "latex", "calculus", "codegen"}
 BELOW = {
     "formula": set(),
     "documents": set(),
-    "latex": {"formula"},
-    "calculus": {"formula"},
+    "evaluate": {"formula"},
+    "latex": {"formula", "evaluate"},
+    "algebra": {"formula"},
+    "analysis": {"formula", "algebra"},
+    "algebra.simplify": {"formula", "algebra", "analysis"},
+    "algebra.normal": {"formula", "algebra", "analysis"},
+    "calculus": {*ALGEBRA, "evaluate"},
     "render": {"formula", "latex", "calculus"},
-    "checking": {"formula", "latex", "calculus", "documents"},
-    "training": {"formula", "latex", "calculus"},
+    "checking": {*ALGEBRA, "evaluate", "latex", "calculus", "documents"},
+    "codegen": {*ALGEBRA, "calculus"},
+    "binding": {*ALGEBRA, "latex", "codegen"},
+    "optimize": {*COMPILED, "binding"},
+    "codegen.export": {*COMPILED, "binding", "optimize"},
+    "models": {*COMPILED, "binding", "optimize"},
 }
+
+
+def layer(module):
+    """The innermost folder of a module that is a layer, or else its name at the top level."""
+    parts = module.split(".")[1:]
+    return ".".join(parts[:2] if ".".join(parts[:2]) in BELOW else parts[:1])
 
 
 def imports(nodes):
@@ -37,8 +55,8 @@ TREES = {name: ast.parse(path.read_text(encoding="utf-8")) for name, path in MOD
 
 @pytest.mark.parametrize("folder", BELOW)
 def test_a_folder_imports_only_those_below_it(folder):
-    trees = [tree for name, tree in TREES.items() if name.split(".")[1:2] == [folder]]
-    used = {module.split(".")[1] for tree in trees for module, _ in imports(ast.walk(tree))}
+    trees = [tree for name, tree in TREES.items() if layer(name) == folder]
+    used = {layer(module) for tree in trees for module, _ in imports(ast.walk(tree))}
     assert used <= {folder, *BELOW[folder], *SHARED}
 
 
@@ -49,3 +67,8 @@ def test_no_modules_import_each_other():
 
 def test_no_private_name_is_imported():
     assert not [name for tree in TREES.values() for _, name in imports(ast.walk(tree)) if name.startswith("_")]
+
+
+def test_no_two_modules_share_a_name():
+    counts = Counter(path.name for path in MODULES.values() if path.name != "__init__.py")
+    assert not [name for name, count in counts.items() if count > 1]

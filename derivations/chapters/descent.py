@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from derivations.chapters.stationary import QUARTIC
 from derivations.parts import Figure, Part, Table, Title, display, rounded, titled, told
 from derive import Loss, plot
-from derive.training.fit import Fit
+from derive.optimize.fit import Fit
 
 
 def chapter() -> Iterator[Part]:

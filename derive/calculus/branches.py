@@ -7,9 +7,9 @@ from collections.abc import Callable
 from itertools import zip_longest
 from operator import eq, ge, gt, le, lt, ne
 
-from derive.calculus.arithmetic import rational
+from derive.algebra.arithmetic import rational
+from derive.analysis.domain_conditions import domain_conditions
 from derive.calculus.exact import Exact, Point, is_real, neat, put_in, spelled_out
-from derive.calculus.needs import needs
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
@@ -92,7 +92,7 @@ def value_at(formula: Formula, at: dict[str, Formula]) -> Formula | None:
     """The exact value, if there is one."""
     exact = Exact()
     chosen = branch(substitute(spelled_out(formula), at), exact.sign_of)
-    if not all(may_hold(need.relation, exact.sign_of(need.left)) for need in needs(chosen)):
+    if not all(may_hold(need.relation, exact.sign_of(need.left)) for need in domain_conditions(chosen)):
         return None
     value = exact.write(chosen)
     return exact.read(neat(value)) if is_real(value) else None
@@ -109,6 +109,6 @@ def is_smooth_at(objective: Objective, point: Point) -> bool:
         return signs[-1]
 
     smooth = branch(body, side)
-    for edge in (*(need.left for need in needs(smooth)), *switches(smooth)):
+    for edge in (*(need.left for need in domain_conditions(smooth)), *switches(smooth)):
         side(edge)
     return 0 not in signs and (bool(signs) or is_smooth_inside(body))

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from derive.algebra.simplify.deltas import Ranges, contract, known_ranges
+from derive.algebra.tidy import tidy
 from derive.calculus.derivation import Step
-from derive.calculus.entries import by_entries
-from derive.calculus.likeness import definitions, remembered, size
 from derive.calculus.rulebook import Stage
 from derive.calculus.rules import RULES
-from derive.calculus.simplify.deltas import Ranges, contract, known_ranges
-from derive.calculus.tidy import tidy
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import cached_on_node, definitions, size
+from derive.formula.entries import by_entries
 from derive.formula.nodes import Formula
 from derive.formula.tree import children, rebuild, root, substitute, walk
 
@@ -68,7 +68,7 @@ def _cancels(formula: Formula) -> bool:
     return False
 
 
-@remembered
+@cached_on_node
 def pending(formula: Formula) -> tuple[Formula, ...]:
     """The innermost subformulas that are still to be worked out, in reading order."""
     inner = tuple(dict.fromkeys(part for child in children(formula) for part in pending(child)))
@@ -94,7 +94,7 @@ def replaced(formula: Formula, results: Mapping[Formula, Formula]) -> Formula:
     return visit(formula)
 
 
-@remembered
+@cached_on_node
 def move(part: Formula) -> Move:
     if isinstance(part, n.At):
         values = {symbol.name: value for symbol, value in zip(part.variables, part.values, strict=True)}

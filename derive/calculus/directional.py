@@ -5,10 +5,14 @@ from dataclasses import replace
 from functools import reduce
 from itertools import combinations_with_replacement, islice, product
 
+from derive.algebra.simplify import simplify
+from derive.algebra.simplify.by_facts import assuming, is_symmetric
+from derive.algebra.simplify.collect import LARGEST
+from derive.algebra.simplify.matrix_form import matrix_form
+from derive.algebra.tidy import is_zero, tidy
 from derive.calculus.branches import is_smooth_at, is_smooth_inside, value_at
 from derive.calculus.derivation import Block, Chain, Derivation, Remark, Statement, Step, listed, say
 from derive.calculus.differentiate import work_out
-from derive.calculus.entries import component, nest, new_indices
 from derive.calculus.exact import (
     Exact,
     Point,
@@ -25,16 +29,12 @@ from derive.calculus.exact import (
 )
 from derive.calculus.gradient import gradient
 from derive.calculus.hessian import Blocks, hessian, mirrored
-from derive.calculus.likeness import kinds, size
 from derive.calculus.limits import objective_function, sided
-from derive.calculus.matrix_form import matrix_form
 from derive.calculus.narration import Alphabet
-from derive.calculus.simplify import simplify
-from derive.calculus.simplify.assumptions import assuming, is_symmetric
-from derive.calculus.simplify.collect import LARGEST
-from derive.calculus.tidy import is_zero, tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import kinds, size
+from derive.formula.entries import component, nest, new_indices
 from derive.formula.nodes import ONE, TWO, ZERO, Derivative, Formula, Symbol
 from derive.formula.objective import Objective
 from derive.formula.shapes import collected

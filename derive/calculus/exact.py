@@ -13,18 +13,18 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from derive.algebra.normal import equal
+from derive.algebra.tidy import tidy
+from derive.analysis.signs import Signs
 from derive.calculus.derivation import Step
-from derive.calculus.entries import component, written_out
-from derive.calculus.normal import equal
-from derive.calculus.signs import Signs
-from derive.calculus.tidy import tidy
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
+from derive.formula.entries import component, written_out
 from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
 from derive.formula.shapes import collected, length
 from derive.formula.symbolic import Algebra, from_sympy
-from derive.formula.symbolic.algebra import SIGNS
+from derive.formula.symbolic.scalar_algebra import SIGNS
 from derive.formula.symbolic.scalars import Expr
 from derive.formula.tree import F, children, free, fresh, rebuild, resize, substitute, transform, unfold
 

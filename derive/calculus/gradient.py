@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from typing import NamedTuple, TypeVar
 
+from derive.algebra.simplify.by_facts import is_symmetric
+from derive.algebra.tidy import tidy
+from derive.analysis.kinks import has_kinks
 from derive.calculus.derivation import Block, Derivation, Statement, Step, say
-from derive.calculus.kinks import has_kinks
 from derive.calculus.narration import Backpropagation, Narrator, assemble, fit_one_display, is_short
-from derive.calculus.simplify.assumptions import is_symmetric
-from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import Derivative, Formula
 from derive.formula.objective import Objective

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from itertools import combinations_with_replacement
 
+from derive.analysis.kinks import has_kinks
 from derive.calculus.derivation import Derivation, Step, say
 from derive.calculus.gradient import per_objective, slopes
-from derive.calculus.kinks import has_kinks
 from derive.calculus.narration import MOST_ROWS, Narrator, assemble, fit_one_display
 from derive.calculus.rulebook import depends
 from derive.formula import nodes as n

@@ -40,14 +40,14 @@ def _calls(formula: Formula, *names: str) -> list[n.Call]:
 
 
 def _common_branch(total: Formula, switch: Formula) -> Formula | None:
+    from derive.algebra.normal import equal
+    from derive.analysis.domain_conditions import domain_conditions
+    from derive.analysis.signs import Signs
     from derive.calculus.branches import branch  # few losses come this far, and the imports are slow
-    from derive.calculus.needs import needs
-    from derive.calculus.normal import equal
-    from derive.calculus.signs import Signs
 
     def on_side(sign: int) -> Formula:
         return branch(total, lambda each: sign if equal(each, switch) else -sign if equal(each, -switch) else None)
 
     upper, lower = on_side(1), on_side(-1)
-    is_defined = all(Signs().holds(need) for need in needs(upper))
+    is_defined = all(Signs().holds(need) for need in domain_conditions(upper))
     return upper if is_defined and equal(upper, lower) else None

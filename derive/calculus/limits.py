@@ -9,15 +9,15 @@ from typing import Literal, NamedTuple
 import sympy as sp
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
+from derive.analysis.domain_conditions import domain_conditions
 from derive.calculus.branches import UNDEFINED, branch, may_hold, value_at
 from derive.calculus.derivation import Block, Chain, Derivation, Step, listed, say
 from derive.calculus.exact import Exact, as_formula, distinct, factored, inserted, is_huge, is_real, neat, spelled_out
-from derive.calculus.needs import needs
 from derive.errors import DeriveError
-from derive.formula import gateway
 from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula, Symbol
 from derive.formula.objective import Objective
+from derive.formula.symbolic import gateway
 from derive.formula.symbolic.scalars import Expr
 from derive.formula.tree import conjuncts, free, fresh, names, rebuild, substitute
 
@@ -50,7 +50,7 @@ class Approach(NamedTuple):
     def smooth(self, formula: Formula, stated: Sequence[n.Compare] = ()) -> Formula | None:
         """The branch that holds close to the point; None if it has no value there, or a stated bound fails."""
         found = branch(spelled_out(formula), self.sign)
-        bounds = (bound for bound in (*stated, *needs(found)) if self._varies(bound))
+        bounds = (bound for bound in (*stated, *domain_conditions(found)) if self._varies(bound))
         is_defined = found != UNDEFINED and all(may_hold(bound.relation, self.sign(bound.left)) for bound in bounds)
         return found if is_defined else None
 
@@ -98,7 +98,7 @@ class Approach(NamedTuple):
 
     def _edges(self, smooth: Formula) -> list[Expr]:
         """The value at the point of each formula that is 0 at an edge of the domain."""
-        return [self.exact.write(self._at_point(need.left)) for need in needs(smooth) if self._varies(need)]
+        return [self.exact.write(self._at_point(need.left)) for need in domain_conditions(smooth) if self._varies(need)]
 
     def _factored(self, quotient: Formula) -> Formula:
         """Numerator and denominator, each factored on its own."""

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from derive.calculus.likeness import B, definitions, occupied
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import B, definitions, occupied
 from derive.formula.nodes import ONE, ZERO, Derivative, Formula
 from derive.formula.tree import free, rebind, root
 

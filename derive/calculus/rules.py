@@ -7,10 +7,10 @@ follow the branch that gives the value, so no Dirac delta arises.
 
 from dataclasses import replace
 
-from derive.calculus.entries import by_entries, component, conjunction, nest, new_indices, power_sum, written_out
-from derive.calculus.likeness import occupied
 from derive.calculus.rulebook import Rulebook, Stage, apart, d, depends, is_fixed
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import occupied
+from derive.formula.entries import by_entries, component, conjunction, nest, new_indices, power_sum, written_out
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import ONE, ZERO, Derivative, Formula, call
 from derive.formula.tree import children, free, rebind, root, unfold, walk

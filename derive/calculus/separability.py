@@ -13,8 +13,8 @@ from numbers import Rational, Real
 
 import sympy as sp
 
+from derive.algebra.tidy import tidy
 from derive.calculus.derivation import Block, Chain, Derivation, Statement, Step, say
-from derive.calculus.tidy import tidy
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula, Symbol

@@ -3,12 +3,13 @@
 import re
 from itertools import chain
 
-from derive.checking import doubts, mending
+from derive.checking import doubts
+from derive.checking.context.scope import Scope
 from derive.checking.finding import EQUATION, Finding, Setting
 from derive.checking.hypotheses import rescue
-from derive.checking.mending import Remedy
-from derive.checking.scope import Scope
-from derive.checking.traits import indices_in, is_constant, is_literal, is_worked, symbols, unknown
+from derive.checking.predicates import indices_in, is_constant, is_literal, is_worked, symbols, unknown
+from derive.checking.suggestions import mending
+from derive.checking.suggestions.mending import Remedy
 from derive.checking.trial import Trial
 from derive.errors import ShapeError
 from derive.formula import nodes as n

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from derive.checking.assertion import failure
+from derive.checking.context.scope import Scope
 from derive.checking.finding import Finding, Setting
 from derive.checking.premises import related
-from derive.checking.scope import Scope
 from derive.checking.trial import Trial
 from derive.latex.context import Definition
 from derive.latex.syntax import Syntax

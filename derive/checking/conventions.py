@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from derive.checking.context.scope import Scope
 from derive.checking.finding import shown
-from derive.checking.scope import Scope
 from derive.latex.context import Context, Definition, as_head
-from derive.latex.statements import statements
-from derive.latex.survey import Survey
+from derive.latex.elaborate.usage import Usage
+from derive.latex.parsing.statements import statements
 from derive.latex.syntax import Syntax, binds, name, node
 
 _SIGMA, _PARAMETER, _LOGISTIC = (statements(latex)[0].sides[0] for latex in (r"\sigma", "z", r"\frac{1}{1 + e^{-z}}"))
@@ -16,13 +16,13 @@ _SIGMA, _PARAMETER, _LOGISTIC = (statements(latex)[0].sides[0] for latex in (r"\
 def conventions(stated: Syntax, scope: Scope) -> dict[Definition, str]:
     """The definitions that the link may rely on, each with the words that say so."""
     context = scope.particular
-    survey = Survey([stated], context)
-    bodies = [each.body for text, each in context.definitions.items() if text in survey.labels]
+    usage = Usage([stated], context)
+    bodies = [each.body for text, each in context.definitions.items() if text in usage.labels]
     nodes = [each for root in (stated, *bodies) for each in root.nodes]
     found = {mean: f"{shown(mean.head)} the mean" for mean in _means(nodes, context)}
-    is_sigma_open = "sigma" in survey.applied.keys() - survey.whole and not context.knows("sigma")
+    is_sigma_open = "sigma" in usage.applied.keys() - usage.whole and not context.knows("sigma")
     for text, head in (scope.sigmoids | ({"sigma": _SIGMA} if is_sigma_open else {})).items():
-        if text in survey.labels and text not in context.definitions:
+        if text in usage.labels and text not in context.definitions:
             found[Definition(head, (_PARAMETER,), _LOGISTIC, Context())] = f"{shown(head)} the logistic function"
     return found
 

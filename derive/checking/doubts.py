@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from derive.checking.context.scope import Scope
 from derive.checking.guesses import MOST_PENALTY
-from derive.checking.scope import Scope
-from derive.checking.traits import has_branches, indices_in, is_worked, states_a_rule, symbols, unknown
+from derive.checking.predicates import has_branches, indices_in, is_worked, states_a_rule, symbols, unknown
 from derive.checking.trial import Trial
 from derive.formula import nodes as n
 from derive.formula.nodes import Compare
 from derive.formula.tree import bound, children, free, sizes, walk
+from derive.latex.elaborate.reader import written_name
 from derive.latex.printer import text
-from derive.latex.reader import written_name
 from derive.latex.syntax import core, node, subscripts
 
 _OPERATORS = ("d", "delta")
@@ -21,10 +21,10 @@ def guesses(trial: Trial, scope: Scope) -> Iterator[str]:
     """What the reading had to guess. Any of these forbids an alarm."""
     run = trial.reading.run
     yield from run.doubts
-    for name in sorted(run.survey.labels & scope.unread):
+    for name in sorted(run.usage.labels & scope.unread):
         yield f"the definition of {name} could not be read"
     written = node("row", trial.search.roots, *(definition.body for definition in run.used))
-    if "i" in run.arrays and "i" in run.survey.whole and "i" not in subscripts(written):
+    if "i" in run.arrays and "i" in run.usage.whole and "i" not in subscripts(written):
         yield "i may be the imaginary unit"
     yield from (f"{name} may mark a differential" for name in _OPERATORS if _only_leads(name, trial))
     yield from (f"{name} may be given at one point only" for name in _constant_functions(trial))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from derive.checking.claim import Verdict
-from derive.checking.vocabulary import Cue
+from derive.checking.context.phrases import Cue
 from derive.formula.nodes import Symbol
 from derive.latex.context import Definition
 from derive.latex.printer import text

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from derive.formula import nodes as n
 from derive.formula.tree import free, walk
+from derive.latex.elaborate.reader import Guess, Rank, written_name
 from derive.latex.printer import text
-from derive.latex.reader import Guess, Rank, written_name
 from derive.latex.search import Reading, Search
 from derive.latex.syntax import core
 
@@ -28,7 +28,7 @@ def _arrays_as_numbers(reading: Reading) -> Iterator[Guess]:
     has_arrays = any(each.shape for each in free(reading.formula).values())
     for key, choice in run.choices.items():
         if isinstance(key, Rank) and choice.taken == 0:
-            stands_as_array = not key.indices and (key.name in run.survey.arrays or key.name[0].isupper())
+            stands_as_array = not key.indices and (key.name in run.usage.arrays or key.name[0].isupper())
             is_strained = stands_as_array and run.penalty > MOST_PENALTY and key.name in run.blamed
             is_unlikely = choice.costs[0] > min(choice.costs.values()) + 1
             if is_strained or (is_unlikely and (key.bold or has_arrays)):
@@ -39,7 +39,7 @@ def _capitals_as_numbers(reading: Reading, search: Search) -> Iterator[Guess]:
     """AB = BA holds for numbers, but nothing says that capitals are numbers."""
     run = reading.run
     ranks = [key for key, choice in run.choices.items() if isinstance(key, Rank) and choice.taken == 0]
-    capitals = [key for key in ranks if key.name[0].isupper() and not key.indices and key.name in run.survey.multiplied]
+    capitals = [key for key in ranks if key.name[0].isupper() and not key.indices and key.name in run.usage.multiplied]
     if len(capitals) > 1 and not any(isinstance(part, n.Expectation) for part in walk(reading.formula)):
         matrices = search.attempt({**run.fixed, **dict.fromkeys(capitals, 2)})
         if matrices.works and not matrices.run.penalty:
@@ -55,6 +55,6 @@ def _functions_as_factors(reading: Reading, search: Search) -> Iterator[Guess]:
     functions = {part.name for part in walk(search.best.formula) if isinstance(part, n.Function)}
     functions |= {name for name, bracket in calls if [part.kind for part in bracket.parts] == ["name"]}
     for name in sorted(functions.intersection(map(written_name, free(reading.formula)))):
-        is_always_called = sum(each == name for each, _ in calls) == search.survey.mentions[name]
+        is_always_called = sum(each == name for each, _ in calls) == search.usage.mentions[name]
         if is_always_called and not any(each.firm for each in search.context.declarations.get(name, ())):
             yield Guess(f"{text(n.Symbol(name))} is a factor, not a function")

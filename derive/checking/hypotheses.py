@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from derive.evaluate.compare import holds
+from derive.evaluate.numeric.laws import random_symbols
+from derive.evaluate.numeric.symbol_domains import SymbolDomain, domains
 from derive.formula import nodes as n
-from derive.formula.compare import holds
 from derive.formula.nodes import Compare, Formula, Symbol
-from derive.formula.numeric.domains import Domain, domains
-from derive.formula.numeric.laws import random_symbols
 from derive.formula.tree import conjuncts, fresh, names
 
 _WORK = 500_000
@@ -32,7 +32,7 @@ def rescue(claim: Compare, facts: Sequence[Formula] = ()) -> tuple[Formula, ...]
     return None
 
 
-def _groups(candidates: list[Domain], random: tuple[Symbol, ...]) -> Iterator[list[Formula]]:
+def _groups(candidates: list[SymbolDomain], random: tuple[Symbol, ...]) -> Iterator[list[Formula]]:
     """Each hypothesis, made of every symbol that it could apply to."""
     symbols = [domain.symbol for domain in candidates]
     unbounded = [each.symbol for each in candidates if not each.symbol.axes and not (each.lower and each.upper)]

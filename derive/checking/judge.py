@@ -7,18 +7,18 @@ from functools import reduce
 
 from derive.checking.assertion import clash, failure, misfit
 from derive.checking.case import Case
+from derive.checking.consequences import rearrangement
+from derive.checking.context.phrases import OTHER_SIGMAS
+from derive.checking.context.scope import FRESH
 from derive.checking.conventions import conventions
 from derive.checking.doubts import guesses
 from derive.checking.finding import EQUATION, Finding
-from derive.checking.mending import small_edit
+from derive.checking.predicates import is_constant, is_worked, symbols
 from derive.checking.premises import recent_bounds
-from derive.checking.scope import FRESH
-from derive.checking.sequels import rearrangement
-from derive.checking.traits import is_constant, is_worked, symbols
+from derive.checking.suggestions.mending import small_edit
 from derive.checking.trial import Trial, flattened, inside_bounds, put_to_test
-from derive.checking.vocabulary import OTHER_SIGMAS
 from derive.latex.context import Context, Definition
-from derive.latex.survey import Survey
+from derive.latex.elaborate.usage import Usage
 from derive.latex.syntax import Syntax
 
 _STRAIN = 3  # a reading under premises that is this much dearer than the plain one does not count
@@ -75,7 +75,7 @@ def _in_general(case: Case, thorough: bool = True) -> Trial:
 def _may_stand_alone(case: Case) -> bool:
     """Doing without definitions and assumptions is quicker, and safe if nothing looks inside a defined name."""
     stated, context = case.stated, case.scope.context
-    labels = Survey([stated], Context()).labels
+    labels = Usage([stated], Context()).labels
     defined = labels & context.definitions.keys()
     assumptions = [each for each in context.assumptions if labels & each.names and each.kind != "role"]
     has_context = bool(defined or assumptions) and not any(map(_is_bound, assumptions))
@@ -92,7 +92,7 @@ def _is_bound(assumption: Syntax) -> bool:
 def _in_particular(case: Case) -> Trial | None:
     """The link under the values and the older definitions, then also under the equations stated before."""
     stated, scope = case.stated, case.scope
-    is_bound = not Survey([stated], scope.context).labels.isdisjoint(scope.bindings | scope.shelved)
+    is_bound = not Usage([stated], scope.context).labels.isdisjoint(scope.bindings | scope.shelved)
     context = scope.particular if is_bound else scope.context
     trial = put_to_test(stated, context) if is_bound else None
     if not (trial and trial.outcome == "holds") and (equations := case.premises()):

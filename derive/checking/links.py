@@ -6,20 +6,20 @@ from itertools import takewhile
 from derive.checking import premises, roles
 from derive.checking.assertion import clash
 from derive.checking.case import Case
-from derive.checking.chance import note_law
-from derive.checking.declaring import declare
+from derive.checking.consequences import rearrangement, restatement
+from derive.checking.context.declaring import declare
+from derive.checking.context.randomness import note_law
+from derive.checking.context.scope import Scope
 from derive.checking.finding import EQUATION, Finding, Setting, shown
 from derive.checking.judge import confirmation, verdict
 from derive.checking.remainders import is_open_ended, up_to_a_remainder
-from derive.checking.scope import Scope
-from derive.checking.sequels import rearrangement, restatement
 from derive.checking.trial import Trial
 from derive.documents import Position
 from derive.errors import ShapeError
 from derive.latex.context import Definition, hint
+from derive.latex.elaborate.usage import Usage
+from derive.latex.parsing.statements import Statement
 from derive.latex.search import Reading, Search
-from derive.latex.statements import Statement
-from derive.latex.survey import Survey
 from derive.latex.syntax import ZERO, Syntax, node
 
 _ABOUT_OPTIMA = Finding("given", "it is about optima")
@@ -96,8 +96,8 @@ class Chain:
         return None
 
     def _is_new(self, name: str) -> bool:
-        survey = Survey(self.statement.sides[:-1], self.local.particular)
-        return name not in {*self.local.particular.definitions, *survey.labels, *survey.sizes}
+        usage = Usage(self.statement.sides[:-1], self.local.particular)
+        return name not in {*self.local.particular.definitions, *usage.labels, *usage.sizes}
 
     def _naming_the_result(self, definition: Definition) -> Finding:
         is_a_parameter = not definition.body.names.isdisjoint({"E", "E_bb"})  # of a law, as in E[X] = λ

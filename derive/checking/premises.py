@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derive.checking.scope import FRESH, Premise, Scope
+from derive.checking.context.scope import FRESH, Premise, Scope
 from derive.latex.context import Context, signature
-from derive.latex.survey import Survey
+from derive.latex.elaborate.usage import Usage
 from derive.latex.syntax import ZERO, Syntax, core, factors, name, node, unsigned
 
 _MOST_AT_ONCE = 3
@@ -14,8 +14,8 @@ _DERIVATIVES = ("derivative", "nabla", "prime")
 
 def unknowns(syntax: Syntax, context: Context) -> set[str]:
     """The free symbols, seen through definitions."""
-    survey = Survey([syntax], context)
-    return set(survey.mentions) - context.definitions.keys() - survey.running - survey.sizes - {"T", "I", "e"}
+    usage = Usage([syntax], context)
+    return set(usage.mentions) - context.definitions.keys() - usage.running - usage.sizes - {"T", "I", "e"}
 
 
 def related(stated: Syntax, scope: Scope) -> list[Syntax]:

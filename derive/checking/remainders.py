@@ -8,11 +8,11 @@ from derive.checking import doubts
 from derive.checking.assertion import refuted
 from derive.checking.case import Case
 from derive.checking.finding import Finding
-from derive.checking.mending import Remedy
-from derive.checking.suggest import Lens, mend
+from derive.checking.suggestions.mending import Remedy
+from derive.checking.suggestions.suggest import Lens, mend
 from derive.checking.trial import put_to_test
+from derive.evaluate.compare import holds
 from derive.formula import nodes as n
-from derive.formula.compare import holds
 from derive.formula.nodes import Compare, Formula, Symbol
 from derive.formula.tree import free, sizes, walk
 from derive.latex.printer import latex

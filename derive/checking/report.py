@@ -21,7 +21,7 @@ class Report:
 
     def text(self) -> str:
         """Each error in full, the unchecked displays in brief, and a count of every verdict."""
-        return formats.text.render(self.claims)
+        return formats.terminal.render(self.claims)
 
     def json(self) -> str:
         return formats.json.render(self.claims)

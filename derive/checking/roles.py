@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from derive.checking.scope import FRESH, Scope
+from derive.checking.context.scope import FRESH, Scope
 from derive.documents import Position
 from derive.latex.context import Context, Definition, is_variance
-from derive.latex.survey import Survey
+from derive.latex.elaborate.usage import Usage
 from derive.latex.syntax import INDEX_LETTERS, Syntax, bare, binds, factors, node, one, subscripts, unsigned
 
 COMPARISONS = ("=", "<", "<=", ">", ">=", "!=")
@@ -27,8 +27,8 @@ def definition_in(left: Syntax, right: Syntax, scope: Scope, origin: Position) -
         return definition
     is_constant = (name in ("e", "pi") and right.names <= {"n", "k"}) or name in ("I", "I_n")
     fresh = {text: each for text, each in scope.bindings.items() if scope.is_recent(each, FRESH) and text != name}
-    reached = Survey([right], replace(context, definitions={**context.definitions, **fresh})).labels
-    is_circular = name in reached - Survey([right], Context()).labels
+    reached = Usage([right], replace(context, definitions={**context.definitions, **fresh})).labels
+    is_circular = name in reached - Usage([right], Context()).labels
     return None if is_constant or is_circular else definition
 
 

@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Literal
 
+from derive.algebra.normal import equal
 from derive.calculus.differentiate import work_out
-from derive.calculus.normal import equal
 from derive.checking.guesses import guesses
-from derive.checking.traits import indices_in, is_constant, may_be_an_identity, with_implied_sums
+from derive.checking.predicates import indices_in, is_constant, may_be_an_identity, with_implied_sums
 from derive.errors import DeriveError, ShapeError
+from derive.evaluate.compare import Evidence, holds, weigh
 from derive.formula import nodes as n
-from derive.formula.compare import Evidence, holds, weigh
 from derive.formula.nodes import Compare, Formula
 from derive.formula.tree import bound, free, substitute, transform, walk
 from derive.latex.context import Context
@@ -87,7 +87,7 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
     """The first reading that holds, or else what is the matter with the most natural one."""
     search = Search([relation, *premises], context.assume(*premises), lambda r: [r.value(relation)])
     if premises and not any(each.kind in ("big", "derivative") for each in node("row", relation, *premises).nodes):
-        search.survey.running, search.survey.indexed = set(), {}  # x_k is one unknown, not a sequence
+        search.usage.running, search.usage.indexed = set(), {}  # x_k is one unknown, not a sequence
     search.budget = search.budget if thorough else HASTY_ATTEMPTS
     best = search.best
     if best.error:

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from derive.checking import surroundings
-from derive.checking.chance import note_words
 from derive.checking.claim import Claim
-from derive.checking.declaring import (
+from derive.checking.context import surroundings
+from derive.checking.context.declaring import (
     bring_forward,
     declare_dependence,
     declare_norm,
@@ -16,14 +15,15 @@ from derive.checking.declaring import (
     describe_capitals,
     subjects_of,
 )
+from derive.checking.context.prose import cues, description_of, matrices_meant, norm_named, variables_of
+from derive.checking.context.randomness import note_words
+from derive.checking.context.scope import HEADING, PROSE, Scope
 from derive.checking.finding import Finding, Setting
 from derive.checking.links import Chain
-from derive.checking.prose import cues, description_of, matrices_meant, norm_named, variables_of
-from derive.checking.scope import HEADING, PROSE, Scope
 from derive.documents import Document, Heading, Hint, Math, Position, Prose
 from derive.errors import DeriveError, NotationError
+from derive.latex.parsing.statements import Statement, statements
 from derive.latex.read import pointing_into
-from derive.latex.statements import Statement, statements
 from derive.latex.syntax import Syntax, core
 
 DEFECT = "derive failed on this formula, which is a defect in derive"

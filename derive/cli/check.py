@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if bool(arguments.paths) == (arguments.expression is not None):
         raise DeriveError("check takes either files or one formula after -e")
-    from derive.checking.check import check, check_formula
+    from derive.checking.run import check, check_formula
 
     if arguments.paths:
         report = check(*arguments.paths, given=arguments.given, jobs=arguments.jobs)

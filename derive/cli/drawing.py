@@ -3,7 +3,7 @@
 from typing import Any
 
 from derive import plot
-from derive.training.model import Model
+from derive.models import Model
 
 from matplotlib.figure import Figure  # isort: skip  (after `plot`, which names the extra if it is missing)
 

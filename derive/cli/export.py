@@ -14,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     text = loss_text(arguments.loss)
 
+    from derive.codegen.export import export
     from derive.loss import Loss
-    from derive.training.export import export
 
     emit(export(Loss(text).objective), arguments.output)
     return 0

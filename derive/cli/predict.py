@@ -8,8 +8,8 @@ from derive.cli.tabular import add_table_arguments, note, open_table
 from derive.errors import DeriveError
 
 if TYPE_CHECKING:
-    from derive.training.model import Model
-    from derive.training.tables import Table
+    from derive.models import Model
+    from derive.models.tables import Table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import numpy as np
 
-    from derive.training.model import Model
-    from derive.training.tables import as_csv
+    from derive.models import Model
+    from derive.models.tables import as_csv
 
     model = Model.load(arguments.model)
     with open_table(arguments) as table:

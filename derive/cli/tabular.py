@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from derive.training.tables import Table
+    from derive.models.tables import Table
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def open_table(arguments: argparse.Namespace) -> Iterator["Table"]:
     """The table's notes are printed even after an error, which they may explain."""
-    from derive.training.tables import Table
+    from derive.models.tables import Table
 
     table = Table(arguments.table, arguments.decimal, arguments.sheet, arguments.encoding)
     try:

@@ -7,7 +7,7 @@ from derive.cli.common import LOSS_HELP, assignment
 from derive.cli.tabular import add_table_arguments, note, open_table
 
 if TYPE_CHECKING:
-    from derive.training.fit import Fit
+    from derive.optimize.fit import Fit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,8 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.plot:
         from derive.cli.drawing import draw  # now, so that a missing extra costs no training
-    from derive.cli.fitting import trained
-    from derive.training.model.assessment import assessment
+    from derive.cli.model_options import trained
+    from derive.models.assessment import assessment
 
     with open_table(arguments) as table:
         model, inputs, y = trained(arguments, table)

@@ -7,7 +7,7 @@ unclosed formula does not take the next with it.
 import re
 from typing import NamedTuple
 
-from derive.documents.standard import MATH_ENVIRONMENTS, TEXT_BOX
+from derive.documents.tex.standard import MATH_ENVIRONMENTS, TEXT_BOX
 
 OPENING = rf"\\begin\s?\{{(?P<environment>{MATH_ENVIRONMENTS})\}}|\\[(\[]|\$\$?"
 ESCAPE = r"\\[\\$]"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import yaml
 
-from derive.documents.macros import Macros
-from derive.documents.meanings import template
+from derive.documents.tex.macros import Macros
+from derive.documents.tex.meanings import template
 
 _TYPESET = ("title", "subtitle", "abstract", "description")
 

@@ -4,13 +4,13 @@ import html
 import re
 from collections.abc import Generator, Iterator
 
-from derive.documents.definitions import DEFINERS
 from derive.documents.delimiters import ESCAPE, OPENING, enclosed, is_money
 from derive.documents.inputs import Inputs
-from derive.documents.latex import LatexReader
-from derive.documents.macros import Macros
+from derive.documents.latex_reader import LatexReader
 from derive.documents.pieces import Math, Piece, Prose, hints_in
 from derive.documents.source import MASK, Source, mask
+from derive.documents.tex.definitions import DEFINERS
+from derive.documents.tex.macros import Macros
 
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}+\}){0,400}+\}){0,2000}+\}"  # it may span lines
 _LANDMARK = re.compile(

@@ -9,10 +9,10 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from derive.documents.macros import Macros
-from derive.documents.meanings import template
 from derive.documents.metadata import learn_from_metadata
 from derive.documents.project import content, first_file, project_of
+from derive.documents.tex.macros import Macros
+from derive.documents.tex.meanings import template
 
 MAX_INCLUDES = 50
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from derive.latex.context import Axis, Context, Declaration, as_head, listed, quality, signature
 from derive.latex.ellipsis import has_dots, series
-from derive.latex.statements import Statement
+from derive.latex.parsing.statements import Statement
 from derive.latex.syntax import INDEX_LETTERS, ONE, ZERO, Syntax, bare, factors, node, one, rewritten, subscripts
 
 _QUALITIES = {r"\succ": "positive definite", r"\succeq": "positive semidefinite"}

@@ -7,8 +7,8 @@ from functools import reduce
 from derive.errors import NotationError
 from derive.latex.context import Context
 from derive.latex.declarations import learn
+from derive.latex.parsing.statements import Statement, statements
 from derive.latex.search import Reading, Search
-from derive.latex.statements import Statement, statements
 from derive.latex.syntax import node
 
 

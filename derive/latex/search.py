@@ -13,14 +13,14 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import length
 from derive.formula.tree import free, resize, walk
-from derive.latex import expectations
-from derive.latex.assumptions import assume
 from derive.latex.context import Context, Declaration, hint
-from derive.latex.elaborate import elaborate
+from derive.latex.elaborate import expectations
+from derive.latex.elaborate.assumptions import assume
+from derive.latex.elaborate.dispatch import elaborate
+from derive.latex.elaborate.reader import FAULT, TOO_LARGE, Outbid, Rank, Reader, Run
+from derive.latex.elaborate.usage import Usage
 from derive.latex.printer import Letters, text
-from derive.latex.printer.operators import extent
-from derive.latex.reader import FAULT, TOO_LARGE, Outbid, Rank, Reader, Run
-from derive.latex.survey import Survey
+from derive.latex.printer.operator_notation import extent
 from derive.latex.syntax import Span, Syntax, node
 
 TOLERABLE = 0.65  # a penalty that is not worth a search
@@ -74,7 +74,7 @@ class Reading:
         symbols = {name: each for operand in operands for name, each in free(operand).items()}
         stated = {name for name in run.context.declarations if Reader(run).declarations(name)}
         functions = {part.name for part in walk(*operands) if isinstance(part, n.Function) and not part.body}
-        arrays = {name for name, each in symbols.items() if each.shape or name[0].isupper()} - run.survey.sizes
+        arrays = {name for name, each in symbols.items() if each.shape or name[0].isupper()} - run.usage.sizes
         return functions <= stated and arrays <= run.declared and bool(arrays or all(each.shape for each in operands))
 
     @property
@@ -129,7 +129,7 @@ class Search:
     ) -> None:
         self.context, self.strict = context, strict
         self.build = build or (lambda r: [r.value(root) for root in roots])
-        self.survey = Survey(roots, context)
+        self.usage = Usage(roots, context)
         self.roots = node("row", *roots)
         self.tried: set[frozenset[tuple[Hashable, Any]]] = set()
         self.is_cut_short = False  # its effort ran out while the readings still improved
@@ -228,7 +228,7 @@ class Search:
     def attempt(self, fixed: Mapping[Hashable, Any], ceiling: float = inf) -> Reading:
         self.tried.add(frozenset(fixed.items()))
         self.budget -= 1
-        run = Run(elaborate, self.context, self.survey, fixed, self.strict, ceiling)
+        run = Run(elaborate, self.context, self.usage, fixed, self.strict, ceiling)
         try:
             formulas = tuple(self.build(Reader(run)))
             run.ceiling = inf  # a fault in an assumption may yet be taken back
@@ -246,7 +246,7 @@ class Search:
     def _settle(self, run: Run) -> None:
         """Fix the sizes that are still open."""
         parameters = [each for name in sorted(run.parameters) for each in run.arrays.get(name, {}).values()]
-        taken = {*self.survey.mentions, *self.survey.sizes, *run.arrays, *run.letters}
+        taken = {*self.usage.mentions, *self.usage.sizes, *run.arrays, *run.letters}
         bounds = run.sizes.settle(taken, [axis for each in parameters for axis in each.shape])
         run.facts += bounds
         run.mixes_sizes = any(not free(bound).keys() <= self.roots.names for bound in bounds)

@@ -16,7 +16,7 @@ from derive.formula.objective import Objective
 from derive.formula.tree import F, free, unfold, walk
 from derive.latex.printer import Letters, head, sides, typeset
 from derive.latex.printer.boxes import EQUALS, Box, Level, bound, operator
-from derive.latex.printer.operators import CUSTOMARY, REALS, RELATIONS, member
+from derive.latex.printer.operator_notation import CUSTOMARY, REALS, RELATIONS, member
 
 Prose = tuple[str | Box, ...]
 

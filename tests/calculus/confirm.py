@@ -7,8 +7,8 @@ import numpy as np
 from derive.calculus.derivation import Chain
 from derive.calculus.gradient import gradient
 from derive.calculus.hessian import hessian
+from derive.evaluate.evaluator import evaluate
 from derive.formula import nodes as n
-from derive.formula.evaluate import evaluate
 from derive.formula.tree import sizes
 from derive.latex.printer import text
 from tests.points import samples

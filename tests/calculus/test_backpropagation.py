@@ -6,7 +6,7 @@ from derive.calculus.gradient import gradient
 from derive.calculus.narration.backpropagation import layers
 from derive.formula import nodes as n
 from derive.formula.objective import Objective
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from tests.calculus.confirm import confirm_rows
 from tests.formulas import COLUMNS, A, combination, s, u, w
 

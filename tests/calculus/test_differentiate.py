@@ -2,8 +2,8 @@ import pytest
 
 from derive.calculus.differentiate import derivative, work_out
 from derive.errors import DeriveError, LimitError
+from derive.evaluate.evaluator import evaluate
 from derive.formula import nodes as n
-from derive.formula.evaluate import evaluate
 from derive.formula.functions import FUNCTIONS
 from derive.formula.tree import walk
 from derive.latex.read import read

@@ -4,10 +4,10 @@ import sympy as sp
 from derive.calculus.derivation import Statement
 from derive.calculus.directional import directional
 from derive.errors import DeriveError
+from derive.evaluate.compare import weigh
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
 from derive.formula.symbolic import to_sympy
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from tests.calculus.confirm import assert_read, chains
 
 x, y = sp.symbols("x y")

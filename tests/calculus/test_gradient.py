@@ -5,12 +5,12 @@ import pytest
 from derive.calculus.derivation import Chain, Statement
 from derive.calculus.gradient import gradient
 from derive.calculus.hessian import hessian
-from derive.calculus.likeness import definitions
 from derive.calculus.narration import MOST_ROWS
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import definitions
 from derive.formula.objective import Objective
 from derive.formula.tree import names, walk
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from derive.latex.printer import latex, text
 from derive.losses import texts
 from tests import formulas

@@ -5,7 +5,7 @@ from derive.calculus.hessian import hessian
 from derive.formula import nodes as n
 from derive.formula.objective import Objective
 from derive.formula.tree import substitute
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from derive.latex.printer import text
 from derive.losses import texts
 from tests import formulas

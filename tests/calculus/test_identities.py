@@ -3,8 +3,8 @@
 import pytest
 
 from derive.calculus.gradient import gradient
-from derive.calculus.likeness import kinds, size
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import kinds, size
 from derive.formula.objective import Objective
 from derive.latex.read import read
 from tests.calculus.confirm import confirm

@@ -3,10 +3,10 @@ import sympy as sp
 
 from derive.calculus.limits import continuity, from_definition, limit
 from derive.errors import DeriveError
+from derive.evaluate.compare import weigh
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
 from derive.formula.symbolic import to_sympy
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from derive.latex.read import read
 from tests.calculus.confirm import chains
 

@@ -4,10 +4,10 @@ import sympy as sp
 from derive.calculus.derivation import Remark
 from derive.calculus.stationary import classify, stationary_points
 from derive.errors import DeriveError
-from derive.formula import gateway
+from derive.evaluate.compare import weigh
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
-from derive.latex.loss import read_loss
+from derive.formula.symbolic import gateway
+from derive.latex.loss.reading import read_loss
 from tests.calculus.confirm import chains
 
 x, y, a, b = sp.symbols("x y a b")

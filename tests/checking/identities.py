@@ -12,11 +12,11 @@ from random import Random
 import numpy as np
 
 from derive import DeriveError, check_text
+from derive.evaluate.evaluator import evaluate
 from derive.formula import nodes as n
-from derive.formula.evaluate import evaluate
 from derive.formula.tree import free, substitute
 from derive.latex.printer import Letters, latex
-from derive.latex.printer.operators import REALS, member
+from derive.latex.printer.operator_notation import REALS, member
 from tests import formulas
 from tests.checking import claims
 from tests.formulas import COLUMNS, A, s, t, u, w

@@ -3,7 +3,7 @@
 import pytest
 
 from derive import DeriveError, check_text
-from derive.checking.check import check_formula
+from derive.checking.run import check_formula
 
 HOLDS = ("proved", "tested")
 SIGMOID = r"$\sigma(z) = \frac{1}{1+e^{-z}}$ "

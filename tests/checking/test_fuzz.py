@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from derive import DeriveError, check_text
 from derive.checking.walk import DEFECT
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 
 ATOMS = [
     "x", "y", "w", "A", "B", "X", "n", "i", "j", "e", "d", "f", "I", "T", "0", "1", "2", "0.5", "12", r"\pi",

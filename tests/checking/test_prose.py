@@ -1,6 +1,6 @@
 import pytest
 
-from derive.checking.prose import cues, description_of
+from derive.checking.context.prose import cues, description_of
 from derive.documents import Math, read_text
 
 

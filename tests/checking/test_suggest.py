@@ -1,7 +1,7 @@
 import pytest
 
-from derive.checking.suggest import mend
-from derive.formula.compare import weigh
+from derive.checking.suggestions.suggest import mend
+from derive.evaluate.compare import weigh
 from derive.formula.nodes import Compare
 from derive.latex.read import read
 

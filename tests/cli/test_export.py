@@ -10,7 +10,7 @@ import pytest
 
 from derive import Loss
 from derive.cli import main
-from derive.training.export.python import docstring
+from derive.codegen.export.python import docstring
 
 pytestmark = pytest.mark.filterwarnings("error")
 random = np.random.default_rng(0)

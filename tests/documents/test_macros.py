@@ -67,7 +67,7 @@ def test_a_refused_macro_spoils_only_its_own_formulas(definition, cause):
 
 
 def test_the_whole_document_has_a_limit_too(monkeypatch):
-    monkeypatch.setattr("derive.documents.macros.MAX_TOKENS_PER_DOCUMENT", 1000)
+    monkeypatch.setattr("derive.documents.tex.macros.MAX_TOKENS_PER_DOCUMENT", 1000)
     text = r"$\def\a{\b\b\b\b\b\b\b\b} \def\b{\c\c\c\c\c\c\c\c} \def\c{xxxxxxxx}$" + r" $\a$" * 20 + " $1$"
     first, *_, refused, last = (piece for piece in read_text(text).pieces if isinstance(piece, Math))
     assert (first.source, last.problem) == ("x" * 512, "")

@@ -6,7 +6,7 @@ import time
 import pytest
 import sympy as sp
 
-from derive.formula import gateway
+from derive.formula.symbolic import gateway
 
 x = sp.Symbol("x")
 
@@ -32,6 +32,6 @@ def test_the_time_limit_is_named_and_the_next_call_works():
 
 def test_a_script_needs_no_main_guard(tmp_path):
     script = tmp_path / "script.py"
-    script.write_text("from derive.formula.gateway import attempt\nprint('once', attempt(abs, -2))\n")
+    script.write_text("from derive.formula.symbolic.gateway import attempt\nprint('once', attempt(abs, -2))\n")
     run = subprocess.run([sys.executable, "-W", "error", script], capture_output=True, text=True, check=True)
     assert (run.stdout, run.stderr) == ("once 2\n", "")

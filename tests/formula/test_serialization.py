@@ -11,7 +11,7 @@ from derive.formula import nodes as n
 from derive.formula.objective import Objective
 from derive.formula.serialization import FORMULAS, deserialize, serialize
 from derive.formula.tree import walk
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 
 AXIS = n.upto(n.Symbol("N"))
 t, j = n.Symbol("t", look=n.Look(r"\theta", "hat", "1", "(2)", "mathbf", True)), n.Symbol("j")

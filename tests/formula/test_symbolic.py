@@ -5,10 +5,10 @@ from latex2sympy2 import LatexCalculator
 
 from derive.calculus.gradient import gradient
 from derive.errors import DeriveError, LimitError
+from derive.evaluate.evaluator import evaluate
 from derive.formula import nodes as n
-from derive.formula.evaluate import evaluate
 from derive.formula.symbolic import Algebra, from_sympy, objective_from_sympy, to_sympy
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from derive.latex.read import read
 from tests import formulas
 

@@ -8,8 +8,8 @@ from scipy.special import expit, gammaln, logsumexp, ndtr, softmax
 
 from derive import DeriveError, Loss
 from derive.errors import NotationError
-from derive.formula.evaluate import evaluate
-from derive.latex.loss import read_loss
+from derive.evaluate.evaluator import evaluate
+from derive.latex.loss.reading import read_loss
 from derive.latex.read import read
 
 normal = np.random.default_rng(0).normal

@@ -3,11 +3,11 @@
 import pytest
 
 from derive.errors import NotationError
+from derive.evaluate.compare import weigh
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
+from derive.latex.parsing.statements import statements
 from derive.latex.printer import text
 from derive.latex.read import read
-from derive.latex.statements import statements
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@
 import pytest
 
 from derive.calculus.gradient import gradient
+from derive.evaluate.compare import weigh
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
 from derive.formula.tree import free
 from derive.latex.printer import Letters, latex
-from derive.latex.printer.operators import REALS, member
+from derive.latex.printer.operator_notation import REALS, member
 from derive.latex.read import read
 from tests import formulas
 from tests.latex.test_printer import A, M, N, a, b, c, d, j, k, v, w, w_k

@@ -6,7 +6,7 @@ import pytest
 from latex2sympy2 import LatexCalculator
 
 from derive import Loss
-from derive.formula.evaluate import evaluate
+from derive.evaluate.evaluator import evaluate
 from derive.latex.read import read
 from tests.latex.typed import formula
 

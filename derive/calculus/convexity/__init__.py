@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
+from derive.analysis.signs import Signs
 from derive.calculus.convexity.account import proof_of, refutation_of
 from derive.calculus.convexity.prover import Certificate, certify
 from derive.calculus.convexity.strictness import is_strict, strictness
 from derive.calculus.derivation import Block, Derivation, Remark, listed, say
-from derive.calculus.signs import Signs
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
 from derive.formula.objective import Objective

@@ -8,12 +8,12 @@ from fractions import Fraction
 from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
+from derive.algebra.tidy import tidy
+from derive.calculus.convexity.proof_context import ProofContext
+from derive.calculus.convexity.proofs import Proof, Words, told
 from derive.calculus.convexity.prover import Certificate
-from derive.calculus.convexity.scope import Scope
 from derive.calculus.convexity.strictness import strictness
-from derive.calculus.convexity.terms import Proof, Words, told
 from derive.calculus.derivation import Block, Chain, Remark, Statement, Step, listed, say
-from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
 from derive.formula.objective import Objective
@@ -46,7 +46,7 @@ def proof_of(objective: Objective, certificate: Certificate) -> Iterator[Block]:
     yield from strictness(certificate, objective.named)
 
 
-def _domain(region: Sequence[Formula], objective: Objective, scope: Scope) -> Remark:
+def _domain(region: Sequence[Formula], objective: Objective, scope: ProofContext) -> Remark:
     known = {name for formula in (objective.body, *objective.facts) for name in free(formula)}
     indices = list({name: s for fact in region for name, s in free(fact).items() if name not in known}.values())
     curved = [fact.left for fact in region if isinstance(fact, n.Compare) and not scope.is_affine(fact.left)]
@@ -67,7 +67,7 @@ def _conclusion(objective: Objective, proof: Proof, where: str) -> Remark:
     return say(rule, name, f" is convex{where}.")
 
 
-def _in_one_variable(objective: Objective, parts: Proof, scope: Scope) -> Iterator[Block]:
+def _in_one_variable(objective: Objective, parts: Proof, scope: ProofContext) -> Iterator[Block]:
     """f″ ≥ 0. If the one lemma is about the variable itself, it says so already."""
     (variable,), (direction,) = objective.parameters, scope.directions.values()
     yield from (lemma for part in parts for lemma in part.lemmas)
@@ -79,7 +79,7 @@ def _in_one_variable(objective: Objective, parts: Proof, scope: Scope) -> Iterat
         )
 
 
-def _along_a_direction(objective: Objective, parts: Proof, whole: bool, scope: Scope) -> Iterator[Block]:
+def _along_a_direction(objective: Objective, parts: Proof, whole: bool, scope: ProofContext) -> Iterator[Block]:
     """aᵀ H a = a sum of squares ≥ 0, for the smooth terms together."""
     parameters = objective.parameters
     named = objective.named if whole else n.Named(scope.introduce("fgh").name, n.add(p.term.formula for p in parts))
@@ -101,7 +101,7 @@ def _bends(parts: Proof) -> list[Step]:
     return [*steps, _SIGN]
 
 
-def _by_hessian(named: n.Named, vector: Symbol, parts: Proof, scope: Scope) -> Iterator[Block]:
+def _by_hessian(named: n.Named, vector: Symbol, parts: Proof, scope: ProofContext) -> Iterator[Block]:
     direction, steps = scope.directions[vector.name], _bends(parts)
     hessian = n.Named(scope.introduce("HGQ").name, n.Derivative(n.Derivative(named, vector), vector))
     if matrix := _matrix_of(steps[0].formula, direction):
@@ -113,21 +113,21 @@ def _by_hessian(named: n.Named, vector: Symbol, parts: Proof, scope: Scope) -> I
     yield Chain(n.Transpose(direction) @ hessian @ direction, tuple(steps))
 
 
-def _on_a_line(function: n.Function, parts: Proof, scope: Scope) -> Iterator[Block]:
+def _on_a_line(function: n.Function, parts: Proof, scope: ProofContext) -> Iterator[Block]:
     t = scope.introduce("hsrt" if any(part.lemmas and part.rates for part in parts) else "thsr")
     moved = tuple(parameter + t * scope.directions[parameter.name] for parameter in function.parameters)
     yield say(*_rates(parts, scope), "The second derivative along this line is")
     yield Chain(n.At(n.Derivative(n.Derivative(n.Apply(function, moved), t), t), (t,), (ZERO,)), tuple(_bends(parts)))
 
 
-def _direction(objective: Objective, scope: Scope) -> Remark:
+def _direction(objective: Objective, scope: ProofContext) -> Remark:
     directions = list(scope.directions.values())
     symmetric = [fact for fact in scope.signs.facts if isinstance(fact, n.Has) and fact.subject in directions]
     words = ["Move ", *listed(objective.parameters), f" along any direction{'s' * (len(directions) > 1)} "]
     return say(*words, *listed(directions), *([" with ", *listed(symmetric)] if symmetric else []), ".")
 
 
-def _rates(parts: Proof, scope: Scope) -> Iterator[str | Formula]:
+def _rates(parts: Proof, scope: ProofContext) -> Iterator[str | Formula]:
     for score, line in dict(rate for part in parts for rate in part.rates).items():
         if root(line) not in scope.directions.values():
             yield from ("Being affine, ", score, " changes at the constant rate ", line, ". ")

@@ -5,21 +5,21 @@ from dataclasses import replace
 from itertools import filterfalse, takewhile
 from typing import NamedTuple
 
-from derive.calculus.arithmetic import rational, signed
-from derive.calculus.convexity.domain import on_own_domain
+from derive.algebra.arithmetic import rational, signed
+from derive.algebra.tidy import is_zero, tidy
+from derive.analysis.semidefinite import is_semidefinite
+from derive.calculus.convexity.convex_domain import on_own_domain
 from derive.calculus.convexity.forms import squared
-from derive.calculus.convexity.pieces import bowl
-from derive.calculus.convexity.scope import Scope, opened
-from derive.calculus.convexity.scores import MAX_SCORES, atoms, bottlenecks, curve, is_rough, skeleton
+from derive.calculus.convexity.piecewise import bowl
+from derive.calculus.convexity.proof_context import ProofContext, opened
+from derive.calculus.convexity.proofs import Firm, Part, Proof, Prove, Term, because, curvature, split, told
+from derive.calculus.convexity.skeletons import MAX_SCORES, atoms, bottlenecks, curve, is_rough, skeleton
 from derive.calculus.convexity.smooth import Bowl, naming
-from derive.calculus.convexity.terms import Firm, Part, Proof, Prove, Term, because, curvature, split, told
 from derive.calculus.derivation import Block, listed, say
 from derive.calculus.differentiate import derivative
-from derive.calculus.entries import component, new_indices
-from derive.calculus.likeness import key
-from derive.calculus.semidefinite import is_semidefinite
-from derive.calculus.tidy import is_zero, tidy
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import key
+from derive.formula.entries import component, new_indices
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import free, fresh, names, rebuild, root
@@ -38,7 +38,7 @@ _DIRECTIONS = {"increasing": 1, "decreasing": -1, "convex": 1, "concave": -1, No
 
 
 def from_parts(
-    term: Term, sense: int, why: str, parts: Sequence[Formula], needed: int, scope: Scope, prove: Prove
+    term: Term, sense: int, why: str, parts: Sequence[Formula], needed: int, scope: ProofContext, prove: Prove
 ) -> Proof | None:
     """The core has curvature `sense` if the parts have the one that is `needed`; 0 needs them affine.
 
@@ -56,7 +56,7 @@ def from_parts(
     return [Part(term, term.because(sense, why.format(kind)), told(proof))]
 
 
-def known_function(term: Term, scope: Scope, prove: Prove) -> Proof | None:
+def known_function(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """h(g) is convex if h is convex and g affine, or h also increasing and g convex, or h decreasing and g concave."""
     match term.core:
         case n.Call("max" | "min" as name, parts):
@@ -81,7 +81,7 @@ def known_function(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     return None
 
 
-def norm(term: Term, scope: Scope, prove: Prove) -> Proof | None:
+def norm(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """‖u‖ₚ is convex for p ≥ 1, and grows with each |uₖ|. It may be written (Σₖ cₖ |uₖ|ᵖ)^(1/p), with cₖ ≥ 0."""
     match term.core:
         case n.Norm(array, order):
@@ -104,7 +104,7 @@ def norm(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     return from_parts(term, 1, why, entries, 1, scope, prove)
 
 
-def _entries(total: Formula, order: Formula, scope: Scope) -> list[Formula]:
+def _entries(total: Formula, order: Formula, scope: ProofContext) -> list[Formula]:
     """The uₖ, if the total is Σₖ cₖ |uₖ|ᵖ plus a constant that is not negative."""
     entries = []
     for term in split(Term(total), scope):
@@ -130,7 +130,7 @@ def _entries(total: Formula, order: Formula, scope: Scope) -> list[Formula]:
     return entries
 
 
-def monotone_function(term: Term, scope: Scope, prove: Prove) -> Proof | None:
+def monotone_function(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """φ(g) is convex if φ is convex, and increasing where g is convex or decreasing where g is concave."""
     core = skeleton(term.core, scope)
     for inner in takewhile(lambda part: not scope.is_affine(part), bottlenecks(core, scope)):
@@ -145,7 +145,7 @@ def monotone_function(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     return None
 
 
-def _firm(term: Term, inner: Formula, outer: Bowl, scope: Scope) -> tuple[Firm, ...]:
+def _firm(term: Term, inner: Formula, outer: Bowl, scope: ProofContext) -> tuple[Firm, ...]:
     """A strictly convex increasing function of a length is strictly convex."""
     match inner:
         case n.Call("abs", (score,)) | n.Norm(score, n.TWO) if scope.is_affine(score):
@@ -153,7 +153,7 @@ def _firm(term: Term, inner: Formula, outer: Bowl, scope: Scope) -> tuple[Firm, 
     return ()
 
 
-def several_parts(term: Term, scope: Scope, prove: Prove) -> Proof | None:
+def several_parts(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """φ(g₁, ..., gₖ) is convex if φ is, and increases in each convex g and decreases in each concave one."""
     formula = skeleton(term.summand, scope)
     inner = atoms(formula, scope, lambda part: scope.is_affine(part) or is_rough(part))
@@ -181,7 +181,7 @@ def several_parts(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     return [Part(term, because(term.summand, 1, why), tuple(lemmas))]
 
 
-def _curvature_of(part: Formula, scope: Scope, prove: Prove) -> tuple[Trend, Proof] | None:
+def _curvature_of(part: Formula, scope: ProofContext, prove: Prove) -> tuple[Trend, Proof] | None:
     """The trend that an outer function needs in this part, with the proof that the part is convex or concave."""
     for trend in _TRENDS:
         if (proof := prove([Term(part, signed(trend.sense))], scope)) is not None:
@@ -189,7 +189,7 @@ def _curvature_of(part: Formula, scope: Scope, prove: Prove) -> tuple[Trend, Pro
     return None
 
 
-def perspective(term: Term, scope: Scope, prove: Prove) -> Proof | None:
+def perspective(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """t g(u/t) is convex if g is, where t > 0 and u are affine."""
     factors = term.core.factors if isinstance(term.core, n.Mul) else ()
     scale = next(filter(scope.is_affine, factors), None)
@@ -207,7 +207,7 @@ def perspective(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     return [Part(term, because(term.summand, 1, *why), (renaming, *told(proof)))]
 
 
-def _without_quotients(formula: Formula, scale: Formula, scope: Scope) -> tuple[Formula, dict[Placed, Formula]]:
+def _without_quotients(formula: Formula, scale: Formula, scope: ProofContext) -> tuple[Formula, dict[Placed, Formula]]:
     """The formula with a new variable for each affine u/scale, or with an entry of one if u changes with an index."""
     letters: dict[Placed, Formula] = {}
 

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from derive.calculus.convexity.scope import Scope
-from derive.calculus.convexity.terms import Firm, Part, Proof, Term, because
+from derive.algebra.monomials import monomial
+from derive.algebra.tidy import tidy
+from derive.analysis.semidefinite import chain, congruence, is_semidefinite, is_symmetric
+from derive.analysis.signs import Signs
+from derive.calculus.convexity.proof_context import ProofContext
+from derive.calculus.convexity.proofs import Firm, Part, Proof, Term, because
 from derive.calculus.derivation import say
-from derive.calculus.likeness import key
-from derive.calculus.monomials import monomial
-from derive.calculus.semidefinite import chain, congruence, is_semidefinite, is_symmetric
-from derive.calculus.signs import Signs
-from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import key
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, substitute
 
 
-def quadratic_form(term: Term, scope: Scope) -> Proof | None:
+def quadratic_form(term: Term, scope: ProofContext) -> Proof | None:
     """d²/dt² (u + t v)ᵀ C (u + t v) = 2 vᵀ C v ≥ 0, where C ⪰ 0"""
     if scope.degree(term.core) != 2:
         return None
@@ -35,7 +35,7 @@ def quadratic_form(term: Term, scope: Scope) -> Proof | None:
     return [Part(term, reason, bend=tuple(bend), firm=tuple(firm))]
 
 
-def double_sum(term: Term, scope: Scope) -> Proof | None:
+def double_sum(term: Term, scope: ProofContext) -> Proof | None:
     """Σᵢ Σⱼ vᵢ Kᵢⱼ vⱼ ≥ 0, where K is a product, entry by entry, of Gram matrices and other semidefinite ones."""
     if scope.degree(term.core) != 2 or len(term.sums) < 2:
         return None
@@ -87,7 +87,7 @@ def _product(matrices: Sequence[Formula]) -> Formula:
     return matrices[0] if len(matrices) == 1 else n.MatMul(tuple(matrices))
 
 
-def _moving_definite(matrix: Formula, scope: Scope) -> Formula | None:
+def _moving_definite(matrix: Formula, scope: ProofContext) -> Formula | None:
     """The change of an affine positive definite matrix along the direction."""
     if scope.degree(matrix) != 1 or not is_semidefinite(matrix, scope.signs, strictly=True):
         return None
@@ -95,7 +95,7 @@ def _moving_definite(matrix: Formula, scope: Scope) -> Formula | None:
     return change if is_symmetric(change, scope.signs) else None
 
 
-def log_determinant(term: Term, scope: Scope) -> Proof | None:
+def log_determinant(term: Term, scope: ProofContext) -> Proof | None:
     """d²/dt² log det(A + t V) = −tr(A⁻¹ V A⁻¹ V) ≤ 0, where A ≻ 0"""
     match term.core:
         case n.Call("log", (n.Det(matrix),)) if term.sense(scope) < 0 and (change := _moving_definite(matrix, scope)):
@@ -110,7 +110,7 @@ def log_determinant(term: Term, scope: Scope) -> Proof | None:
     return None
 
 
-def inverse_form(term: Term, scope: Scope) -> Proof | None:
+def inverse_form(term: Term, scope: ProofContext) -> Proof | None:
     """d²/dt² uᵀ A⁻¹ u = 2 (v − V A⁻¹ u)ᵀ A⁻¹ (v − V A⁻¹ u) ≥ 0, where u moves along v and A ≻ 0 along V"""
     traced = isinstance(term.core, n.Trace)
     scalars, matrices = chain(term.core.operand if isinstance(term.core, n.Trace) else term.core)

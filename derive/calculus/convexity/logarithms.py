@@ -1,21 +1,21 @@
 """Convexity by way of logarithms: of sums, of differences of a distribution function, and of a term itself."""
 
+from derive.algebra.tidy import is_zero, tidy
 from derive.calculus.convexity.composition import from_parts
-from derive.calculus.convexity.domain import on_own_domain
-from derive.calculus.convexity.rewriting import logarithm
-from derive.calculus.convexity.scope import Scope, opened
-from derive.calculus.convexity.scores import as_increment, curve, skeleton
+from derive.calculus.convexity.convex_domain import on_own_domain
+from derive.calculus.convexity.proof_context import ProofContext, opened
+from derive.calculus.convexity.proofs import Part, Proof, Prove, Term, split, told
+from derive.calculus.convexity.recasting import logarithm
+from derive.calculus.convexity.skeletons import as_increment, curve, skeleton
 from derive.calculus.convexity.smooth import smooth_bowl
-from derive.calculus.convexity.terms import Part, Proof, Prove, Term, split, told
 from derive.calculus.derivation import Block, Chain, Statement, Step, say
-from derive.calculus.tidy import is_zero, tidy
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula
 from derive.formula.shapes import length
 from derive.formula.tree import children, free, fresh
 
 
-def log_sum_exp(term: Term, scope: Scope, prove: Prove) -> Proof | None:
+def log_sum_exp(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """log Σₖ cₖ exp(uₖ) is convex, for cₖ ≥ 0 and convex uₖ. A positive term is the exponential of its logarithm."""
     if not isinstance(term.core, n.Call) or term.core.name != "log" or term.sense(scope) != 1:
         return None
@@ -35,7 +35,7 @@ def log_sum_exp(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     return proof and [Part(term, proof[0].reason, (*_variance_lemma(axis, scope), *proof[0].lemmas))]
 
 
-def _variance_lemma(axis: n.Range | None, scope: Scope) -> tuple[Block, ...]:
+def _variance_lemma(axis: n.Range | None, scope: ProofContext) -> tuple[Block, ...]:
     """The second derivative of log-sum-exp along a direction is a variance."""
     axis = axis if axis and axis.first == n.ONE else n.upto(scope.introduce("nmdr"))
     k, i = (fresh({*free(axis.last), *scope.directions}, letters) for letters in ("klq", "imr"))
@@ -62,7 +62,7 @@ def _variance_lemma(axis: n.Range | None, scope: Scope) -> tuple[Block, ...]:
     )
 
 
-def _expanded_logarithm(formula: Formula, scope: Scope) -> Formula | None:
+def _expanded_logarithm(formula: Formula, scope: ProofContext) -> Formula | None:
     """None unless the formula is positive, and a law of logarithms applies."""
     formula = skeleton(formula, scope)
     if not scope.signs.interval(formula).is_always(">"):
@@ -71,7 +71,7 @@ def _expanded_logarithm(formula: Formula, scope: Scope) -> Formula | None:
     return None if expanded == n.call("log", formula) else expanded
 
 
-def _of_logarithm(core: Formula, sense: int, scope: Scope, prove: Prove) -> tuple[Block, ...] | None:
+def _of_logarithm(core: Formula, sense: int, scope: ProofContext, prove: Prove) -> tuple[Block, ...] | None:
     """The lemmas that show log(core) to have this curvature."""
     expanded = _expanded_logarithm(core, scope)
     if expanded is None or (proof := prove([Term(expanded, ONE if sense > 0 else -ONE)], scope)) is None:
@@ -79,14 +79,14 @@ def _of_logarithm(core: Formula, sense: int, scope: Scope, prove: Prove) -> tupl
     return say("Take the logarithm:"), Chain(n.call("log", core), (Step("Laws of logarithms", expanded),)), *told(proof)
 
 
-def log_convex(term: Term, scope: Scope, prove: Prove) -> Proof | None:
+def log_convex(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """f = exp(log f) is convex if log f is."""
     if term.sense(scope) != 1 or (lemmas := _of_logarithm(term.core, 1, scope, prove)) is None:
         return None
     return [Part(term, term.because(1, "it is the exponential of its logarithm, which is convex"), lemmas)]
 
 
-def homogeneous(term: Term, scope: Scope, prove: Prove) -> Proof | None:
+def homogeneous(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """f > 0 is concave on a convex cone if log f is, and f(s x) = sᵈ f(x) with 0 < d ≤ 1 (Berge's theorem)."""
     if term.sense(scope) != -1 or (degree := _homogeneity(term.core, scope)) is None:
         return None
@@ -99,7 +99,7 @@ def homogeneous(term: Term, scope: Scope, prove: Prove) -> Proof | None:
     return [Part(term, term.because(-1, *why), lemmas)]
 
 
-def _is_conic(fact: Formula, scope: Scope) -> bool:
+def _is_conic(fact: Formula, scope: ProofContext) -> bool:
     """Whether it still holds when all that varies is scaled by a positive number."""
     match fact:
         case n.Compare(_, left, right) if ZERO not in (left, right):
@@ -109,7 +109,7 @@ def _is_conic(fact: Formula, scope: Scope) -> bool:
     return not scope.varies(fact)
 
 
-def _homogeneity(formula: Formula, scope: Scope) -> Formula | None:
+def _homogeneity(formula: Formula, scope: ProofContext) -> Formula | None:
     """The d for which scaling all that varies by s > 0 scales the formula by sᵈ."""
     if not scope.varies(formula):
         return ZERO
@@ -145,7 +145,7 @@ def _homogeneity(formula: Formula, scope: Scope) -> Formula | None:
     return None
 
 
-def interval_probability(term: Term, scope: Scope) -> Proof | None:
+def interval_probability(term: Term, scope: ProofContext) -> Proof | None:
     """log ∫ₐᵇ p(t) dt is concave in (a, b) if log p is concave (Prékopa's theorem)."""
     if not isinstance(term.core, n.Call) or term.core.name != "log" or term.sense(scope) != -1:
         return None

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from derive.calculus.arithmetic import extent
-from derive.calculus.convexity import composition, forms, logarithms, rewriting
-from derive.calculus.convexity.domain import domain
-from derive.calculus.convexity.pieces import piecewise_test
-from derive.calculus.convexity.scope import MAX_ATTEMPTS, Scope
-from derive.calculus.convexity.scores import atoms, is_smooth, score_choices, skeleton
+from derive.algebra.arithmetic import extent
+from derive.algebra.tidy import tidy
+from derive.analysis.signs import MAX_EXTENT, Signs
+from derive.calculus.convexity import composition, forms, logarithms, recasting
+from derive.calculus.convexity.convex_domain import domain
+from derive.calculus.convexity.piecewise import piecewise_test
+from derive.calculus.convexity.proof_context import MAX_ATTEMPTS, ProofContext
+from derive.calculus.convexity.proofs import Proof, Term, split
+from derive.calculus.convexity.skeletons import atoms, is_smooth, score_choices, skeleton
 from derive.calculus.convexity.smooth import second_derivative_test
-from derive.calculus.convexity.terms import Proof, Term, split
-from derive.calculus.likeness import key
-from derive.calculus.signs import MAX_EXTENT, Signs
-from derive.calculus.tidy import tidy
 from derive.errors import DeriveError
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import key
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.objective import Objective
 from derive.formula.tree import names
@@ -33,8 +33,8 @@ _DIRECT = (
 )
 _FROM_PARTS = (composition.known_function, composition.norm, logarithms.log_sum_exp, composition.monotone_function)
 _RECAST = (
-    rewriting.rewritten,
-    rewriting.each_value,
+    recasting.rewritten,
+    recasting.each_value,
     composition.perspective,
     composition.several_parts,
     logarithms.log_convex,
@@ -47,7 +47,7 @@ class Certificate:
     """That a loss is convex in the variables of the scope, wherever the limits hold."""
 
     proof: Proof
-    scope: Scope
+    scope: ProofContext
     limits: tuple[Formula, ...]
     dropped: tuple[
         Formula, ...
@@ -62,7 +62,7 @@ def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = M
     if extent(objective.body) > MAX_EXTENT:
         return objective.body
     taken = names(objective.named, *objective.parameters, *objective.definitions, *objective.facts)
-    scope = Scope.of(variables, Signs.about(objective), taken, attempts)
+    scope = ProofContext.of(variables, Signs.about(objective), taken, attempts)
     obstacle = objective.body
     try:
         region = domain(objective.body, scope, prove)
@@ -72,7 +72,7 @@ def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = M
         for cluster in clusters:
             obstacle = tidy(n.add(term.summand for term in cluster))
             if (own := _prove_cluster(cluster, region.scope)) is None:
-                whole = rewriting.rewritten(Term(objective.body), region.scope, prove) if len(clusters) > 1 else None
+                whole = recasting.rewritten(Term(objective.body), region.scope, prove) if len(clusters) > 1 else None
                 return obstacle if whole is None else Certificate(whole, region.scope, region.limits, region.dropped)
             proof += own
     except DeriveError:  # the budget is spent, or a function has no derivative rule
@@ -80,12 +80,12 @@ def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = M
     return Certificate(proof, region.scope, region.limits, region.dropped)
 
 
-def prove(terms: Sequence[Term], scope: Scope) -> Proof | None:
+def prove(terms: Sequence[Term], scope: ProofContext) -> Proof | None:
     """That the sum of the terms is convex wherever it is defined."""
     return _prove_each(_clusters(terms, scope), scope)
 
 
-def _prove_each(clusters: Sequence[Sequence[Term]], scope: Scope) -> Proof | None:
+def _prove_each(clusters: Sequence[Sequence[Term]], scope: ProofContext) -> Proof | None:
     whole = []
     for cluster in clusters:
         if (proof := _prove_cluster(cluster, scope)) is None:
@@ -99,7 +99,7 @@ class _Cluster(NamedTuple):
     links: set[tuple[tuple[n.Sum, ...], Formula]]  # each part that varies, with the sums that it stands under
 
 
-def _clusters(terms: Sequence[Term], scope: Scope) -> list[list[Term]]:
+def _clusters(terms: Sequence[Term], scope: ProofContext) -> list[list[Term]]:
     """The terms that are not affine, in groups that stand under the same sums and are linked by shared parts."""
     clusters: list[_Cluster] = []
     for term in _curved(terms, scope):
@@ -111,11 +111,11 @@ def _clusters(terms: Sequence[Term], scope: Scope) -> list[list[Term]]:
     return [cluster.terms for cluster in clusters]
 
 
-def _curved(terms: Sequence[Term], scope: Scope) -> list[Term]:
+def _curved(terms: Sequence[Term], scope: ProofContext) -> list[Term]:
     return [part for whole in terms for part in split(whole, scope) if not scope.is_affine(part.core)]
 
 
-def _prove_cluster(terms: Sequence[Term], scope: Scope) -> Proof | None:
+def _prove_cluster(terms: Sequence[Term], scope: ProofContext) -> Proof | None:
     """Smooth terms of one score are first taken together. Others are first taken apart, and then together."""
     if len(terms) == 1:
         return _prove_term(terms[0], scope.within(terms[0].sums, terms[0].summand))
@@ -131,10 +131,10 @@ def _prove_cluster(terms: Sequence[Term], scope: Scope) -> Proof | None:
         proof = second_derivative_test(whole, inside) or _prove_each(groups, scope) or piecewise_test(whole, inside)
     else:
         proof = _prove_each(groups, scope) or second_derivative_test(whole, inside)
-    return proof or rewriting.each_value(whole, inside, prove)
+    return proof or recasting.each_value(whole, inside, prove)
 
 
-def _prove_term(term: Term, scope: Scope) -> Proof | None:
+def _prove_term(term: Term, scope: ProofContext) -> Proof | None:
     goal = (key(term.summand), term.sums, scope.signs.facts)
     if goal not in scope.goals and scope.depth <= MAX_DEPTH:
         scope.goals[goal] = None
@@ -144,7 +144,7 @@ def _prove_term(term: Term, scope: Scope) -> Proof | None:
     return scope.goals.get(goal)
 
 
-def _attempts(term: Term, scope: Scope) -> Iterator[Proof | None]:
+def _attempts(term: Term, scope: ProofContext) -> Iterator[Proof | None]:
     yield from (test(term, scope) for test in _DIRECT)
     yield from (rule(term, scope, prove) for rule in _FROM_PARTS)
     yield piecewise_test(term, scope)

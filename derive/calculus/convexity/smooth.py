@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations, product
 
-from derive.calculus.arithmetic import replaced, scalar_parts, signed
-from derive.calculus.convexity.domain import conditions
-from derive.calculus.convexity.scope import Scope
-from derive.calculus.convexity.scores import Curve, curve, is_smooth, score_choices, skeleton
-from derive.calculus.convexity.terms import Firm, Part, Proof, Term, Words, because
+from derive.algebra.arithmetic import replaced, scalar_parts, signed
+from derive.algebra.tidy import is_zero, tidy
+from derive.analysis.signs import Signs
+from derive.calculus.convexity.convex_domain import conditions
+from derive.calculus.convexity.proof_context import ProofContext
+from derive.calculus.convexity.proofs import Firm, Part, Proof, Term, Words, because
+from derive.calculus.convexity.skeletons import Curve, curve, is_smooth, score_choices, skeleton
 from derive.calculus.derivation import Block, Chain, Remark, Step, listed, say
 from derive.calculus.differentiate import derivative
-from derive.calculus.likeness import size
-from derive.calculus.signs import Signs
-from derive.calculus.tidy import is_zero, tidy
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import size
 from derive.formula.nodes import ZERO, Formula, Symbol
 
 _SHORT = 12  # the size up to which a function is differentiated free of charge
@@ -36,7 +36,7 @@ class Bowl:
     signs: Signs
 
 
-def second_derivative_test(term: Term, scope: Scope) -> Proof | None:
+def second_derivative_test(term: Term, scope: ProofContext) -> Proof | None:
     """d²/dt² φ(z(w + t a)) = Σₖₗ φₖₗ żₖ żₗ, where the scores z are affine and ż is their change along a."""
     formula = skeleton(term.summand, scope)
     if not is_smooth(formula, scope):
@@ -148,7 +148,7 @@ def _is_implied(bound: Formula, bounds: Sequence[Formula]) -> bool:
     return isinstance(bound, n.Compare) and bound.relation == ">=" and replace(bound, relation=">") in bounds
 
 
-def _of_one_score(term: Term, shape: Curve, scope: Scope) -> Part | None:
+def _of_one_score(term: Term, shape: Curve, scope: ProofContext) -> Part | None:
     bowl = smooth_bowl(shape)
     if bowl is None or bowl.second is None:
         return None
@@ -175,7 +175,7 @@ def _sum_of_squares(term: Term, squares: Squares, shape: Curve) -> Formula:
     return total if any(shape.scope.varies(weight) for weight, _ in squares) else tidy(total)
 
 
-def _of_several_scores(term: Term, whole: Curve, scope: Scope) -> Part | None:
+def _of_several_scores(term: Term, whole: Curve, scope: ProofContext) -> Part | None:
     if (shape := interior(whole)) is None:
         return None
     variables, signs = list(shape.scores), shape.scope.signs

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.calculus.arithmetic import linear, replaced
-from derive.calculus.convexity.domain import unindexed
+from derive.algebra.arithmetic import linear, replaced
+from derive.algebra.tidy import tidy
+from derive.calculus.convexity.convex_domain import unindexed
+from derive.calculus.convexity.proof_context import ProofContext
+from derive.calculus.convexity.proofs import Firm, Term, Words
 from derive.calculus.convexity.prover import Certificate
-from derive.calculus.convexity.scope import Scope
-from derive.calculus.convexity.scores import MAX_SCORES
-from derive.calculus.convexity.terms import Firm, Term, Words
+from derive.calculus.convexity.skeletons import MAX_SCORES
 from derive.calculus.derivation import Remark, listed, say
-from derive.calculus.entries import component, entry, new_indices
-from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
+from derive.formula.entries import component, entry, new_indices
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
 from derive.formula.tree import free
 
@@ -103,7 +103,7 @@ def _by_rank(firm: Sequence[Firm], certificate: Certificate) -> Remark:
     return say(*words, ".")
 
 
-def _design(line: Formula, firm: Firm, scope: Scope) -> Words:
+def _design(line: Formula, firm: Firm, scope: ProofContext) -> Words:
     """The condition on X, where the line is X a or its entry, with or without a bias."""
     rows = (*(binder.index for binder in _used(firm)), *new_indices(len(line.shape), line))
     whole = line.shape or tuple(binder.range for binder in _used(firm) if not binder.where)

@@ -8,14 +8,14 @@ from itertools import combinations
 from typing import Any
 
 from derive.errors import DeriveError
+from derive.evaluate.evaluator import evaluate
+from derive.evaluate.numeric.draws import Style
+from derive.evaluate.numeric.environment import Environment, unknown_functions
+from derive.evaluate.numeric.reals import Budget, entries, entrywise, real, working
+from derive.evaluate.sample import POINT_BITS, Sampler
 from derive.formula import nodes as n
-from derive.formula.evaluate import evaluate
 from derive.formula.nodes import Formula, Symbol
-from derive.formula.numeric.draws import Style
-from derive.formula.numeric.environment import Environment, unknown_functions
-from derive.formula.numeric.reals import Budget, entries, entrywise, real, working
 from derive.formula.objective import Objective
-from derive.formula.sample import POINT_BITS, Sampler
 from derive.formula.tree import walk
 
 Point = Mapping[str, Any]  # by name: a number, or nested lists of numbers

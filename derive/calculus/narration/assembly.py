@@ -4,16 +4,16 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import product
 
+from derive.algebra.normal import equal
+from derive.algebra.simplify.by_facts import assuming, is_symmetric
+from derive.algebra.simplify.collect import collect
+from derive.algebra.simplify.matrix_form import matrix_form, picks_columns
+from derive.algebra.tidy import tidy
 from derive.calculus.derivation import Step
-from derive.calculus.entries import nest
-from derive.calculus.likeness import kinds, seen, size, visit
-from derive.calculus.matrix_form import matrix_form, picks_columns
 from derive.calculus.narration.narrator import Narrator, indices_of
-from derive.calculus.normal import equal
-from derive.calculus.simplify.assumptions import assuming, is_symmetric
-from derive.calculus.simplify.collect import collect
-from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import kinds, seen, size, visit
+from derive.formula.entries import nest
 from derive.formula.nodes import Derivative, Formula, Symbol
 from derive.formula.tree import root, substitute
 

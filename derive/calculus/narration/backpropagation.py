@@ -1,14 +1,14 @@
 """The chain rule from the loss back through the author's names, so that every parameter shares the work."""
 
+from derive.algebra.simplify.deltas import known_ranges
+from derive.algebra.tidy import tidy
 from derive.calculus.derivation import Step, say
 from derive.calculus.differentiate import pending, replaced, steps, subject
-from derive.calculus.entries import component, nest
-from derive.calculus.likeness import definitions, remembered, size
 from derive.calculus.narration.narrator import Narrator, SubResult, indices_of
 from derive.calculus.rulebook import depends
-from derive.calculus.simplify.deltas import known_ranges
-from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import cached_on_node, definitions, size
+from derive.formula.entries import component, nest
 from derive.formula.nodes import Derivative, Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import children, free, root
@@ -16,7 +16,7 @@ from derive.formula.tree import children, free, root
 _SHORTEST_NAMED = 4  # nodes in an adjoint that is worth a name
 
 
-@remembered
+@cached_on_node
 def _uses(formula: Formula) -> frozenset[Formula]:
     """The symbols and names that the formula mentions itself."""
     if isinstance(formula, n.Named | n.Symbol):

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from derive.calculus.derivation import Step
 from derive.calculus.differentiate import SURVIVING_TERM
-from derive.calculus.likeness import seen, size
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import seen, size
 
 _ROUTINE = ("Simplify", "Constant multiple", "Sum rule", "Derivative of an entry", "Collect terms", "Sign taken inside")
 _MOST_RULES = 3  # named beside one row

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 
+from derive.algebra.monomials import Power, monomial, negated
+from derive.algebra.simplify.deltas import Ranges, known_ranges
+from derive.algebra.simplify.patterns import Pattern, rewritten
+from derive.algebra.tidy import tidy
 from derive.calculus.derivation import Block, Statement, Step, say
 from derive.calculus.differentiate import subject
-from derive.calculus.entries import component, nest, written_out
-from derive.calculus.likeness import definitions, functions, key, kinds, seen, visit
-from derive.calculus.monomials import Power, monomial, negated
 from derive.calculus.narration.lettering import Alphabet
-from derive.calculus.simplify.deltas import Ranges, known_ranges
-from derive.calculus.simplify.patterns import Pattern, rewritten
-from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import definitions, functions, key, kinds, seen, visit
+from derive.formula.entries import component, nest, written_out
 from derive.formula.nodes import ZERO, Formula, Symbol, call
 from derive.formula.objective import Objective
 from derive.formula.tree import free, rebuild, root, unfold, walk

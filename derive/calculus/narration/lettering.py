@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
-from derive.calculus.likeness import kinds, with_index
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import kinds, with_index
 from derive.formula.nodes import Formula, Range, Symbol
 from derive.formula.tree import bound, free, fresh, names, rebuild, walk
 

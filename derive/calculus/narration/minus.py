@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from derive.calculus.monomials import Monomial, Power, monomial, monomials, negated, total
+from derive.algebra.monomials import Monomial, Power, monomial, monomials, negated, total
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import root

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from derive.algebra.simplify.by_facts import assuming
+from derive.algebra.simplify.collect import collect
+from derive.algebra.simplify.deltas import Ranges, contract, known_ranges
+from derive.algebra.tidy import tidy
 from derive.calculus.derivation import Block, Chain, Step, say
 from derive.calculus.differentiate import SURVIVING_TERM, move, pending, replaced, steps, subject
-from derive.calculus.entries import component
-from derive.calculus.likeness import definitions
 from derive.calculus.narration.condensing import condensed
 from derive.calculus.narration.folding import Names
 from derive.calculus.narration.lettering import Alphabet
 from derive.calculus.narration.minus import with_sign_inside
 from derive.calculus.rulebook import Stage, depends
-from derive.calculus.simplify.assumptions import assuming
-from derive.calculus.simplify.collect import collect
-from derive.calculus.simplify.deltas import Ranges, contract, known_ranges
-from derive.calculus.tidy import tidy
 from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import definitions
+from derive.formula.entries import component
 from derive.formula.nodes import Derivative, Formula, Symbol
 from derive.formula.objective import Objective
 from derive.formula.tree import free, root, substitute, unfold

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from derive.calculus.exact import as_formula, cells, fitted
 from derive.calculus.stationary.any_size import search_any_size
+from derive.calculus.stationary.branch_search import search
+from derive.calculus.stationary.description import examined
 from derive.calculus.stationary.equations import Solution
 from derive.calculus.stationary.landscape import Landscape
-from derive.calculus.stationary.report import examined
-from derive.calculus.stationary.results import Search, Stationary
-from derive.calculus.stationary.search import search
+from derive.calculus.stationary.stationary_point import Search, Stationary
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
 from derive.formula.objective import Objective

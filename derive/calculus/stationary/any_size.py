@@ -2,20 +2,20 @@
 
 from contextlib import suppress
 
+from derive.algebra.normal import equal
+from derive.algebra.simplify import simplify
+from derive.algebra.simplify.matrix_form import matrix_form
+from derive.algebra.tidy import tidy
 from derive.calculus.branches import is_smooth_inside
 from derive.calculus.derivation import Block, Derivation, Statement, say
-from derive.calculus.entries import entry
 from derive.calculus.gradient import gradient, slopes
 from derive.calculus.hessian import hessian
-from derive.calculus.matrix_form import matrix_form
 from derive.calculus.narration import indices_of
-from derive.calculus.normal import equal
-from derive.calculus.simplify import simplify
 from derive.calculus.stationary.classification import global_kind
-from derive.calculus.stationary.results import Search, Stationary
-from derive.calculus.tidy import tidy
+from derive.calculus.stationary.stationary_point import Search, Stationary
 from derive.errors import DeriveError
 from derive.formula import nodes as n
+from derive.formula.entries import entry
 from derive.formula.nodes import ZERO, Formula
 from derive.formula.objective import Objective
 from derive.formula.symbolic import to_sympy

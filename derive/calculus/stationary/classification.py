@@ -7,19 +7,19 @@ from itertools import combinations, product
 
 import sympy as sp
 
+from derive.analysis.domain_conditions import domain_conditions
 from derive.calculus.branches import branch, is_smooth_inside, may_hold, switches
 from derive.calculus.convexity import is_convex
 from derive.calculus.derivation import Block, Chain, Step, say
 from derive.calculus.exact import factored, is_real, neat, where
 from derive.calculus.limits import SIDES, Approach
-from derive.calculus.needs import needs
 from derive.calculus.stationary.equations import Solution
 from derive.calculus.stationary.landscape import Landscape, Sides, Values
-from derive.calculus.stationary.results import Kind
-from derive.formula import gateway
+from derive.calculus.stationary.stationary_point import Kind
 from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula
 from derive.formula.objective import Objective
+from derive.formula.symbolic import gateway
 from derive.formula.symbolic.scalars import Expr
 
 MAX_ORDER = 12  # of the derivatives that the higher-order test tries
@@ -58,7 +58,7 @@ class Examination:
         land = self.land
         bounds = [*land.needs(self.smooth), *land.bounds]
         if self._is_periodic:  # √(2πk) is a member only for some k
-            bounds += [need for value in land.placed(self.values).values() for need in needs(value)]
+            bounds += [need for value in land.placed(self.values).values() for need in domain_conditions(value)]
         for bound in sorted(bounds, key=lambda bound: bound.relation == "!="):
             if not is_real(gap := self._value(bound.left)):
                 return False

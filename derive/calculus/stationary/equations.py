@@ -13,8 +13,8 @@ from math import prod
 import sympy as sp
 
 from derive.calculus.exact import Exact, factored, inserted, is_huge, is_real
-from derive.formula import gateway
 from derive.formula import nodes as n
+from derive.formula.symbolic import gateway
 from derive.formula.symbolic.scalars import Expr
 
 MAX_CASES = 400

@@ -7,13 +7,13 @@ from functools import cache
 
 import sympy as sp
 
+from derive.algebra.tidy import tidy
+from derive.analysis.domain_conditions import domain_conditions
+from derive.analysis.signs import Signs
 from derive.calculus.branches import branch, may_hold
 from derive.calculus.derivation import Chain, Step
 from derive.calculus.differentiate import derivative
 from derive.calculus.exact import Exact, Point, cells, distinct, inserted, is_huge, places, put_in, shaped, where
-from derive.calculus.needs import needs
-from derive.calculus.signs import Signs
-from derive.calculus.tidy import tidy
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula
@@ -170,7 +170,7 @@ class Landscape:
 
     def needs(self, smooth: Formula) -> list[n.Compare]:
         """What the branch needs of the parameters."""
-        return [need for need in needs(smooth) if self.varies(need)]
+        return [need for need in domain_conditions(smooth) if self.varies(need)]
 
     def edges(self, smooth: Formula) -> list[Formula]:
         """What is 0 at an edge that belongs to the domain of the branch, as the argument of a root is."""

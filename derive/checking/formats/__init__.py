@@ -1,5 +1,5 @@
 """One module for each form of a report, each with `render(claims) -> str`."""
 
-from derive.checking.formats import github, html, json, text
+from derive.checking.formats import github, html, json, terminal
 
-__all__ = ["github", "html", "json", "text"]
+__all__ = ["github", "html", "json", "terminal"]

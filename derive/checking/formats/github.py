@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from derive.checking.claim import Claim
-from derive.checking.formats.text import printable
+from derive.checking.formats.terminal import printable
 from derive.checking.formats.wording import first_line, line_of, notes, skipped, summary
 
 MAX_ANNOTATIONS = 10  # that the runner keeps of each level in one step

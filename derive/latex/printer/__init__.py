@@ -2,9 +2,9 @@
 
 from derive.formula.nodes import Apply, Array, Compare, Entry, Formula, Function, Named
 from derive.formula.objective import Objective
-from derive.latex.printer import binders  # noqa: F401  (it registers its nodes)
+from derive.latex.printer import binder_notation  # noqa: F401  (it registers its nodes)
 from derive.latex.printer.letters import Letters
-from derive.latex.printer.operators import REALS, member
+from derive.latex.printer.operator_notation import REALS, member
 from derive.latex.printer.typeset import typeset
 
 __all__ = ["Letters", "head", "latex", "sides", "source", "text", "typeset"]

@@ -9,9 +9,9 @@ import numpy as np
 
 from derive.calculus.derivation import Chain, Remark
 from derive.errors import DeriveError
+from derive.evaluate.compare import weigh
+from derive.evaluate.evaluator import evaluate
 from derive.formula import nodes as n
-from derive.formula.compare import weigh
-from derive.formula.evaluate import evaluate
 from derive.formula.tree import free, walk
 from tests.points import samples
 

@@ -5,7 +5,7 @@ import pytest
 
 from derive.calculus.convexity import convexity, is_convex
 from derive.calculus.derivation import Remark
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from derive.latex.printer import text
 from tests.calculus.convexity.catalogue import ROWS, SCORE, over_rows
 
@@ -82,7 +82,7 @@ def test_a_proof_needs_no_numerical_library():
     script = """
 import sys
 from derive.calculus.convexity import convexity
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 convexity(read_loss("adaline")), convexity(read_loss("logistic"))
 print({"numpy", "scipy"} & set(sys.modules))
 """

@@ -2,7 +2,7 @@ import pytest
 
 from derive.calculus.convexity import convexity, is_convex
 from derive.calculus.convexity.witness import find_witness
-from derive.latex.loss import read_loss
+from derive.latex.loss.reading import read_loss
 from tests import formulas
 from tests.calculus.convexity import generated
 from tests.calculus.convexity.catalogue import CONVEX, NOT_CONVEX, STRICTLY_CONVEX

@@ -1,0 +1,122 @@
+"""What the facts and the sizes of a claim contribute to its normal form. A fact that has no use here is left out."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from derive.algebra.normal import bounds, sums
+from derive.algebra.normal.determinants import pattern
+from derive.algebra.normal.elementary import PI
+from derive.algebra.normal.polynomials import ONE, ZERO, Poly, constant, work
+from derive.algebra.normal.substitution import Leaves, new_leaf, renaming, substitute
+from derive.algebra.normal.translation import BoundValues
+from derive.formula import nodes as n
+from derive.formula.entries import component
+from derive.formula.nodes import Formula
+from derive.formula.tree import conjuncts, sizes, walk
+
+_SIGNS = {
+    ">": bounds.POSITIVE,
+    ">=": bounds.NONNEGATIVE,
+    "<": bounds.NEGATIVE,
+    "<=": bounds.NONPOSITIVE,
+    "!=": bounds.NONZERO,
+}
+
+
+def entries(formula: Formula, scope: BoundValues) -> Iterator[tuple[Leaves, Poly]]:
+    """The entry at running indices, which it comes with; along an axis that is written out, each entry."""
+    scope, indices, symbols = scope.spread(formula.shape)
+    general = component(formula, symbols)
+    choices = [sums.written_out(*index.args[:2]) or [index.poly] for index in indices]
+    for place in product(*choices):
+        values = {symbol.name: value for symbol, value in zip(symbols, place, strict=True)}
+        yield tuple(index for index in indices if index.poly in place), scope.having(values).poly(general)
+
+
+def ranges(formulas: Sequence[Formula]) -> set[n.Range]:
+    parts = list(walk(*formulas))
+    summed = {part.range for part in parts if isinstance(part, n.Binder)}
+    return summed.union(*(part.shape for part in parts))
+
+
+def assume(facts: Sequence[Formula], claim: Formula) -> None:
+    current = work()
+    current.limits[PI, bounds.LOWER] = constant(3), True
+    current.integers.update(sizes(claim, *facts))
+    current.qualities.update((name, "size") for name in sizes(claim, *facts))
+    for axis in ranges([claim, *facts]):
+        size = _leading(axis.last)
+        if isinstance(axis.first, n.Number) and isinstance(size, n.Symbol) and size.name in current.integers:
+            current.limits[size.name, bounds.LOWER] = ONE, False
+    stated = [part for fact in conjuncts(facts) for part in _implied(fact)]
+    for fact in sorted(stated, key=lambda fact: isinstance(fact, n.Compare)):
+        _assume(fact)
+        current.memory.clear()
+
+
+def _leading(size: Formula) -> Formula:
+    match size:
+        case n.Add((symbol, n.Number() | n.Neg(n.Number()))):
+            return symbol
+    return size
+
+
+def _implied(fact: Formula) -> list[Formula]:
+    match fact:
+        case n.Has(matrix, "positive definite"):
+            return [n.Has(matrix, "symmetric"), n.Compare(">", n.Det(matrix), n.ZERO)]
+        case n.Has(matrix, "positive semidefinite"):
+            return [n.Has(matrix, "symmetric")]
+        case n.Compare("=", matrix, n.Transpose(same)) if same == matrix:
+            return [n.Has(matrix, "symmetric")]
+        case n.Has(vector, "unit"):
+            return [n.Compare("=", n.Dot(vector, vector), n.ONE)]
+        case n.Has(matrix, "orthogonal" | "orthonormal columns" as quality) if len(matrix.shape) == 2:
+            sides = [matrix, n.Transpose(matrix)] if quality == "orthogonal" else [matrix]
+            return [fact, *(n.Compare("=", n.Transpose(side) @ side, n.Identity(side.shape[1])) for side in sides)]
+        case n.Compare("=", n.Norm(vector, n.TWO), n.ONE):
+            return _implied(n.Has(vector, "unit"))
+    return [fact]
+
+
+def _assume(fact: Formula) -> None:
+    current, scope = work(), BoundValues(guarded=True)
+    match fact:
+        case n.Has(n.Symbol(name), "integer"):
+            current.integers.add(name)
+        case n.Has(n.Symbol(name, (_, _)), quality):
+            current.qualities.add((name, quality))
+        case n.Member(n.Symbol(name), n.Range(first, last)):
+            current.integers.add(name)
+            current.limits[name, bounds.LOWER] = scope.poly(first), False
+            current.limits[name, bounds.UPPER] = scope.poly(last), False
+        case n.Member(n.Symbol(name, axes), tuple(values)):
+            numbers = [scope.poly(value).number for value in values if not value.shape]
+            if len(choices := [number for number in numbers if number is not None]) == len(values):
+                current.choices[name] = tuple(sorted(set(choices)))
+                current.qualities.update([(name, "array")] if axes else [])
+        case n.Compare("=", left, right):
+            for slots, gap in list(entries(left - right, scope)):
+                _assume_zero(slots, gap)
+        case n.Compare(relation, left, right):
+            for _, gap in entries(left - right, scope):
+                bounds.learn(gap, _SIGNS[relation])
+            _assume_bound(left, right, relation, 1)
+            _assume_bound(right, left, relation, -1)
+
+
+def _assume_bound(subject: Formula, other: Formula, relation: str, direction: int) -> None:
+    if isinstance(subject, n.Symbol) and not other.shape and relation != "!=":
+        bound = BoundValues(guarded=True).poly(other)
+        if bound.number is not None:
+            side = direction * (bounds.LOWER if ">" in relation else bounds.UPPER)
+            work().limits.setdefault((subject.name, side), (bound, "=" not in relation))
+
+
+def _assume_zero(slots: Leaves, gap: Poly) -> None:
+    if not slots:
+        work().equations += [gap] if gap.number is None else []
+        return
+    own = tuple(new_leaf("index", *slot.args[:2]) for slot in slots)
+    if found := pattern(own, (), substitute(gap, renaming(slots, own)), ONE, ZERO):
+        work().patterns.append(found)

@@ -1,0 +1,1 @@
+"""Questions about a formula: its facts, signs, symmetry, kinks, degree, terms and row structure."""

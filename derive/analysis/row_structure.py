@@ -1,0 +1,236 @@
+"""Recognise L(θ) = Σⱼ ℓⱼ(zⱼ) + P(θ), where zⱼ holds one or several linear scores of row j of a data matrix.
+
+Only the formula counts: index or matrix style, any names, any definitions, and any factors around the sums.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from derive.algebra.monomials import Power, monomial
+from derive.analysis.summands import replaced_within, summands, written_out
+from derive.formula import nodes as n
+from derive.formula.nodes import ZERO, Formula, Node, Range, Symbol
+from derive.formula.objective import Objective
+from derive.formula.tree import free, fresh, names, rebuild, root, substitute, transform, walk
+
+_Signed = tuple[int, Formula]  # a term, after its sign
+
+
+class Score(Node):
+    """xⱼ·weights + bias: one score, or one for each class if the weights are a matrix with a row for each.
+
+    Each entry of either is 0, or an entry of a parameter up to its sign. A scalar parameter that the row loss uses in
+    another way, such as a variance, is a score without weights.
+    """
+
+    weights: Formula
+    bias: Formula
+
+
+class Structure(Node):
+    """The loss is the sum of `row` over `index`, plus `penalty`. In `row`, the symbol `score` stands for the scores."""
+
+    features: Symbol  # X
+    is_transposed: bool  # the rows of the data are the columns of X
+    index: Symbol
+    score: Symbol
+    parts: tuple[Score, ...]
+    row: Formula
+    penalty: Formula
+
+    @property
+    def rows(self) -> Range:
+        return self.features.axes[self.is_transposed]
+
+    @cached_property
+    def scores(self) -> tuple[Formula, ...]:
+        """The scores of row `index` that read the features: scalars, or one vector over the classes."""
+        x = n.Entry(self.features, (None, self.index) if self.is_transposed else (self.index,))
+        weighted = [part for part in self.parts if not isinstance(part.weights, n.Filled)]
+        products = [part.weights @ x if len(part.weights.shape) > 1 else n.Dot(part.weights, x) for part in weighted]
+        return tuple(z + part.bias if free(part.bias) else z for z, part in zip(products, weighted, strict=True))
+
+    @property
+    def intercept(self) -> bool:
+        """Whether a parameter shifts the scores."""
+        return any(free(part.bias) for part in self.parts)
+
+
+@lru_cache(maxsize=256)
+def find_structure(objective: Objective) -> Structure | None:
+    if any(isinstance(part, n.Derivative) for part in walk(objective.body)):
+        return None
+    body = written_out(objective.body)
+    matrices = [symbol for symbol in objective.data.values() if len(symbol.axes) == 2]
+    found = (_Reader(objective, body, x, transposed).read() for transposed in (False, True) for x in matrices)
+    return next(filter(None, found), None)
+
+
+class _Reader:
+    """Reads the loss with one guess at the features."""
+
+    def __init__(self, objective: Objective, body: Formula, features: Symbol, is_transposed: bool) -> None:
+        self.body, self.features, self.is_transposed = body, features, is_transposed
+        self.parameters = {parameter.name for parameter in objective.parameters}
+        self.taken = names(body, objective.body, *objective.parameters)
+        self.index, self.column, self.label = self._fresh("j"), self._fresh("i"), self._fresh("k")
+        self.weights: dict[Formula, Symbol] = {}  # the weight of `column` for class `label`, and its score
+
+    def read(self) -> Structure | None:
+        row, penalty = self._row_and_penalty()
+        row = transform(row, self._as_score)
+        if not self.weights or self.features.name in free(penalty):
+            return None
+        parts = {}
+        for weight, symbol in self.weights.items():
+            row, bias = self._without_bias(row, symbol)
+            parts[symbol] = Score(self._by_class(n.Array(weight, self.column, self._columns), symbol), bias)
+        row = self._with_scalars_as_scores(row, parts)
+        if self.parameters & free(row).keys() or (len(parts) > 1 and any(symbol.axes for symbol in parts)):
+            return None
+        score = next(iter(parts))
+        if len(parts) > 1:
+            score = self._fresh("z", (n.upto(len(parts)),))
+            row = substitute(row, {symbol.name: n.Entry(score, (n.lift(k),)) for k, symbol in enumerate(parts, 1)})
+        return Structure(self.features, self.is_transposed, self.index, score, tuple(parts.values()), row, penalty)
+
+    def _row_and_penalty(self) -> tuple[Formula, Formula]:
+        rows, penalties = [], []
+        for term in summands(transform(self.body, self._penalty_apart), self._reads_features, self._rows):
+            varies = self._reads_features if self._reads_features(term) else self._has_sum_over_rows
+            row = replaced_within(term, varies, self._one_row)
+            if row and (self._reads_features(row) or self._is_beside_scores(row)):
+                rows.append(row)
+            else:
+                penalties.append(term)
+        return n.add(rows), n.add(penalties)
+
+    @property
+    def _columns(self) -> Range:
+        return self.features.axes[not self.is_transposed]
+
+    @property
+    def _rows(self) -> Range:
+        return self.features.axes[self.is_transposed]
+
+    def _penalty_apart(self, formula: Formula) -> Formula:
+        """Σⱼ (ℓⱼ + ‖w‖²) = Σⱼ ℓⱼ + Σⱼ ‖w‖²"""
+        if not isinstance(formula, n.Sum) or formula.range != self._rows:
+            return formula
+        groups: dict[bool, list[_Signed]] = {}
+        for sign, term in _signed_terms(formula.body):
+            is_penalty = formula.index.name not in free(term) and any(isinstance(part, n.Sum) for part in walk(term))
+            groups.setdefault(is_penalty, []).append((sign, term))
+        return n.add(replace(formula, body=_added(terms)) for terms in groups.values())
+
+    def _fresh(self, letter: str, axes: n.Shape = ()) -> Symbol:
+        symbol = fresh(self.taken, letter, axes)
+        self.taken.add(symbol.name)
+        return symbol
+
+    def _reads_features(self, formula: Formula) -> bool:
+        return self.features.name in free(formula) and not self.parameters.isdisjoint(free(formula))
+
+    def _is_beside_scores(self, row: Formula) -> bool:
+        """Whether a term without a score, such as log yⱼ! or sⱼ log σ, still belongs to the row."""
+        has_arrays = any(symbol.axes for name, symbol in free(row).items() if name in self.parameters)
+        return self.index.name in free(row) and not has_arrays
+
+    def _has_sum_over_rows(self, formula: Formula) -> bool:
+        return any(map(self._one_row, walk(formula)))
+
+    def _one_row(self, formula: Formula) -> Formula | None:
+        match formula:
+            case n.Sum(body, index, axis, where) if axis == self._rows:
+                return substitute(n.Cases((body, ZERO), (where,)) if where else body, {index.name: self.index})
+        return None
+
+    def _as_score(self, formula: Formula) -> Formula:
+        """Σᵢ c wᵢ xⱼᵢ = c z, and Σᵢ c Wₖᵢ xⱼᵢ = c zₖ"""
+        if not isinstance(formula, n.Sum) or formula.where or formula.range != self._columns:
+            return formula
+        index = formula.index
+        inside, outside = monomial(formula.body).parted(lambda base: index.name in free(base))
+        feature = n.Entry(self.features, (index, self.index) if self.is_transposed else (self.index, index))
+        match [power for power in inside.powers if power != Power(feature)]:
+            case [(n.Entry() as weight, 1)] if len(inside.powers) == 2 and (score := self._score(weight, index)):
+                return score if outside.formula == n.ONE else outside.formula * score
+        return formula
+
+    def _score(self, entry: n.Entry, column: Symbol) -> Formula | None:
+        """z for wᵢ and zₖ for Wₖᵢ, where i is the column; None if the entry is no such weight."""
+        array = entry.base
+        if not isinstance(array, Symbol) or array.name not in self.parameters:
+            return None
+        others = [(index, axis) for index, axis in zip(entry.indices, array.axes, strict=True) if index != column]
+        if len(others) != len(entry.indices) - 1 or len(others) > 1:
+            return None
+        if any(not label or column.name in free(label) or axis == self._rows for label, axis in others):
+            return None
+        weight = n.Entry(array, tuple(self.column if index == column else self.label for index in entry.indices))
+        if weight not in self.weights:
+            self.weights[weight] = self._fresh("z", tuple(axis for _, axis in others))
+        return n.Entry(self.weights[weight], (others[0][0],)) if others else self.weights[weight]
+
+    def _without_bias(self, row: Formula, score: Symbol) -> tuple[Formula, Formula]:
+        """The row with z for z + b, and b, if the same b is added wherever z stands; otherwise the row and 0."""
+        biases: set[Formula] = set()
+
+        def visit(formula: Formula) -> Formula:
+            terms = list(_signed_terms(formula))
+            for sign, z in [(sign, term) for sign, term in terms if root(term) == score]:
+                biases.add(self._take_bias(terms, sign, z.indices[0] if isinstance(z, n.Entry) else None))
+            return _added((sign, term if root(term) == score else rebuild(term, visit)) for sign, term in terms)
+
+        merged = visit(row)
+        if len(biases) == 1 and (bias := biases.pop()) != ZERO:
+            return merged, self._by_class(bias, score)
+        return row, ZERO
+
+    def _take_bias(self, terms: list[_Signed], sign: int, label: Formula | None) -> Formula:
+        """Remove the first bias from the terms, and return what it adds to a score of this sign; 0 if there is none."""
+        for own, term in terms:
+            if bias := self._as_bias(term, label):
+                terms.remove((own, term))
+                return bias if own == sign else -bias
+        return ZERO
+
+    def _as_bias(self, term: Formula, label: Formula | None) -> Formula | None:
+        """The term, for class `self.label`, if it is one fixed entry of a parameter for each class."""
+        if label is None:
+            return term if _is_fixed_entry(term, self.parameters) else None
+        if not isinstance(term, n.Entry) or label not in term.indices:
+            return None
+        general = replace(term, indices=tuple(self.label if index == label else index for index in term.indices))
+        return general if _is_fixed_entry(substitute(general, {self.label.name: ZERO}), self.parameters) else None
+
+    def _by_class(self, formula: Formula, score: Symbol) -> Formula:
+        return n.Array(formula, self.label, score.axes[0]) if score.axes else formula
+
+    def _with_scalars_as_scores(self, row: Formula, parts: dict[Symbol, Score]) -> Formula:
+        symbols = {part: self._fresh("z") for part in walk(row) if _is_fixed_entry(part, self.parameters)}
+        parts.update({symbol: Score(n.Filled(ZERO, (self._columns,)), part) for part, symbol in symbols.items()})
+        return transform(row, lambda part: symbols.get(part, part))
+
+
+def _signed_terms(formula: Formula, sign: int = 1) -> Iterator[_Signed]:
+    match formula:
+        case n.Add(terms):
+            for term in terms:
+                yield from _signed_terms(term, sign)
+        case n.Neg(operand):
+            yield from _signed_terms(operand, -sign)
+        case _:
+            yield sign, formula
+
+
+def _added(terms: Iterable[_Signed]) -> Formula:
+    return n.add(term if sign > 0 else -term for sign, term in terms)
+
+
+def _is_fixed_entry(formula: Formula, parameters: Collection[str]) -> bool:
+    """Whether it is a scalar parameter, or an entry such as w₀."""
+    base, indices = (formula.base, formula.indices) if isinstance(formula, n.Entry) else (formula, ())
+    is_scalar = not formula.shape and all(isinstance(index, n.Number) for index in indices)
+    return is_scalar and isinstance(base, Symbol) and base.name in parameters

@@ -1,0 +1,122 @@
+"""A formula as a sum of weighted terms, and what a proof says about each of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from derive.algebra.tidy import tidy
+from derive.analysis.signs import Signs
+from derive.calculus.convexity.proof_context import ProofContext, opened
+from derive.calculus.derivation import Block, Remark, say
+from derive.formula import nodes as n
+from derive.formula.nodes import ONE, ZERO, Formula
+from derive.formula.tree import free, rebind
+
+
+@dataclass(frozen=True)
+class Term:
+    """Σ weight · core. The weight is constant, and the sums, outermost first, are without their bodies."""
+
+    core: Formula
+    weight: Formula = ONE
+    sums: tuple[n.Sum, ...] = ()
+
+    @property
+    def summand(self) -> Formula:
+        match self.weight:
+            case n.Neg(size):
+                return -replace(self, weight=size).summand
+        return self.core if self.weight == ONE else self.weight * self.core
+
+    @property
+    def formula(self) -> Formula:
+        return tidy(self.summed(self.summand))
+
+    def summed(self, body: Formula) -> Formula:
+        for binder in reversed(self.sums):
+            body = replace(binder, body=body)
+        return body
+
+    def because(self, sense: int, *why: str | Formula) -> Remark:
+        """From the curvature of the core to the convexity of the summand."""
+        hence: Words = [" So ", self.summand, " is convex."] if sense < 0 or free(self.weight) else []
+        return say(*because(self.core, sense, *why).parts, *hence)
+
+    def sense(self, scope: ProofContext) -> int:
+        """1 if a convex core makes the term convex, −1 if a concave one does, and 0 if the weight has no sign."""
+        return 1 if scope.signs.is_always(self.weight, ">=") else -scope.signs.is_always(self.weight, "<=")
+
+
+@dataclass(frozen=True)
+class Firm:
+    """Where `margin` is positive, a term is strictly convex along each direction for which `line` is not 0."""
+
+    line: Formula
+    margin: Formula
+    sums: tuple[n.Sum, ...]
+    signs: Signs
+
+
+@dataclass(frozen=True)
+class Part:
+    """A term that was shown convex. Its lemmas and its reason prove that; so do its lemmas and its bend."""
+
+    term: Term
+    reason: Remark
+    lemmas: tuple[Block, ...] = ()
+    bend: tuple[Formula, ...] = ()  # the second derivative along the direction, then in a form that shows its sign
+    firm: tuple[Firm, ...] = ()
+    rates: tuple[tuple[Formula, Formula], ...] = ()  # each affine score, with its change along the direction
+
+
+Words = list[str | Formula]
+Proof = list[Part]  # with no parts for what is affine
+Prove = Callable[[Sequence[Term], ProofContext], Proof | None]
+
+
+def because(core: Formula, sense: int, *why: str | Formula) -> Remark:
+    return say("The function ", core, f" is {curvature(sense)}, as ", *why, ".")
+
+
+def curvature(sense: int) -> str:
+    return "convex" if sense > 0 else "concave"
+
+
+def told(proof: Proof) -> tuple[Block, ...]:
+    return tuple(block for part in proof for block in (*part.lemmas, part.reason))
+
+
+def split(term: Term, scope: ProofContext) -> Iterator[Term]:
+    """Terms that add up to this one. No core is a sum, a constant multiple or a defined name, unless it is affine."""
+    core, weight, sums = term.core, term.weight, term.sums
+    if scope.is_affine(core):
+        yield term
+    elif isinstance(core, n.Add):
+        for part in core.terms:
+            yield from split(Term(part, weight, sums), scope)
+    elif isinstance(core, n.Sum) and not (core.where and scope.varies(core.where)):
+        core = rebind(core, {*free(weight), *(binder.index.name for binder in sums)})
+        yield from split(Term(core.body, weight, (*sums, replace(core, body=ZERO))), scope)
+    elif (body := opened(core)) is not core:
+        yield from split(Term(body, weight, sums), scope)
+    else:
+        varying, constant = _parted(core, scope)
+        yield from split(Term(varying, tidy(weight * constant), sums), scope) if varying != core else [term]
+
+
+def _parted(formula: Formula, scope: ProofContext) -> tuple[Formula, Formula]:
+    """The factors that vary, and the constant ones."""
+    match formula:
+        case _ if not scope.varies(formula):
+            return ONE, formula
+        case n.Neg(operand):
+            varying, constant = _parted(operand, scope)
+            return varying, -constant
+        case n.Mul(factors):
+            parts = [_parted(factor, scope) for factor in factors]
+            return n.multiply(part[0] for part in parts if part[0] != ONE), n.multiply(part[1] for part in parts)
+        case n.Div(numerator, denominator):
+            (top, above), (bottom, below) = _parted(numerator, scope), _parted(denominator, scope)
+            return top if bottom == ONE else top / bottom, above / below
+    return formula, ONE

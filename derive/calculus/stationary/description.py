@@ -1,0 +1,76 @@
+"""One solution, described and classified."""
+
+from collections.abc import Iterator, Sequence
+
+import sympy as sp
+
+from derive.calculus.derivation import Block, Derivation, Remark, Statement, listed, say
+from derive.calculus.exact import is_real
+from derive.calculus.stationary.classification import Examination
+from derive.calculus.stationary.equations import Solution
+from derive.calculus.stationary.landscape import Landscape
+from derive.calculus.stationary.stationary_point import Kind, Nature, Stationary
+from derive.formula import nodes as n
+from derive.formula.nodes import ZERO, Formula
+from derive.formula.symbolic import to_sympy
+from derive.formula.symbolic.scalars import Expr
+
+
+def examined(land: Landscape, solution: Solution, rough: bool = False, given: bool = False) -> Stationary | None:
+    """None if it lies outside the domain. A `given` point has yet to be shown stationary; a `rough` one is a kink."""
+    if not all(map(is_real, solution.values.values())):
+        return None
+    test = Examination(land, solution)
+    if not test.enters_domain():
+        return None
+    conditions = [*(n.Compare("=", land.exact.read(own), ZERO) for own in solution.equations), *test.conditions]
+    nature = _nature(land, solution)
+    heading = _described(land, solution, conditions, "kinks" if rough else "stationary points")
+    kind: Kind = "undecided"
+    if nature != "unsolved":
+        kind, is_kink = test.kind(rough, given)
+        nature = "kink" if is_kink else nature
+    derivation = Derivation("The derivative test", (*_roots(land, solution), heading, *test.blocks))
+    at = {name: _public(value, land, solution) for name, value in land.point(solution.values).items()}
+    return Stationary(at, kind, derivation, nature, tuple(_public(own, land, solution) for own in conditions))
+
+
+def _nature(land: Landscape, solution: Solution) -> Nature:
+    if solution.obstacle:
+        return "unsolved"
+    return "family" if solution.integers or len(solution.values) < len(land.unknowns) else "point"
+
+
+def _roots(land: Landscape, solution: Solution) -> Iterator[Block]:
+    """Introduces the letters for the algebraic numbers in it."""
+    read = land.exact.read
+    for symbol, root in land.exact.roots.items():
+        if any(value.has(symbol) for value in solution.values.values()):
+            yield say("Let ", read(symbol), f" be the root near {float(root.digits):.6g} of")
+            yield Statement(n.Compare("=", read(root.equation), ZERO))
+
+
+def _described(land: Landscape, solution: Solution, conditions: Sequence[Formula], subject: str) -> Remark:
+    placed = land.placed(solution.values)
+    place = [*(n.Compare("=", cell, value) for cell, value in placed.items()), *conditions]
+    if solution.obstacle:
+        return say(f"Could not solve for the {subject}", *_after(" where ", place), f": {solution.obstacle}.")
+    if solution.integers:
+        forms = [word for cell, value in placed.items() for word in (", ", cell, " is of the form ", value)][1:]
+        numbers = _after(", for any integer ", list(map(land.exact.read, solution.integers)))
+        return say(f"There is a periodic family of {subject}: ", *forms, *numbers, *_after(" with ", conditions), ".")
+    if len(placed) == len(land.unknowns):
+        return say("Consider the point where ", *listed(place), ".")
+    whole = "curve" if len(land.unknowns) == 2 and len(placed) + len(solution.equations) == 1 else "continuum"
+    return say(f"There is a {whole} of {subject}: all points", *_after(" with ", place), ".")
+
+
+def _after(lead: str, items: Sequence[Formula]) -> list[str | Formula]:
+    return [lead, *listed(items)] if items else []
+
+
+def _public(formula: Formula, land: Landscape, solution: Solution) -> Expr:
+    """In plain symbols, with algebraic numbers as they are. The number of a period stays an integer."""
+    kept = {sp.Symbol(symbol.name): root.value for symbol, root in land.exact.roots.items()}
+    kept |= {sp.Symbol(number.name): number for number in solution.integers}
+    return to_sympy(formula).xreplace(kept)

@@ -1,0 +1,1 @@
+"""What is in force at a point of a document: definitions, declarations, premises and prose."""

@@ -1,0 +1,1 @@
+"""Formulas as array code: lowering, vectorised elementary functions, and exported modules."""

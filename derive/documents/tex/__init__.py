@@ -1,0 +1,1 @@
+"""Run TeX as far as macros go: tokens, definitions, groups, conditionals and expansion."""

@@ -1,0 +1,1 @@
+"""The independent evaluator: high-precision values, sampling and comparison. It knows no rule of calculus."""

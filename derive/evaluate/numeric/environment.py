@@ -1,0 +1,38 @@
+"""What a compiled formula is evaluated in."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from derive.errors import DeriveError
+from derive.evaluate.numeric.reals import Value
+from derive.formula import nodes as n
+from derive.formula.nodes import Formula
+from derive.formula.tree import walk
+
+
+class Environment(dict[str, Any]):
+    """The value of each symbol, and under `body_key` the body of each unknown function."""
+
+    def __missing__(self, name: str) -> Value:
+        raise DeriveError(f"no value is given for {name}")
+
+    def having(self, changes: Mapping[str, Any]) -> "Environment":
+        other = Environment(self)
+        other.update(changes)
+        return other
+
+
+Code = Callable[[Environment], Value]
+
+
+def body_key(name: str) -> str:
+    return f"{name}()"
+
+
+def offset_key(named: n.Named) -> str:
+    """Where a derivative by a defined name keeps what it adds to that name's value."""
+    return f"{named.name} + {hash(named)}"
+
+
+def unknown_functions(*formulas: Formula) -> dict[str, n.Function]:
+    return {part.name: part for part in walk(*formulas) if isinstance(part, n.Function) and part.body is None}

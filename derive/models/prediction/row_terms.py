@@ -1,0 +1,133 @@
+"""A loss seen row by row: which of its parts read the target or the fit, and what one row adds to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from derive.analysis.summands import Varies, replaced_within, summands, written_out
+from derive.formula import nodes as n
+from derive.formula.alpha_equivalence import key
+from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.objective import Objective
+from derive.formula.tree import free, rebuild, substitute, transform, walk
+from derive.models.scores import unused
+from derive.models.symbol_roles import Roles
+from derive.optimize.log_product import negative_logarithm
+
+
+@dataclass(frozen=True, eq=False)
+class Supervised:
+    """A loss together with the roles of its symbols."""
+
+    objective: Objective
+    roles: Roles
+    maximize: bool
+
+    @cached_property
+    def body(self) -> Formula:
+        """What is minimised, written out: for a product, its logarithm."""
+        body = -self.objective.body if self.maximize else self.objective.body
+        return written_out(negative_logarithm(replace(self.objective, body=body)) or body)
+
+    @cached_property
+    def indices(self) -> list[Symbol]:
+        """A new index for each axis of the target."""
+        return new_indices(self.objective, self.roles.target.axes, self.body)
+
+    @property
+    def observed(self) -> Formula:
+        """The entry of the target at `indices`."""
+        return n.Entry(self.roles.target, tuple(self.indices))
+
+    @cached_property
+    def term(self) -> Formula | None:
+        """What the target's entry at `indices` adds to the loss, if the loss is a sum over its entries."""
+        term: Formula | None = self.body
+        for axis, index in zip(self.roles.target.axes, self.indices, strict=True):
+            term = term and summand_at(term, axis, index, self.is_fitted)
+        return term
+
+    @cached_property
+    def stand_in(self) -> Symbol:
+        return unused(self.objective, "u", (), self.body, *self.indices)
+
+    @cached_property
+    def outputs(self) -> dict[Formula, Formula]:
+        """The outermost outputs in `term` that some parameter moves alone, each with `stand_in` in its place."""
+        found: dict[Formula, Formula] = {}
+        for part in walk(self.term) if self.term else ():
+            if self.term and self.is_output(part, self.indices) and part not in walk(*found):
+                rest = replaced(self.term, {part: self.stand_in})
+                if self.parameters(rest) < self.parameters(self.term):
+                    found[part] = rest
+        return found
+
+    def parameters(self, formula: Formula) -> set[str]:
+        """The names of the parameters that the formula reads."""
+        return {parameter.name for parameter in self.objective.parameters} & free(formula).keys()
+
+    def reads_target(self, formula: Formula) -> bool:
+        return self.roles.target.name in free(formula)
+
+    def reads_inputs(self, formula: Formula) -> bool:
+        return any(symbol.name in free(formula) for symbol in self.roles.inputs)
+
+    def is_fitted(self, formula: Formula) -> bool:
+        """Whether the formula reads both parameters and inputs, as a score does."""
+        return self.reads_inputs(formula) and bool(self.parameters(formula))
+
+    def is_output(self, formula: Formula, indices: Sequence[Symbol]) -> bool:
+        """Whether the formula is a number that the fit computes at these indices without seeing the target."""
+        known = {*free(self.body), *(index.name for index in indices)}
+        is_number = not formula.shape and not isinstance(formula, n.Compare | n.Logic | n.Member)
+        return (
+            self.is_fitted(formula) and not self.reads_target(formula) and free(formula).keys() <= known and is_number
+        )
+
+
+def new_indices(objective: Objective, axes: n.Shape, *beside: Formula) -> list[Symbol]:
+    indices: list[Symbol] = []
+    for _ in axes:
+        indices.append(unused(objective, "jk", (), *beside, *indices))
+    return indices
+
+
+def unified(*formulas: Formula) -> list[Formula]:
+    """The formulas with one spelling for all sums that differ only in the name of their index."""
+    first: dict[Formula, Formula] = {}
+
+    def spelled(part: Formula) -> Formula:
+        return first.setdefault(key(part), part) if isinstance(part, n.Binder) else part
+
+    return [transform(formula, spelled) for formula in formulas]
+
+
+def replaced(formula: Formula, parts: Mapping[Formula, Formula]) -> Formula:
+    """The formula with these parts replaced wherever they stand, however their terms and indices are spelled."""
+    keyed = {key(part): new for part, new in parts.items()}
+
+    def visit(part: Formula) -> Formula:
+        return keyed.get(key(part)) or rebuild(part, visit)
+
+    return visit(formula)
+
+
+def reads_other_rows(formula: Formula, rows: Range) -> bool:
+    """Whether a formula in index style has a sum, a product or an extremum over the rows."""
+    return any(
+        isinstance(part, n.Binder) and not isinstance(part, n.Array) and part.range == rows for part in walk(formula)
+    )
+
+
+def summand_at(body: Formula, axis: Range, index: Symbol, varies: Varies) -> Formula | None:
+    """The ℓ of a body Σ ℓ + what does not vary, at one index of the axis; None if the body has no such form."""
+    terms = filter(varies, summands(body, varies, axis))
+    found = [replaced_within(term, varies, partial(_opened, axis, index)) for term in terms]
+    return unified(n.add(filter(None, found)))[0] if found and all(found) else None
+
+
+def _opened(axis: Range, index: Symbol, formula: Formula) -> Formula | None:
+    match formula:
+        case n.Sum(body, own, span, where) if span == axis:
+            return substitute(n.Cases((body, n.ZERO), (where,)) if where else body, {own.name: index})
+    return None

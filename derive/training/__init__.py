@@ -1,1 +1,0 @@
-"""Compile a loss to array code, bind data to it and find its optimum."""
