@@ -61,7 +61,8 @@ def test_a_folder_imports_only_those_below_it(folder):
 
 
 def test_no_modules_import_each_other():
-    graph = {name: {module for module, _ in imports(tree.body)} for name, tree in TREES.items()}
+    """Imports inside functions and for type checking count too."""
+    graph = {name: {module for module, _ in imports(ast.walk(tree))} for name, tree in TREES.items()}
     assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
 
 

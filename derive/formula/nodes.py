@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, singledispatch
 from operator import attrgetter
 from typing import Any, ClassVar, Literal, dataclass_transform
 
@@ -61,9 +61,7 @@ class Formula(Node):
 
     @cached_property
     def shape(self) -> Shape:
-        from derive.formula.shapes import shape_of  # which needs the classes below
-
-        return shape_of(self)
+        return infer_shape(self)
 
     def __add__(self, other: Operand) -> Formula:
         return add([self, lift(other)])
@@ -108,6 +106,13 @@ class Range(Node):
 
 Shape = tuple[Range, ...]
 Operand = Formula | int | Fraction
+
+
+@singledispatch
+def infer_shape(node: object) -> Shape:
+    """Return the shape of a node. `shapes` registers the rules, which need the classes below."""
+    raise TypeError(f"{type(node).__name__} has no shape")
+
 
 # Names and numbers
 

@@ -1,4 +1,4 @@
-"""The shape of each node, from the shapes of its parts. Elaboration has already checked that they fit."""
+"""Shape inference: the shape of each node from those of its operands, which elaboration has already checked."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -9,7 +9,8 @@ from derive.formula.nodes import SINGLE, Formula, Range, Shape
 from derive.formula.tree import children
 
 
-def shape_of(formula: Formula) -> Shape:
+@n.infer_shape.register
+def _shape(formula: Formula) -> Shape:
     match formula:
         case n.Function(body=Formula() as body) | n.Named(body=body):
             return body.shape

@@ -1,16 +1,13 @@
 """Code for the nodes that call a body at other points: functions, derivatives, limits and infinite series."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from math import prod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from derive.evaluate.numeric import extrapolation, numerical_calculus
-from derive.evaluate.numeric.environment import Code, Environment, body_key, offset_key
+from derive.evaluate.numeric.environment import Code, Compiler, Environment, body_key, offset_key
 from derive.evaluate.numeric.indexing import selector
 from derive.evaluate.numeric.reals import INFINITY, ONE, ZERO, Undefined, Value, array, bits, entries, largest
 from derive.evaluate.numeric.unknown_functions import Generic
@@ -18,16 +15,13 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import bound, children, free, walk
 
-if TYPE_CHECKING:
-    from derive.evaluate.numeric.closures import Program
-
 Call = Callable[[Environment, list[Value]], Value]
 
 _PERIODIC = ("sin", "cos", "tan", "cot", "sec", "csc", "floor", "ceiling")
 
 
 def curve_of(
-    program: Program, body: Formula, name: str, overhead: int = 10
+    program: Compiler, body: Formula, name: str, overhead: int = 10
 ) -> Callable[[Environment], numerical_calculus.Curve]:
     """The body as a function of one entry of the environment."""
     code, cost = program.code(body), program.cost(body) + overhead
@@ -39,7 +33,7 @@ def curve_of(
     return lambda env: lambda value: at(env, value)
 
 
-def compile_series(program: Program, binder: n.Binder) -> Code:
+def compile_series(program: Compiler, binder: n.Binder) -> Code:
     last = n.Symbol(f"last {binder.index.name}")
     truncated = type(binder)(binder.body, binder.index, n.Range(binder.range.first, last), binder.where)
     curve = curve_of(program, truncated, last.name)
@@ -53,7 +47,7 @@ def compile_series(program: Program, binder: n.Binder) -> Code:
     return run
 
 
-def compile_limit(program: Program, limit: n.Limit) -> Code:
+def compile_limit(program: Compiler, limit: n.Limit) -> Code:
     curve, point = curve_of(program, limit.body, limit.variable.name), program.code(limit.point)
     constants = [program.code(part) for part in dict.fromkeys(_constants(limit.body, {limit.variable.name}))]
     oscillates = any(isinstance(part, n.Call) and part.name in _PERIODIC for part in walk(limit.body))
@@ -78,7 +72,7 @@ def _constants(formula: Formula, varying: set[str]) -> Iterator[Formula]:
             yield from _constants(child, varying | {symbol.name for symbol in bound(formula)})
 
 
-def compile_apply(program: Program, apply: n.Apply) -> Code:
+def compile_apply(program: Compiler, apply: n.Apply) -> Code:
     arguments, call = [program.code(argument) for argument in apply.arguments], _callable(program, apply.function)
     for position in apply.partials:
         call = _differentiated(call, position)
@@ -97,7 +91,7 @@ def compile_apply(program: Program, apply: n.Apply) -> Code:
     return run
 
 
-def _callable(program: Program, function: n.Function) -> Call:
+def _callable(program: Compiler, function: n.Function) -> Call:
     if function.body is not None:
         body, names = function.body, [parameter.name for parameter in function.parameters]
         return lambda env, values: program.value(body, env.having(dict(zip(names, values, strict=True))))
@@ -112,7 +106,7 @@ def _callable(program: Program, function: n.Function) -> Call:
     return unknown
 
 
-def compile_derivative(program: Program, derivative: n.Derivative) -> Code:
+def compile_derivative(program: Compiler, derivative: n.Derivative) -> Code:
     variable, selections = derivative.variable, []
     while isinstance(variable, n.Entry):
         selections.append(selector(program, variable))

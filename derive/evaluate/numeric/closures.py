@@ -70,17 +70,17 @@ class Program:
             code = self._compile(formula)
             cost = 1 + sum(self._costs.get(child, 1) for child in children(formula))
             cheap = isinstance(formula, n.Symbol) or (isinstance(formula, _CHEAP) and not formula.shape and cost < 50)
-            self._codes[formula] = code if cheap else self._remembering(code, formula, cost)
+            self._codes[formula] = code if cheap else self._memoised(code, formula, cost)
             self._costs[formula] = cost if cheap else 3
         return self._codes[formula]
 
-    def _remembering(self, code: Code, formula: Formula, cost: int) -> Code:
+    def _memoised(self, code: Code, formula: Formula, cost: int) -> Code:
         names = (*free(formula), *self._ambient)
         spend, context, same = self.budget.spend, gmpy2.get_context, operator.is_
         inputs: tuple[object, ...] = (None,)
         value = None
 
-        def remembered(env: Environment) -> Value:
+        def memoised(env: Environment) -> Value:
             nonlocal inputs, value
             now = (context(), *map(env.get, names))
             if not all(map(same, now, inputs)):
@@ -88,7 +88,7 @@ class Program:
                 spend(cost + getattr(value, "size", 0))
             return value
 
-        return remembered
+        return memoised
 
     def _compile(self, formula: Formula) -> Code:
         match formula:

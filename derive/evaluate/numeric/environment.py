@@ -1,10 +1,10 @@
 """What a compiled formula is evaluated in."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from derive.errors import DeriveError
-from derive.evaluate.numeric.reals import Value
+from derive.evaluate.numeric.reals import Budget, Value
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import walk
@@ -23,6 +23,18 @@ class Environment(dict[str, Any]):
 
 
 Code = Callable[[Environment], Value]
+
+
+class Compiler(Protocol):
+    """What the code for one node needs from the program that it is part of: the code and cost of other nodes."""
+
+    budget: Budget
+
+    def code(self, formula: Formula) -> Code: ...
+    def cost(self, formula: Formula) -> int: ...
+    def value(self, formula: Formula, environment: Environment) -> Value: ...
+    def span(self, axis: n.Range, environment: Environment) -> range: ...
+    def lengths(self, axes: n.Shape, environment: Environment) -> tuple[int, ...]: ...
 
 
 def body_key(name: str) -> str:

@@ -1,22 +1,16 @@
 """Code for entries of arrays, and for sums and the other binders over a finite range."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from functools import lru_cache, partial, reduce
-from typing import TYPE_CHECKING
 
 import gmpy2
 import numpy as np
 
 from derive.errors import DeriveError
-from derive.evaluate.numeric.environment import Code, Environment, offset_key
+from derive.evaluate.numeric.environment import Code, Compiler, Environment, offset_key
 from derive.evaluate.numeric.reals import ONE, ZERO, Undefined, Value, array, entrywise, integer, integers
 from derive.formula import nodes as n
-
-if TYPE_CHECKING:
-    from derive.evaluate.numeric.closures import Program
 
 _FOLDS: dict[type, tuple[Callable[..., Value], Value]] = {
     n.Sum: (operator.add, ZERO),
@@ -26,7 +20,7 @@ _FOLDS: dict[type, tuple[Callable[..., Value], Value]] = {
 }
 
 
-def selector(program: Program, entry: n.Entry) -> Callable[[Environment, Value], Value]:
+def selector(program: Compiler, entry: n.Entry) -> Callable[[Environment, Value], Value]:
     """Indexes an array of the shape of the entry's base."""
     pairs = zip(entry.indices, entry.base.shape, strict=False)
     codes = [(program.code(index) if index else None, program.code(axis.first)) for index, axis in pairs]
@@ -55,7 +49,7 @@ def _index_values(first: Value, last: Value) -> tuple[Value, ...]:
     return tuple(map(gmpy2.mpfr, integers(first, last)))
 
 
-def compile_entry(program: Program, entry: n.Entry) -> Code:
+def compile_entry(program: Compiler, entry: n.Entry) -> Code:
     base, select = program.code(entry.base), selector(program, entry)
     definition = entry.base.body if isinstance(entry.base, n.Named) else entry.base
     first, *rest = entry.indices
@@ -76,7 +70,7 @@ def compile_entry(program: Program, entry: n.Entry) -> Code:
     return run
 
 
-def compile_binder(program: Program, binder: n.Binder) -> Code:
+def compile_binder(program: Compiler, binder: n.Binder) -> Code:
     body, name, cost = program.code(binder.body), binder.index.name, program.cost(binder.body)
     if binder.where and binder.where.shape:
         raise Undefined("the condition of a sum compares arrays")
