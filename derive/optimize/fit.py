@@ -1,4 +1,4 @@
-"""What a fit is asked for, the bookkeeping of its iterations, and its result."""
+"""The options of a fit, the record of its iterations, and its result."""
 
 import html
 import sys
@@ -49,7 +49,7 @@ class Options:
 
 
 class Outcome(Enum):
-    """How a solver ended, in words that say what to do next."""
+    """A solver's termination status. Each value is a message that says what to do next."""
 
     OPTIMUM = "reached an optimum"
     NO_OPTIMUM = (
@@ -74,7 +74,7 @@ class Outcome(Enum):
 
 
 class Ending(NamedTuple):
-    """Where and how a solver ended. `shift` leads from an optimum to another that is as good, if one was found."""
+    """A solver's final point and status. `shift` is a move to an equally good optimum, if one was found."""
 
     theta: Vector
     outcome: Outcome
@@ -115,7 +115,7 @@ class Fit:
         return replace(self, value=-self.value, history=history)
 
     def rejected(self, message: str) -> "Fit":
-        """Return the same result as one that is no optimum, for this reason."""
+        """Return the same result marked as not converged, with this message."""
         return replace(self, converged=False, message=message, unidentified={})
 
     def __str__(self) -> str:
@@ -130,7 +130,7 @@ class Fit:
 
 
 class Run:
-    """One fit under way: it keeps the history, shows progress on a terminal and makes the `Fit`."""
+    """A fit in progress: records the history, shows a progress bar on a terminal, and builds the `Fit`."""
 
     def __init__(self, layout: Layout, options: Options) -> None:
         self.layout, self.options = layout, options
@@ -168,7 +168,7 @@ class Run:
         finished: bool = False,
         shift: Vector | None = None,
     ) -> Fit:
-        """`shift` leads from an optimum to another that is as good."""
+        """Build the `Fit`. `shift` is a move to an equally good optimum; the entries it changes are unidentified."""
         if self._bar is not None:
             self._bar.close()
         params = self.layout.split(theta)

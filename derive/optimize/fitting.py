@@ -1,4 +1,4 @@
-"""One fit from start to verdict: the fast path if the loss has its structure, and otherwise the general solvers."""
+"""Run one fit: by the fast path if the loss has linear scores, and otherwise by the general solvers."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -85,7 +85,7 @@ class Compiled:
         return self._restarted(fit, starts, options) if is_doubtful and options.epochs is None else fit
 
     def _restarted(self, fit: Fit, starts: Starts, options: Options) -> Fit:
-        """The best of a few more random starts, while the work is small and no optimum is confirmed.
+        """Return the best of the fit and a few random restarts, until an optimum is confirmed or work runs out.
 
         An optimum is confirmed by being found twice, or by a loss of zero.
         """
@@ -143,7 +143,7 @@ class Compiled:
         return fit.rejected(Outcome.PLATEAU.value) if is_plateau else fit
 
     def _objection(self, theta: Vector, domain: ParameterDomain, outcome: Outcome = Outcome.OPTIMUM) -> str | None:
-        """Why the point is not an optimum inside the domain, and what to do about it."""
+        """Return why the point is not an optimum inside the domain, with advice, or None if it is one."""
         may_level_off = outcome in (Outcome.OPTIMUM, Outcome.SHORT) and texture(self.objective) != "polynomial pieces"
         for fact, edge in domain.open_edges():
             if not (theta - edge).all() or (may_level_off and runs_to_edge(self.problem, theta, edge)):

@@ -1,4 +1,4 @@
-"""The line search, which trusts slopes where values have no digits left."""
+"""A line search for the strong Wolfe conditions, which relies on slopes where values differ only by rounding."""
 
 from collections.abc import Callable
 from math import inf, isfinite, sqrt
@@ -19,7 +19,7 @@ class Trial(NamedTuple):
 
 
 def line_search(along: Callable[[float], Trial], start: Trial, length: float, flatness: float | None) -> Trial | None:
-    """A lower point where the slope is at most `flatness` of the first; failing that, the lowest point seen, if any.
+    """Return a lower point whose slope is at most `flatness` times the initial one, or else the lowest seen, or None.
 
     It tries `length` first. Across the kinks of an L1 penalty no slope need be flat: without a `flatness`, the full
     step will do, or a shorter one that is not far too short.
@@ -40,18 +40,18 @@ def line_search(along: Callable[[float], Trial], start: Trial, length: float, fl
             low, low_slope = length, trial.slope
         else:
             high, high_slope = length, trial.slope if trial.slope > 0 else inf
-        length = _further(length) if high == inf else _between(low, low_slope, high, high_slope, count)
+        length = _extrapolate(length) if high == inf else _interpolate(low, low_slope, high, high_slope, count)
         if not 1e-250 < length < 1e100 or high - low < 1e-9 * low:
             break
     return None if best is start else best
 
 
-def _further(length: float) -> float:
+def _extrapolate(length: float) -> float:
     return max(3 * length, length * sqrt(length)) if length >= 1 else min(10 * length, 1)
 
 
-def _between(low: float, low_slope: float, high: float, high_slope: float, count: int) -> float:
-    """Where the slope would vanish if it were linear, kept away from the ends. Orders of magnitude go first."""
+def _interpolate(low: float, low_slope: float, high: float, high_slope: float, count: int) -> float:
+    """Return the next step length in a bracket: a safeguarded secant step, or the geometric mean of a wide bracket."""
     share = low_slope / (low_slope - high_slope)
     if low == 0:
         return high * min(max(share, min(0.1, sqrt(high))), 0.9 * 0.3**count)

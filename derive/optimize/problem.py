@@ -1,4 +1,4 @@
-"""What a solver sees: a function of one flat float64 vector, to be minimised."""
+"""The interface of a problem for the solvers: a function of one flat float64 vector, to be minimised."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -23,7 +23,7 @@ class Point(NamedTuple):
 
 
 class Problem(Protocol):
-    """Outside the function's domain the value is nan or inf; nothing is raised or printed."""
+    """A function with its derivatives. Outside its domain the value is nan or inf; nothing is raised or printed."""
 
     def value(self, theta: Vector) -> float: ...
 

@@ -1,4 +1,4 @@
-"""Where a fit starts: at zero, moved inside the domain, or at a small random point where zero is a trap."""
+"""Starting points: zero, moved inside the domain, or a small random point if zero is stationary by symmetry."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Starts:
             theta = self._at(level)
             value, gradient = problem.value_and_gradient(theta)
             if isfinite(value) and not np.count_nonzero(np.isinf(gradient)):
-                if not self._is_trap(objective, gradient):
+                if not self._is_symmetric_point(objective, gradient):
                     return theta, False
                 break
         rising = self._with_given(np.linspace(0, 1, self.domain.layout.size))  # thresholds must be in order
@@ -44,7 +44,7 @@ class Starts:
         raise NoStartError(f"the loss is not finite at {where}; check the data, and pass a start inside its domain")
 
     def random(self, seed: int, level: float = 0) -> Vector:
-        """A matrix is scaled by its number of columns, so that a layer's outputs are smaller than its inputs."""
+        """Return a random start. A matrix is scaled by its width, so that a layer shrinks its inputs."""
         generator, layout = np.random.default_rng(seed), self.domain.layout
         noise = generator.standard_normal(layout.size)
         for name, shape in layout.shapes.items():
@@ -55,7 +55,7 @@ class Starts:
         return self.domain.project(centre + np.where(centre + noise < bounds.lower, -noise, noise))
 
     def _at(self, level: float) -> Vector:
-        """Every entry at the level, or a step inside its bounds. A matrix that must not be singular is the identity."""
+        """Return the start with each entry at `level` or a step inside its bounds. An invertible matrix is I."""
         layout = self.domain.layout
         theta = np.full(layout.size, float(level))
         for name in self.domain.square:
@@ -70,7 +70,7 @@ class Starts:
             theta[self.domain.layout.slices[name]] = values.ravel()
         return theta
 
-    def _is_trap(self, objective: Objective, gradient: Vector) -> bool:
+    def _is_symmetric_point(self, objective: Objective, gradient: Vector) -> bool:
         """Whether symmetry makes the gradient vanish, for all parameters or for a whole array."""
         parts = [gradient[part] for name, part in self.domain.layout.slices.items() if name not in self.given]
         still = [part for part in parts if not np.count_nonzero(abs(part) > 0)]  # nan is no slope either

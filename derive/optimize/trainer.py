@@ -23,7 +23,7 @@ from derive.optimize.fitting import Compiled
 
 
 class Trainer:
-    """The methods take the parameters in the order of the loss's left side, or by name."""
+    """A loss with its data bound. The methods take the parameters in the order of its left side, or by name."""
 
     def __init__(self, objective: Objective, /, **data: Any) -> None:
         self.objective = without_idle_kinks(objective)
@@ -37,7 +37,7 @@ class Trainer:
         return float(compiled.problem.value(theta))
 
     def gradient(self, /, *parameters: Any, **named: Any) -> Any:
-        """An array of the parameter's shape; for several parameters, a tuple of them."""
+        """Return the gradient, as an array of the parameter's shape; for several parameters, a tuple of them."""
         return self.value_and_gradient(*parameters, **named)[1]
 
     def value_and_gradient(self, /, *parameters: Any, **named: Any) -> tuple[float, Any]:
@@ -47,7 +47,7 @@ class Trainer:
         return float(value), parts if len(parts) > 1 else parts[0]
 
     def hessian(self, /, *parameters: Any, **named: Any) -> Array:
-        """One square matrix over all parameters, each flattened in C order."""
+        """Return the Hessian, as one square matrix over all parameters, each flattened in C order."""
         compiled, theta = self._at(parameters, named)
         return compiled.problem.hessian(theta)
 
@@ -82,7 +82,7 @@ class Trainer:
         return compiled.with_body(Neg(compiled.objective.body)).fit(given, options).negated()
 
     def evaluate(self, formula: Formula | str, parameters: Mapping[str, Any], /, **data: Any) -> Any:
-        """A formula in the loss's symbols, or a name that the loss defines, on the bound data or on new data."""
+        """Evaluate a formula in the loss's symbols, or a name that it defines, on the bound data or on new data."""
         self._watch.check()
         binding = self.binding
         if binding.signature.labels.keys() - binding.origins.keys():  # the parameters' sizes may decide an origin
@@ -134,7 +134,7 @@ def as_parameters(objective: Objective, given: Any) -> dict[str, Array]:
 def evaluate(
     objective: Objective, formula: Formula | str, parameters: Mapping[str, Any], data: Mapping[str, Any]
 ) -> Any:
-    """A formula in the loss's symbols, or a name that it defines. Only the data that the formula uses is needed."""
+    """Evaluate a formula in the loss's symbols, or a name that it defines. Only the data that it uses is needed."""
     formula = _as_formula(objective, formula)
     arrays = as_parameters(objective, parameters)
     if missing := [p.name for p in objective.parameters if p.name in inputs(formula) and p.name not in arrays]:

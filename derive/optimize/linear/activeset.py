@@ -9,7 +9,7 @@ _RIDGE = 1e-12  # on a unit diagonal: it makes a singular Hessian solvable
 
 
 def sparse_step(hessian: Array, gradient: Vector, theta: Vector, l1: Vector) -> Vector:
-    """The d that minimises g·d + ½ dᵀHd + Σᵢ λᵢ|θᵢ + dᵢ|. Where θ + d is zero, it is exactly so.
+    """Return the d that minimises g·d + ½ dᵀHd + Σᵢ λᵢ|θᵢ + dᵢ|. The zeros of θ + d are exact.
 
     With the signs fixed, the problem is a linear system. A parameter that would change sign stops at zero; once none
     does, those at zero whose slope exceeds λ are freed. Every move lowers the objective.
@@ -55,7 +55,7 @@ def steepest(excess: Vector, count: int) -> Array:
 
 
 def _move(hessian: Array, slopes: Vector, l1_slopes: Vector, free: Array, entering: Array) -> Vector | None:
-    """The way to the minimum over the free parameters, and those entering ones that then leave zero downhill."""
+    """Return the Newton step in the free parameters and the entering ones that move downhill; None if none does."""
     pull = -slopes - l1_slopes
     while True:
         moving = np.concatenate([free, entering])

@@ -1,4 +1,4 @@
-"""Tests that a convex loss has no minimum, because it levels off far away. Separable classes do that.
+"""Detect that a convex loss has no minimum because it levels off at infinity, as with separable classes.
 
 A loss of linear and quadratic pieces never does: if it is bounded below, it attains its minimum.
 """
@@ -29,7 +29,7 @@ def levels_off(problem: RowSum, point: Point, step: Vector) -> bool:
 
 
 def has_endless_slope(problem: RowSum, point: Point, diagonal: Vector, noise: float) -> bool:
-    """Whether a slope remains that no Newton step follows, because nothing curves along it."""
+    """Return whether the loss still slopes along a direction of zero curvature, which Newton's method ignores."""
     if not problem.is_quadratic and np.count_nonzero(diagonal) == len(diagonal):
         return False
     unopposed = steepest_slope(Point(0 * diagonal, point.value, point.gradient), problem.penalty.l1)
@@ -38,7 +38,7 @@ def has_endless_slope(problem: RowSum, point: Point, diagonal: Vector, noise: fl
 
 
 def has_run_off(problem: RowSum, point: Point) -> bool:
-    """For want of a Newton step: whether the parameters that have lost their curvature can grow at no cost."""
+    """Return whether parameters whose curvature has vanished can grow at no cost. Needs no Newton step."""
     if problem.loss.is_piecewise or problem.penalty.l1 is not None or problem.penalty.l2.any():
         return False
     theta, value, _ = point
@@ -47,7 +47,7 @@ def has_run_off(problem: RowSum, point: Point) -> bool:
 
 
 def is_classification(problem: RowSum) -> bool:
-    """Return whether each row's loss falls for ever towards a floor, some as a score rises and others as it falls.
+    """Return whether each row's loss decays to an asymptote, some as a score rises and others as it falls.
 
     If such a sum is convex and has no minimum, some direction improves rows and harms none: the classes are separable.
     """
@@ -59,7 +59,7 @@ def is_classification(problem: RowSum) -> bool:
 
 @np.errstate(all="ignore")
 def _tails(loss: RowLoss, count: int, block: Block) -> Array:
-    """Count the slopes at zero that are positive, those that are negative, and those that do not fade far downhill."""
+    """Count the slopes at score 0 that are positive, that are negative, and that do not vanish far downhill."""
     counts = np.zeros(3)
     for tile in block.tiles(count):
         slopes = loss.by_scores(np.zeros((len(tile), count)), tile.columns, "slope")[1]

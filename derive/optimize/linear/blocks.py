@@ -50,7 +50,7 @@ class Block:
         return (self[start : start + height] for start in range(0, len(self), height))
 
     def tiles(self, width: int) -> Iterator["Block"]:
-        """Pieces in float64 that are small enough to copy, for work that takes `width` numbers a row."""
+        """Yield float64 tiles that are small enough to copy, for work that needs `width` numbers per row."""
         if self.layout == "dense":
             return map(_native, self.cut(max(TILE // width, 256)))
         # Each slice of a CSC matrix takes a scan of all of it.
@@ -77,13 +77,13 @@ class Rows:
             return reduce(np.add, self.each(work))
 
     def with_columns(self, work: Callable[[Block], Columns]) -> "Rows":
-        """The same features, beside the columns that `work` makes of each block."""
+        """Return the same features, with each block's columns replaced by `work(block)`."""
         with self.exclusive():
             pairs = zip(self.blocks, self.each(work), strict=True)
             return Rows([replace(block, columns=columns) for block, columns in pairs], self.threads)
 
     def fold(self, work: Callable[[Block, T], T], state: T) -> T:
-        """Hand a state from each block to the next."""
+        """Reduce over the blocks in order, passing the state from each to the next."""
         return reduce(lambda state, block: work(block, state), self.blocks, state)
 
     def exclusive(self) -> AbstractContextManager[object]:
@@ -92,7 +92,7 @@ class Rows:
 
 
 def rows_of(whole: Block, threads: int | None = None) -> Rows:
-    """Cut a block for as many threads as BLAS may use, which `threadpoolctl` and `OMP_NUM_THREADS` can limit."""
+    """Split a block for as many threads as BLAS may use, which `threadpoolctl` and `OMP_NUM_THREADS` can limit."""
     work = whole.features.size + _ROW * len(whole)
     size = max(min(max(work // 8, _SMALLEST), _LARGEST), _ROW * whole.features.shape[1])
     if work <= size or whole.layout == "csc":
@@ -110,7 +110,7 @@ def stacked(blocks: list[Block]) -> Block:
 
 
 def _native(block: Block) -> Block:
-    """As BLAS takes it, aligned even if it came over a network. If sparse, a copy: SciPy tidies entries in place."""
+    """Return the block as aligned float64, for BLAS. A sparse one is copied, since SciPy sorts entries in place."""
     features = block.features
     if block.layout != "dense":
         return replace(block, features=features.copy().astype(np.float64, copy=False))
@@ -130,5 +130,5 @@ def _csr_view(matrix: Any, rows: slice) -> Any:
 
 @cache
 def _pool(process: int, threads: int) -> ThreadPoolExecutor:
-    """One for each process, since threads do not survive a fork."""
+    """Return this process's thread pool. It is cached by process because threads do not survive a fork."""
     return ThreadPoolExecutor(threads, thread_name_prefix=f"derive-{process}")

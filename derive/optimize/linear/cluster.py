@@ -61,7 +61,7 @@ def _by_rows(array: Any, heights: tuple[int, ...]) -> list[Any]:
 
 
 def _batches(futures: list[Any]) -> list[list[int]]:
-    """The blocks that share a task. A task costs a cluster milliseconds, so each thread takes several that lie with it.
+    """Group the blocks into tasks. A task costs milliseconds, so each thread takes several that its worker holds.
 
     `futures` holds what the graph has for each block. Unless a cluster holds them all, each gets a task of its own.
     """
@@ -92,6 +92,6 @@ def _on_block(work: Callable[..., T], features: Any, columns: Columns, *state: o
 
 
 def _on_blocks(work: Callable[[Block], T], *parts: Any) -> list[T]:
-    """`parts` holds the features of each block, and then the columns of each. Dask is slow to look inside lists."""
+    """Apply `work` to each block. `parts` is all features, then all columns: Dask is slow to traverse lists."""
     count = len(parts) // 2
     return list(map(work, map(Block, parts[:count], parts[count:])))

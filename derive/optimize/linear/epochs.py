@@ -1,4 +1,4 @@
-"""Quick epochs for the textbook rules: batch descent on a quadratic, and online descent."""
+"""Fast epochs of gradient descent: batch descent on a quadratic, and online (stochastic) descent."""
 
 from dataclasses import dataclass
 

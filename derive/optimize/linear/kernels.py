@@ -47,14 +47,14 @@ def row_function(program: Program, columns: int) -> Row | None:
 
 
 def sweep(row: Row, constants: tuple[float, ...], coefficients: Vector, block: Block) -> tuple[Array, int]:
-    """The gradient and the value over the first rows of the block, and how many those are."""
+    """Return the gradient and value summed over the leading rows that a kernel can handle, and their number."""
     result = np.zeros(len(coefficients) + 1)
-    features, data = block.features, (*map(_frozen, block.columns), *constants)
+    features, data = block.features, (*map(_read_only, block.columns), *constants)
     count, width = features.shape
     if features.dtype not in (np.float64, np.float32):
         return result, 0
     if block.layout == "csr":
-        arrays = map(_frozen, (features.data, features.indices, features.indptr))
+        arrays = map(_read_only, (features.data, features.indices, features.indptr))
         _by_sparse_rows(row)(*arrays, data, coefficients, np.empty(256), result)
         return result, count
     if block.layout != "dense":
@@ -80,11 +80,11 @@ def descend(
     row: Row, constants: tuple[float, ...], block: Block, order: Array, rate: float, state: tuple[Vector, ...]
 ) -> None:
     """Update the coefficients after each row in turn. `state` holds them, which of them move, and their penalties."""
-    features, data = block.features, (*map(_frozen, block.columns), *constants)
-    _online(row)(_frozen(features), order, data, rate, *state)
+    features, data = block.features, (*map(_read_only, block.columns), *constants)
+    _online(row)(_read_only(features), order, data, rate, *state)
 
 
-def _frozen(array: Array) -> Array:
+def _read_only(array: Array) -> Array:
     """A read-only view, so that Numba compiles once for writable and read-only data."""
     view = np.asarray(array).view()
     view.flags.writeable = False
@@ -93,7 +93,7 @@ def _frozen(array: Array) -> Array:
 
 @lru_cache(maxsize=64)
 def _by_rows(row: Row, fixed_width: int) -> Any:
-    """Memory is read fastest in several streams at once, so the block's four quarters advance together.
+    """Compile the loop for C order. The block's four quarters advance together, as several streams read fastest.
 
     While one tile's scores wait for memory, the same loop adds the tile before it, still in cache, to the gradient.
     """
@@ -126,7 +126,7 @@ def _by_rows(row: Row, fixed_width: int) -> Any:
 
 @lru_cache(maxsize=64)
 def _by_columns(row: Row) -> Any:
-    """For Fortran order: a tile's scores gather four columns at a time, and its gradient reads them from cache."""
+    """Compile the loop for Fortran order: scores take four columns at a time, and the gradient reads from cache."""
 
     def loop(x: Array, stride: int, count: int, data: Any, w: Vector, z: Vector, result: Vector) -> None:
         width = len(w) - 1
@@ -181,7 +181,7 @@ def _by_sparse_rows(row: Row) -> Any:
 
 @lru_cache(maxsize=64)
 def _online(row: Row) -> Any:
-    """One loop over the weights both updates them for the last row and forms the score of the next."""
+    """Compile the online-descent loop, which fuses the update for one row with the score of the next."""
 
     def loop(x: Array, order: Array, data: Any, rate: float, w: Vector, moves: Vector, l1: Vector, l2: Vector) -> None:
         width, last, step = len(w) - 1, u(0), 0.0

@@ -1,4 +1,4 @@
-"""A recognised loss with its data bound: a `Problem` that can also pick its own solver."""
+"""A loss of linear scores with its data bound: a `Problem` that can also choose its own solver."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -35,7 +35,7 @@ _LONG = 100_000  # rows of online descent after which Numba repays its start
 
 @lru_cache(maxsize=256)
 def _visits(formula: RowFormula) -> Counter[str]:
-    """The rows visited under a loss, over all fits: `partial_fit` makes many short ones."""
+    """Return the counter of rows visited under this loss. It spans fits, since `partial_fit` makes many short ones."""
     return Counter()
 
 
@@ -81,17 +81,17 @@ class LinearProblem:
         return self.total.data.fold(online.through, theta)
 
     def solve(self, start: Vector, run: Run) -> Fit | None:
-        """None if what is known of the loss picks none of these solvers."""
+        """Minimise with a specialised solver. Return None if none applies to this loss."""
         with self.total.data.exclusive():
             return solver_choice.solve(self.total, self.loss, self.at(start), lambda: self.is_convex, run)
 
     def has_separable_form(self) -> bool:
-        """Return whether nothing but separable classes can leave this loss without a minimum."""
+        """Return whether this loss can lack a minimum only because the classes are separable."""
         return is_classification(self.total) and self.is_convex
 
     @cached_property
     def is_convex(self) -> bool:
-        """By the assumptions of the text, or with the signs that the data turn out to have as well."""
+        """Whether the loss is proved convex, from the stated assumptions or with the bounds observed in the data."""
         objective = self._binding.signature.objective
         if is_convex(objective):
             return True
@@ -99,7 +99,7 @@ class LinearProblem:
 
 
 def recognise(binding: Binding) -> LinearProblem | None:
-    """The fast form of the loss, if it has one."""
+    """Return the loss as a `LinearProblem`, or None if it lacks that structure."""
     asked, layout = binding.signature, binding.layout
     plan = _plan(asked, binding.sizes, tuple(layout.shapes.items()))
     if plan is None:
@@ -116,7 +116,7 @@ def recognise(binding: Binding) -> LinearProblem | None:
 
 
 def _rows(features: Any, columns: list[Any]) -> tuple[Rows, Block | None]:
-    """The rows, and in memory also one block that holds them all."""
+    """Return the rows in blocks and, unless they are a Dask array, also as one block."""
     if is_lazy(features):
         from derive.optimize.linear.cluster import DaskRows
 
@@ -128,7 +128,7 @@ def _rows(features: Any, columns: list[Any]) -> tuple[Rows, Block | None]:
 
 
 class _Plan(NamedTuple):
-    """What the loss and its sizes settle, whatever the data hold."""
+    """The part of a `LinearProblem` that depends only on the loss and its sizes, and so can be cached."""
 
     structure: Structure
     formula: RowFormula
@@ -161,7 +161,7 @@ def _embedding(structure: Structure, sizes: dict[str, int], layout: Layout) -> E
 
 
 def _observed(binding: Binding) -> Iterator[Formula]:
-    """How the constants and the vectors of data compare with 0 and 1."""
+    """Yield the inequalities against 0 and 1 that the scalar and vector data satisfy."""
     for name, symbol in binding.signature.objective.data.items():
         if len(symbol.axes) < 2 and name not in binding.signature.labels:
             low, high = float(binding.values[name].min()), float(binding.values[name].max())

@@ -1,4 +1,4 @@
-"""Models of the loss around a point. Each turns a gradient into a step, from more or less of the Hessian.
+"""Hessian approximations (metrics) for Newton's method. Each turns a gradient into a step.
 
 Here a point has the whole loss as its value, and the gradient of all but the L1 penalty.
 """
@@ -16,9 +16,9 @@ from derive.optimize.linear.activeset import SLACK, sparse_step
 from derive.optimize.problem import Point
 
 _MEMORY = 20  # steps that a quasi-Newton model learns from
-_DOUBTFUL = 1e-11  # an eigenvalue of a Hessian with unit diagonal that is mostly rounding error below this
+_NOISY_EIGENVALUE = 1e-11  # an eigenvalue of a Hessian with unit diagonal that is mostly rounding error below this
 _FLOOR = 1e-14
-_BENIGN = 1e4  # a condition number up to which one solve keeps about twelve digits
+_WELL_CONDITIONED = 1e4  # a condition number up to which one solve keeps about twelve digits
 
 
 class Metric(ABC):
@@ -34,18 +34,18 @@ class Metric(ABC):
 
     @abstractmethod
     def is_sure(self, point: Point, tolerance: float) -> bool:
-        """Whether a step that gains less than the tolerance proves that little more is to be had."""
+        """Return whether a predicted gain below the tolerance proves that the point is near the minimum."""
 
     def moved(self, theta: Vector, step: Vector) -> Vector:
-        """Where a step leads."""
+        """Return the point after a step."""
         return theta + step
 
     def covers(self, point: Point) -> bool:
-        """Whether it can move every parameter that has a slope."""
+        """Return whether the metric can move every parameter that has a nonzero slope."""
         return True
 
     def minimum(self, point: Point) -> Point | None:
-        """Of the quadratic with this Hessian, if one step finds it to about twelve digits."""
+        """Return the minimum of the quadratic with this Hessian, if one step finds it to about twelve digits."""
         return None
 
     def hessian_among(self, among: Array) -> Array | None:
@@ -54,7 +54,7 @@ class Metric(ABC):
 
 
 def steepest_slope(point: Point, l1: Vector | None) -> Vector:
-    """The smallest subgradient, which vanishes at a minimum."""
+    """Return the minimum-norm subgradient, which vanishes at a minimum."""
     if l1 is None:
         return point.gradient
     at_zero = np.sign(point.gradient) * np.maximum(abs(point.gradient) - SLACK * l1, 0)
@@ -62,7 +62,7 @@ def steepest_slope(point: Point, l1: Vector | None) -> Vector:
 
 
 def slope_along(step: Vector, point: Point, l1: Vector | None, leaving: bool = False) -> float:
-    """The derivative along a step. A parameter at the kink of its penalty counts only if it is leaving."""
+    """Return the directional derivative. A parameter at the kink of its L1 penalty counts only if `leaving`."""
     if l1 is None:
         return float(point.gradient.dot(step))
     signs = np.sign(np.where(point.theta == 0, step * leaving, point.theta))
@@ -73,7 +73,7 @@ def _inverse_root(matrix: Array) -> tuple[Array, float]:
     """R with RRᵀ = A⁻¹, for A with a unit diagonal, and an estimate of the norm of A⁻¹."""
     with suppress(np.linalg.LinAlgError):
         root = np.linalg.inv(np.linalg.cholesky(matrix)).T
-        if (trace := float(np.vdot(root, root))) < 1 / _DOUBTFUL:
+        if (trace := float(np.vdot(root, root))) < 1 / _NOISY_EIGENVALUE:
             return root, trace
     values, vectors = np.linalg.eigh(np.nan_to_num(matrix, posinf=0, neginf=0))
     values = np.maximum(values, _FLOOR)
@@ -81,7 +81,7 @@ def _inverse_root(matrix: Array) -> tuple[Array, float]:
 
 
 class _Secants:
-    """The last few steps, each with the change in the gradient and their product."""
+    """The last few secant pairs of L-BFGS: the step s, the change y in the gradient, and s·y."""
 
     def __init__(self, count: int) -> None:
         self.kept: deque[tuple[Vector, Vector, float]] = deque(maxlen=count)
@@ -111,10 +111,10 @@ class QuasiNewton(Metric):
         self._secants = _Secants(_MEMORY)
         scale = np.sqrt(np.where(self.diagonal > 0, self.diagonal, inf))[:, None]
         root, self.condition = _inverse_root(hessian / scale / scale.T)
-        self._is_resolved = self.condition < 1 / _DOUBTFUL
+        self._is_resolved = self.condition < 1 / _NOISY_EIGENVALUE
         if in_basis and not self._is_resolved:
             values, vectors = np.linalg.eigh(in_basis(root / scale))
-            kept = values > _DOUBTFUL  # the rest are combinations of columns that vanish
+            kept = values > _NOISY_EIGENVALUE  # the rest are combinations of columns that vanish
             flat = self.flat = np.linalg.qr(root @ vectors[:, ~kept])[0]
             root, self._is_resolved = root @ vectors[:, kept] / np.sqrt(values[kept]), True
             root -= flat @ (flat.T @ root)  # or rounding error would pick among the minimisers
@@ -130,7 +130,7 @@ class QuasiNewton(Metric):
         return self._is_resolved
 
     def minimum(self, point: Point) -> Point | None:
-        if self.condition > _BENIGN:
+        if self.condition > _WELL_CONDITIONED:
             return None
         step = self.step(point)
         return Point(point.theta + step, point.value + float(point.gradient.dot(step)) / 2, np.zeros(len(step)))
@@ -140,7 +140,7 @@ class QuasiNewton(Metric):
 
 
 class Diagonal(Metric):
-    """Limited-memory BFGS on top of the Hessian's diagonal. Under an L1 penalty it keeps to one orthant a step."""
+    """Limited-memory BFGS on top of the Hessian's diagonal. Under an L1 penalty a step stays in one orthant."""
 
     def __init__(self, diagonal: Vector, l1: Vector | None, l2: Vector, previous: Metric | None) -> None:
         self.diagonal, self._l1, self._l2 = diagonal, l1, l2
@@ -168,13 +168,13 @@ class Diagonal(Metric):
         self._secants.add(new.theta - old.theta, change)
 
     def is_sure(self, point: Point, tolerance: float) -> bool:
-        """A squared penalty bounds the gain. A few parameters without one, such as biases, cannot hide much."""
+        """Bound the remaining gain by the L2 penalty. A few unpenalised parameters, such as biases, hide little."""
         slope, ridged = steepest_slope(point, self._l1), self._l2 > 0
         return bool(ridged.mean() >= 0.9 and slope[ridged] @ (slope[ridged] / self._l2[ridged]) <= tolerance)
 
 
 class Proximal(Metric):
-    """The Hessian among a working set of parameters, beside the L1 penalty as it is. The others stay at zero."""
+    """Proximal Newton: the Hessian on a working set, with the exact L1 penalty. Other parameters stay at zero."""
 
     def __init__(self, hessian: Array, among: Array, l1: Vector) -> None:
         self._hessian, self._among, self._l1 = hessian, among, l1
@@ -188,7 +188,7 @@ class Proximal(Metric):
         return step
 
     def learn(self, old: Point, new: Point) -> None:
-        """Nothing: a stale Hessian is replaced."""
+        """Do nothing: a stale Hessian is replaced, not updated."""
 
     def covers(self, point: Point) -> bool:
         return len(self._among) == len(self._l1) or not np.delete(steepest_slope(point, self._l1), self._among).any()

@@ -1,4 +1,4 @@
-"""Row losses of linear and quadratic pieces that meet at an angle, by the method of multipliers.
+"""Minimise piecewise linear-quadratic row losses with kinks, by the method of multipliers.
 
 Such a loss is a quadratic plus Σₖ Jₖ (z − tₖ)₊ + ½ Qₖ (z − tₖ)₊², with knots tₖ from the formula. Each hinge is
 max u·(z − t) over 0 ≤ u ≤ 1. A stage rounds it off around the last multiplier u, minimises the differentiable
@@ -18,7 +18,7 @@ from derive.codegen.calculator import Calculator, calculator
 from derive.optimize.fit import Ending, Outcome, Run
 from derive.optimize.linear import degrees, passes
 from derive.optimize.linear.blocks import Block, Columns
-from derive.optimize.linear.hessian_policy import HessianPolicy, Rung
+from derive.optimize.linear.hessian_policy import HessianLevel, HessianPolicy
 from derive.optimize.linear.newton import Newton
 from derive.optimize.linear.rowloss import DerivedLoss, RowFormula
 from derive.optimize.linear.rowsum import RowSum
@@ -30,24 +30,27 @@ _ROUNDING = 1e-13
 
 
 class _Piece(NamedTuple):
-    """A quadratic, given at one point."""
+    """A quadratic, given by its value, slope and curvature at one point."""
 
     at: Array
     value: Array
     slope: Array
-    bend: Array
+    curvature: Array
 
     def moved(self, to: Array) -> "_Piece":
         step = to - self.at
         return _Piece(
-            to, self.value + step * (self.slope + self.bend * step / 2), self.slope + self.bend * step, self.bend
+            to,
+            self.value + step * (self.slope + self.curvature * step / 2),
+            self.slope + self.curvature * step,
+            self.curvature,
         )
 
 
 class _Knot(NamedTuple):
     at: Array
     jump: Array  # in the slope
-    bend: Array  # the jump in the curvature
+    curvature: Array  # the jump in the curvature
     multiplier: Array
 
 
@@ -61,17 +64,17 @@ class _Gaps(NamedTuple):
 
 
 class Shape(NamedTuple):
-    """What the pieces of all rows turn out to be, with these data."""
+    """Whether, with these data, every row's loss is convex, and whether any has a kink."""
 
     is_convex: bool
     has_kinks: bool
 
 
 def shape_of(problem: RowSum, loss: DerivedLoss) -> Shape | None:
-    """None unless the pieces are linear or quadratic, between knots that the formula gives."""
+    """Return the shape of the row losses, or None unless they are piecewise linear-quadratic with known knots."""
     if _knots(loss.formula) is None:
         return None
-    flaws, kinks = problem.data.total(partial(_survey, loss))
+    flaws, kinks = problem.data.total(partial(_check_pieces, loss))
     return Shape(not flaws, bool(kinks))
 
 
@@ -84,7 +87,7 @@ def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> End
     gaps = measured(1.0)
     width, tolerance, last_gap, noise, spent = gaps.distance / gaps.jumps or 1.0, 1e-4, np.inf, 0.0, 0
     for _ in run.iterations(_STAGES):
-        rounded = problem.over(_Rounded(width), table)
+        rounded = problem.over(_SmoothedLoss(width), table)
         start = rounded.at(theta)
         policy = HessianPolicy(rounded, start, passes=spent)
         newton = Newton(policy, start, tolerance)
@@ -105,7 +108,7 @@ def minimise(problem: RowSum, loss: DerivedLoss, theta: Vector, run: Run) -> End
         # A narrower rounding speeds the stages up, but slows down a descent that has no Hessian.
         if outcome is not Outcome.OPTIMUM:
             width *= 4
-        elif (policy.rung is Rung.EXACT and policy.passes - spent < 30) or gaps.gap > 0.8 * last_gap:
+        elif (policy.level is HessianLevel.EXACT and policy.passes - spent < 30) or gaps.gap > 0.8 * last_gap:
             width = _narrowed(width, gaps)
         tolerance = _GAP / 10 if is_closed else min(0.1 * gaps.gap / (abs(value) or gaps.gap), tolerance)
         last_gap, spent = gaps.gap, policy.passes
@@ -117,8 +120,8 @@ def _narrowed(width: float, gaps: _Gaps) -> float:
     return max(min(width / 4, gaps.distance / gaps.jumps), width / 32, narrowest)
 
 
-class _Rounded(passes.RowLoss):
-    """The tabled loss, with each hinge rounded off over a stretch of this width."""
+class _SmoothedLoss(passes.RowLoss):
+    """The loss given by `_table`, with each hinge smoothed over an interval of this width."""
 
     has_one_score, is_piecewise, is_quadratic = True, True, False
 
@@ -126,18 +129,18 @@ class _Rounded(passes.RowLoss):
         self.width = width
 
     def derivatives(self, scores: Array, columns: Columns, order: passes.Order) -> Sequence[Array]:
-        _, value, slope, bend = _Piece(*columns[:4]).moved(scores)
+        _, value, slope, curvature = _Piece(*columns[:4]).moved(scores)
         for knot in _knots_in(columns):
             past = scores - knot.at
-            if knot.bend.any():
-                rise = knot.bend * np.maximum(past, 0)
-                value, slope, bend = value + rise * past / 2, slope + rise, bend + knot.bend * (past > 0)
+            if knot.curvature.any():
+                rise = knot.curvature * np.maximum(past, 0)
+                value, slope, curvature = value + rise * past / 2, slope + rise, curvature + knot.curvature * (past > 0)
             share = _multiplier(knot, scores, self.width)
             value += knot.jump * (share * past - self.width / 2 * (share - knot.multiplier) ** 2)
             slope += knot.jump * share
             if order != "slope":
-                bend = bend + knot.jump / self.width * ((share > 0) & (share < 1))
-        return (value, slope) if order == "slope" else (value, slope, bend)
+                curvature = curvature + knot.jump / self.width * ((share > 0) & (share < 1))
+        return (value, slope) if order == "slope" else (value, slope, curvature)
 
 
 def _multiplier(knot: _Knot, z: Array, width: float) -> Array:
@@ -172,31 +175,31 @@ def _with_new_multipliers(width: float, coefficients: Array, block: Block) -> Co
 
 @np.errstate(all="ignore")
 def _table(loss: DerivedLoss, block: Block) -> Columns:
-    """The first piece, then each knot. A column that is constant takes no memory."""
-    meetings = list(_meetings(loss, block))
-    columns = list(meetings[0][0])
-    for left, right in meetings:
-        knot = _Knot(left.at, _jump(left, right), right.bend - left.bend, multiplier=np.array([0.5]))
-        if knot.jump.any() or knot.bend.any():
+    """Tabulate each row's loss as columns: the leftmost piece, then each knot. A constant column takes no memory."""
+    adjacent = list(_adjacent_pieces(loss, block))
+    columns = list(adjacent[0][0])
+    for left, right in adjacent:
+        knot = _Knot(left.at, _jump(left, right), right.curvature - left.curvature, multiplier=np.array([0.5]))
+        if knot.jump.any() or knot.curvature.any():
             columns += knot
     return tuple(column if np.ptp(column) else np.broadcast_to(column[0], len(block)) for column in columns)
 
 
 @np.errstate(all="ignore")
-def _survey(loss: DerivedLoss, block: Block) -> Array:
+def _check_pieces(loss: DerivedLoss, block: Block) -> Array:
     """Whether some row is not convex, and whether some has a kink."""
     flaws = kinks = False
-    for left, right in _meetings(loss, block):
+    for left, right in _adjacent_pieces(loss, block):
         jump, noise = _jump(left, right), 1e3 * _ROUNDING * (1 + abs(left.at)) * (_noise(left) + _noise(right))
         is_continuous = abs(right.value - left.value) <= noise + _ROUNDING * abs(left.value)
-        flaws |= not (is_continuous & (jump >= 0) & (left.bend >= 0) & (right.bend >= 0)).all()
+        flaws |= not (is_continuous & (jump >= 0) & (left.curvature >= 0) & (right.curvature >= 0)).all()
         kinks |= bool(jump.any())
     return np.array([flaws, kinks])
 
 
 def _noise(piece: _Piece) -> Array:
     """The size of the terms that make up the slope."""
-    return abs(piece.slope) + abs(piece.bend) * (1 + abs(piece.at))  # type: ignore[no-any-return]
+    return abs(piece.slope) + abs(piece.curvature) * (1 + abs(piece.at))  # type: ignore[no-any-return]
 
 
 def _jump(left: _Piece, right: _Piece) -> Array:
@@ -204,8 +207,8 @@ def _jump(left: _Piece, right: _Piece) -> Array:
     return np.where(abs(jump) > _ROUNDING * (_noise(left) + _noise(right)), jump, 0)
 
 
-def _meetings(loss: DerivedLoss, block: Block) -> Iterator[tuple[_Piece, _Piece]]:
-    """For each knot from the left, the pieces that meet there. A piece is read off at a point well inside it."""
+def _adjacent_pieces(loss: DerivedLoss, block: Block) -> Iterator[tuple[_Piece, _Piece]]:
+    """Yield the two pieces that meet at each knot, from left to right. Each is evaluated well inside its interval."""
     compute = _knots(loss.formula)
     assert compute is not None
     symbols = (*loss.formula.columns, *loss.formula.constants)

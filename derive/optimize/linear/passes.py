@@ -38,13 +38,13 @@ class RowLoss(ABC):
         """The derivatives, with the axes of length K even where K is 1."""
         if not self.has_one_score:
             return self.derivatives(scores, columns, order)
-        values, slopes, *bends = self.derivatives(scores[:, 0], columns, order)
+        values, slopes, *curvatures = self.derivatives(scores[:, 0], columns, order)
         shape = (-1, 1, 1) if order == "hessian" else (-1, 1)
-        return values, slopes[:, None], *(part.reshape(shape) for part in bends)
+        return values, slopes[:, None], *(part.reshape(shape) for part in curvatures)
 
     @np.errstate(all="ignore")
     def sweep(self, coefficients: Array, block: Block) -> Array:
-        """The gradient, followed by the value."""
+        """Return the gradient summed over the block, followed by the value, as one vector."""
         result = np.zeros(coefficients.size + 1)
         gradient = result[:-1].reshape(coefficients.shape)
         for tile in pieces(block, coefficients):
@@ -56,7 +56,7 @@ class RowLoss(ABC):
 
 
 def scores_of(block: Block, coefficients: Array) -> Array:
-    """m × K. If dense, it is stored score by score, so that a sum over the scores adds long vectors."""
+    """Return the m × K scores. If dense, they are in Fortran order, so that a sum over scores adds long vectors."""
     if block.layout != "dense":
         return np.asfortranarray(block.features @ coefficients[:, :-1].T + coefficients[:, -1])
     scores: Array = coefficients[:, :-1] @ block.features.T
@@ -65,7 +65,7 @@ def scores_of(block: Block, coefficients: Array) -> Array:
 
 
 def pieces(block: Block, coefficients: Array) -> Iterable[Block]:
-    """Cut for products with X. A sparse block stays whole, since slicing it would cost more than the product."""
+    """Split a block into tiles for products with X. A sparse one stays whole: slicing costs more than the product."""
     return block.tiles(sum(coefficients.shape) // 2 + 1) if block.layout == "dense" else [block]
 
 
@@ -74,10 +74,10 @@ def diagonal(loss: RowLoss, coefficients: Array, damping: float | None, block: B
     """The diagonal of the Hessian, with each row's curvature made positive."""
     result = np.zeros(coefficients.shape)
     for tile in block.tiles(coefficients.shape[1] + len(coefficients)):
-        values, slopes, bends = _derivatives(loss, coefficients, tile, "diagonal")
-        bends = abs(bends) if damping is None else damped(values, slopes, abs(bends), damping)
-        result[:, :-1] += bends.T @ _squared(tile)
-        result[:, -1] += bends.sum(axis=0)
+        values, slopes, curvatures = _derivatives(loss, coefficients, tile, "diagonal")
+        curvatures = abs(curvatures) if damping is None else damped(values, slopes, abs(curvatures), damping)
+        result[:, :-1] += curvatures.T @ _squared(tile)
+        result[:, -1] += curvatures.sum(axis=0)
     return result.ravel()
 
 
@@ -95,12 +95,12 @@ def hessian(
     first, second = _pairs(count)
     grams: Array = np.zeros((len(first), width, width))
     for tile in block.tiles((width + count**2) // 3 + 1):
-        values, slopes, bends = _derivatives(loss, coefficients, tile, "hessian")
-        weights = bends.transpose(1, 2, 0)[first, second].astype(np.float64, copy=False)
+        values, slopes, curvatures = _derivatives(loss, coefficients, tile, "hessian")
+        weights = curvatures.transpose(1, 2, 0)[first, second].astype(np.float64, copy=False)
         if damping is not None:
             weights[~np.isfinite(weights)] = 0
             weights[first == second] = damped(values, slopes, weights[first == second].T, damping).T
-        features = _viewed(tile.features, view)
+        features = _projected(tile.features, view)
         if tile.layout == "dense" and len(weights) > max(2, width // 3):
             _add_grams(grams, features, weights)
         else:
@@ -118,7 +118,7 @@ def hessian(
 
 @np.errstate(all="ignore")
 def sample(rate: float, block: Block) -> Block:
-    """About `rate` of some dense rows, each with its multiplicity, so that their loss estimates that of all.
+    """Draw an importance sample of about `rate` of the dense rows, weighted so that its loss estimates the total.
 
     A row is likelier the more it holds of some column's sum of squares, which keeps outliers and rare indicators in.
     """
@@ -145,28 +145,30 @@ def _derivatives(loss: RowLoss, coefficients: Array, tile: Block, order: Order) 
     return results if tile.multiplicity is None else tuple((part.T * tile.multiplicity).T for part in results)
 
 
-def damped(values: Array, slopes: Array, bends: Array, damping: float) -> Array:
-    """The curvatures along each score, raised so that flat pieces leave no direction out.
+def damped(values: Array, slopes: Array, curvatures: Array, damping: float) -> Array:
+    """Return the curvatures along each score, raised so that flat pieces do not make the Hessian singular.
 
     A parabola with a row's value and slope has a curvature even where the loss has none. Each row gets the share
     `damping` of its own, as in reweighted least squares, and a trace of a typical one. A curvature that is not finite,
     as at the tip of |r|^1.5, counts as 0.
     """
-    bending, steepness, height = abs(bends).sum(), abs(slopes).sum(), abs(values).sum()
+    bending, steepness, height = abs(curvatures).sum(), abs(slopes).sum(), abs(values).sum()
     if not isfinite(bending):
-        bends = np.where(np.isfinite(bends), bends, 0.0)
-        bending = abs(bends).sum()
+        curvatures = np.where(np.isfinite(curvatures), curvatures, 0.0)
+        bending = abs(curvatures).sum()
     if damping and height:
-        bends = bends + damping * slopes * (slopes.T / np.maximum(abs(values), _TRACE * height / len(values))).T
+        curvatures = (
+            curvatures + damping * slopes * (slopes.T / np.maximum(abs(values), _TRACE * height / len(values))).T
+        )
     typical = float(bending + (steepness * (steepness / height) if height else steepness)) / slopes.size
-    return bends + _TRACE * typical
+    return curvatures + _TRACE * typical
 
 
 def _squared(tile: Block) -> Any:
     return np.square(tile.features) if tile.layout == "dense" else tile.features.power(2)
 
 
-def _viewed(features: Any, view: Array | None) -> Any:
+def _projected(features: Any, view: Array | None) -> Any:
     if view is None:
         return features
     return features[:, view] if view.ndim == 1 else features @ view[:-1] + view[-1]

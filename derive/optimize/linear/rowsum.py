@@ -15,7 +15,7 @@ _LARGEST_SAMPLE = 2**22  # entries
 
 
 class Embedding:
-    """Where the parameters stand among the K × (N + 1) coefficients of the scores."""
+    """The map from the parameters to the K × (N + 1) coefficients of the scores."""
 
     def __init__(self, numbers: Array, size: int) -> None:
         """`numbers` holds the coefficients at θ = (1, 2, 3, ...)."""
@@ -36,14 +36,14 @@ class Embedding:
 
 
 class RowSum:
-    """Its points hold the gradient of all but the L1 penalty. `is_quadratic` leaves that penalty aside too."""
+    """The sum of the row losses plus the penalty. Gradients and `is_quadratic` leave out the L1 penalty."""
 
     def __init__(self, loss: passes.RowLoss, data: Rows, embedding: Embedding, penalty: Penalty) -> None:
         self.loss, self.data, self.embedding, self.penalty = loss, data, embedding, penalty
         self.is_quadratic = loss.is_quadratic and penalty.is_quadratic
 
     def over(self, loss: passes.RowLoss, data: Rows) -> "RowSum":
-        """Another sum, with the same parameters and penalty."""
+        """Return the sum of another loss over other data, with the same parameters and penalty."""
         return row_sum(loss, data, self.embedding, self.penalty)
 
     @np.errstate(all="ignore")
@@ -52,7 +52,7 @@ class RowSum:
         return self.penalty.added_to(theta, float(sums[-1]), self.embedding.by_parameter(sums))
 
     def hessian(self, theta: Vector, damping: float | None = None, among: Array | None = None) -> Array:
-        """The whole, or the rows and columns `among` some parameters, of which only the features are read."""
+        """Return the Hessian, or its submatrix `among` some parameters, for which only their features are read."""
         among = np.arange(len(theta)) if among is None else among
         places, signs, width = self.embedding.places[among], self.embedding.signs[among], self.embedding.shape[1]
         view = None
@@ -73,12 +73,12 @@ class RowSum:
         return self._hessian(theta, damping, view)[:-1, :-1] + penalty  # type: ignore[no-any-return]
 
     def diagonal(self, theta: Vector, damping: float | None = None) -> Vector:
-        """A positive stand-in for the diagonal of the Hessian."""
+        """Return a positive approximation of the Hessian's diagonal."""
         sums = self.data.total(partial(passes.diagonal, self.loss, self.embedding.coefficients(theta), damping))
         return abs(self.embedding.by_parameter(sums)) + abs(self.penalty.diagonal(theta))
 
     def sample(self) -> "RowSum | None":
-        """An estimate of this sum from a small share of the rows, in memory, if so few can give one."""
+        """Return an estimate of this sum from a sample of the rows, in memory; None if they are few or sparse."""
         width = self.embedding.shape[1]
         count = min(max(_ROWS_A_COLUMN * width, _FEWEST_ROWS), self.data.count // 16, _LARGEST_SAMPLE // width)
         if not self.data.is_dense or count < max(10 * width, _FEWEST_ROWS // 4):
@@ -93,7 +93,7 @@ class RowSum:
 
 
 class _SmallSum(RowSum):
-    """One score on rows that fit in cache. Calls cost more than arithmetic here, so the scores are simply Dθ."""
+    """A `RowSum` of one score on rows that fit in cache. Call overhead dominates, so the scores are simply Dθ."""
 
     def __init__(self, loss: passes.RowLoss, data: Rows, embedding: Embedding, penalty: Penalty) -> None:
         super().__init__(loss, data, embedding, penalty)

@@ -15,7 +15,7 @@ import numpy as np
 
 from derive.optimize.fit import Fit, Outcome, Run
 from derive.optimize.linear import multipliers
-from derive.optimize.linear.hessian_policy import HessianPolicy, Rung
+from derive.optimize.linear.hessian_policy import HessianLevel, HessianPolicy
 from derive.optimize.linear.newton import Newton
 from derive.optimize.linear.rowloss import DerivedLoss
 from derive.optimize.linear.rowsum import RowSum
@@ -26,7 +26,7 @@ _ITERATIONS = 10_000
 
 
 def solve(problem: RowSum, loss: DerivedLoss, start: Point, is_convex: Callable[[], bool], run: Run) -> Fit | None:
-    """None if the loss is in no row of the table."""
+    """Run the solver that the table above gives for the loss. Return None if it gives none."""
     penalty, has_switches = problem.penalty, loss.formula.has_switches
     is_defined = isfinite(start.value) and np.isfinite(start.gradient).all()
     if not (is_defined and penalty.is_smooth) or (penalty.l1 is not None and penalty.l1.min() < 0):
@@ -52,7 +52,7 @@ def solve(problem: RowSum, loss: DerivedLoss, start: Point, is_convex: Callable[
 def _name(newton: Newton) -> str:
     if newton.problem.penalty.l1 is not None:
         return "proximal-newton"
-    return "direct" if newton.problem.is_quadratic and newton.policy.rung is Rung.EXACT else "newton"
+    return "direct" if newton.problem.is_quadratic and newton.policy.level is HessianLevel.EXACT else "newton"
 
 
 def _success(is_global: bool, run: Run) -> str:
@@ -61,7 +61,7 @@ def _success(is_global: bool, run: Run) -> str:
 
 
 def _newton(problem: RowSum, start: Point, is_convex: bool, run: Run) -> Newton:
-    """With many rows, a sample of them gives both a start and an estimate of the Hessian."""
+    """Set up Newton's method. With many rows, a sample gives both a warm start and an estimate of the Hessian."""
     sample = None if problem.is_quadratic and problem.penalty.l1 is None else problem.sample()
     if sample and is_convex and run.options.epochs != 0:
         first = sample.at(start.theta)
@@ -72,7 +72,7 @@ def _newton(problem: RowSum, start: Point, is_convex: bool, run: Run) -> Newton:
 
 
 def _best_towards(problem: RowSum, start: Point, rough: Point) -> Point:
-    """The sample's optimum, or a point short of it if rows outside the sample fare badly there."""
+    """Return the sample's optimum, or a point on the way to it if the full loss is poor there."""
     best, step = start, rough.theta - start.theta
     for length in (1, 0.8, 0.6, 0.4, 0.2):
         point = problem.at(start.theta + length * step)

@@ -25,7 +25,7 @@ class _SharedLimit:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """A library found at one thread is left alone, since another package may be about to lift its own limit."""
+        """Limit BLAS to one thread. A library already at one is left alone, as another package may soon restore it."""
         try:
             with self._lock:
                 self._holders += 1

@@ -1,4 +1,4 @@
-"""Whether the minimum of a sum over rows is unique. It is not if columns are collinear, or if a flat piece holds it.
+"""Test whether the minimum of a sum over rows is unique. It is not with collinear columns, or on a flat piece.
 
 The solver's last Hessian settles most cases at no further cost.
 """
@@ -6,18 +6,18 @@ The solver's last Hessian settles most cases at no further cost.
 import numpy as np
 
 from derive.arrays import Array, Vector
-from derive.optimize.linear.hessian_policy import HessianPolicy, Rung
+from derive.optimize.linear.hessian_policy import HessianLevel, HessianPolicy
 from derive.optimize.linear.rowsum import RowSum
 from derive.optimize.problem import Point
 
 _LARGEST = 4000  # parameters in a dense Hessian
-_SUSPECT = 1e-8  # an eigenvalue of a Hessian with unit diagonal that may stand for zero
+_NEAR_ZERO = 1e-8  # an eigenvalue of a Hessian with unit diagonal that may stand for zero
 _NULL = 1e-22  # the same for a curvature that is computed afresh from the data
 _MOST_TRIED = 8  # directions, one by one, where kinks may block some
 
 
 def level_shift(problem: RowSum, policy: HessianPolicy, point: Point) -> Vector | None:
-    """Return a direction in which the minimum extends, if any. `policy` may have the kinks rounded off."""
+    """Return a direction along which the loss stays minimal, if any. `policy` may be of the smoothed loss."""
     if policy.problem is problem and _is_well_conditioned(policy, point):
         return None
     among = _unpenalised(problem, point)
@@ -33,14 +33,14 @@ def level_shift(problem: RowSum, policy: HessianPolicy, point: Point) -> Vector 
         return mixed
     if _is_level(problem, point, mixed):
         return mixed
-    level = [direction for direction in _echelon(basis).T[:_MOST_TRIED] if _is_level(problem, point, direction)]
-    return np.abs(level).sum(axis=0) if level else None
+    flat = [direction for direction in _echelon(basis).T[:_MOST_TRIED] if _is_level(problem, point, direction)]
+    return np.abs(flat).sum(axis=0) if flat else None
 
 
 def _is_well_conditioned(policy: HessianPolicy, point: Point) -> bool:
-    """Return whether the solver's Hessian is far from singular, and not by the trace that it gives to flat pieces."""
+    """Return whether the solver's Hessian is far from singular, other than by the damping of flat pieces."""
     problem, metric = policy.problem, policy.metric
-    if not metric.condition < 1 / _SUSPECT:
+    if not metric.condition < 1 / _NEAR_ZERO:
         return False
     if problem.is_quadratic or not problem.loss.is_piecewise:
         return True
@@ -57,7 +57,7 @@ def _unpenalised(problem: RowSum, point: Point) -> Array:
 
 
 def _evident_shift(problem: RowSum, theta: Vector, among: Array) -> Vector:
-    """Without a Hessian: the parameters that no row feels, or all if they outnumber the scores."""
+    """Find a flat direction without a Hessian: parameters of zero curvature, or all if they outnumber the scores."""
     shift, is_wide = np.zeros(len(theta)), len(among) > problem.data.count * problem.embedding.shape[0]
     shift[among] = is_wide or problem.diagonal(theta)[among] == 0
     return shift
@@ -70,9 +70,9 @@ def _null_space(policy: HessianPolicy, theta: Vector, among: Array) -> Array:
     if is_current and metric.flat is not None:
         return _unscaled(metric.flat, _scale(metric.diagonal))
     hessian = metric.hessian_among(among) if is_current else None
-    if hessian is None or (policy.rung is Rung.SAMPLE and _is_sample_singular(policy, hessian, among)):
+    if hessian is None or (policy.level is HessianLevel.SAMPLE and _is_sample_singular(policy, hessian, among)):
         hessian = problem.hessian(theta, among=among)
-    scale, vectors = _suspects(hessian)
+    scale, vectors = _near_null_vectors(hessian)
     basis = np.zeros((len(theta), vectors.shape[1]))
     if not vectors.size:
         return basis
@@ -86,26 +86,26 @@ def _null_space(policy: HessianPolicy, theta: Vector, among: Array) -> Array:
 
 
 def _unscaled(vectors: Array, scale: Array) -> Array:
-    """Return orthonormal vectors in the parameters' own units, with zeros for what only rounding puts in them."""
+    """Convert orthonormal vectors to the parameters' own units, zeroing the entries that are rounding error."""
     return np.where(np.linalg.norm(vectors, axis=1, keepdims=True) > 1e-7, vectors / scale, 0)
 
 
 def _is_sample_singular(policy: HessianPolicy, hessian: Array, among: Array) -> bool:
     """Return whether a sample of the rows leaves directions flat, beyond those that shift all scores of a row alike."""
     count = policy.problem.embedding.shape[0]
-    return bool(_suspects(hessian)[1].shape[1] > (len(among) // count if count > 1 else 0))
+    return bool(_near_null_vectors(hessian)[1].shape[1] > (len(among) // count if count > 1 else 0))
 
 
-def _suspects(hessian: Array) -> tuple[Array, Array]:
+def _near_null_vectors(hessian: Array) -> tuple[Array, Array]:
     """Return the scale that gives the Hessian a unit diagonal, and then the eigenvectors of its tiny eigenvalues."""
     scale = _scale(abs(hessian.diagonal()))
     scaled = hessian / scale / scale.T
-    scaled.flat[:: len(scaled) + 1] -= _SUSPECT
+    scaled.flat[:: len(scaled) + 1] -= _NEAR_ZERO
     try:
         np.linalg.cholesky(scaled)
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(np.nan_to_num(scaled, posinf=0, neginf=0))
-        return scale, vectors[:, abs(values + _SUSPECT) <= _SUSPECT]
+        return scale, vectors[:, abs(values + _NEAR_ZERO) <= _NEAR_ZERO]
     return scale, scaled[:, :0]
 
 
@@ -123,7 +123,7 @@ def _echelon(basis: Array) -> Array:
 
 
 def _is_level(problem: RowSum, point: Point, direction: Vector) -> bool:
-    """Return whether the loss stays the same for a short way in one sense of the direction, before any kink."""
+    """Return whether the loss is constant for a short distance along the direction or its opposite."""
     unit = direction / abs(direction).max() * (abs(point.theta[direction != 0]).max() or 1)
     highest = point.value + 1e-13 * abs(point.value)
     moves = (sign * distance * unit for distance in (1e-2, 1e-4, 1e-6) for sign in (1, -1))

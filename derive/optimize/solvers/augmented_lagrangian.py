@@ -1,4 +1,4 @@
-"""Equations and inequalities among the parameters, by the method of multipliers.
+"""Equality and inequality constraints on the parameters, by the augmented Lagrangian method.
 
 Each stage minimises the loss plus ½ρ‖c + u‖² for a constraint c = 0, or ½ρ‖max(c + u, 0)‖² for c ≤ 0, and then adds
 c to the shift u. Where a stage ends at a minimum that leaves u as it was, that is a minimum under the constraints
@@ -31,51 +31,51 @@ class _Term(NamedTuple):
     relation: str
     excess: Formula  # c
     shift: Symbol
-    stiffness: Symbol
+    rho: Symbol
 
     @property
     def penalty(self) -> Formula:
-        strain = self.excess + self.shift
-        strain = strain if self.relation == "=" else n.call("relu", strain)
-        return self.stiffness * (n.Dot(strain, strain) if strain.shape else strain**2) / 2
+        shifted = self.excess + self.shift
+        shifted = shifted if self.relation == "=" else n.call("relu", shifted)
+        return self.rho * (n.Dot(shifted, shifted) if shifted.shape else shifted**2) / 2
 
 
-def _terms(objective: Objective, constraints: Iterable[Compare]) -> Iterator[_Term]:
+def _terms(objective: Objective, couplings: Iterable[Compare]) -> Iterator[_Term]:
     taken = names(objective.body, *objective.parameters, *objective.facts)
-    for fact in constraints:
+    for fact in couplings:
         excess = fact.right - fact.left if ">" in fact.relation else fact.left - fact.right
         term = _Term(fact.relation, excess, fresh(taken, "u", excess.shape), fresh(taken, "r"))
-        taken |= {term.shift.name, term.stiffness.name}
+        taken |= {term.shift.name, term.rho.name}
         yield term
 
 
-class _Spring:
-    """One constraint, with the state of its penalty. Around `theta`, that changes about as much as `scale`."""
+class _Constraint:
+    """One constraint with its shift u and penalty parameter ρ, chosen so that the penalty varies by about `scale`."""
 
     def __init__(self, term: _Term, data: LoweredProblem, theta: Vector, scale: float) -> None:
         self.term, self._data, self._excess = term, data, data.compiled(term.excess)
-        self._size, self._miss = self._sensitivity(theta, reach(theta)), np.inf
+        self._size, self._violation = self._sensitivity(theta, reach(theta)), np.inf
         self.shift = np.zeros(self._at(theta).shape)
-        self.stiffness = 10 * scale / (self._size**2 or 1)
+        self.rho = 10 * scale / (self._size**2 or 1)
 
     @property
     def is_on_open_edge(self) -> bool:
         return self.term.relation in ("<", ">") and bool(self.shift.any())
 
-    def stiffen(self, factor: float) -> None:
-        """The multiplier, which is the stiffness times the shift, stays."""
-        self.stiffness, self.shift = self.stiffness * factor, self.shift / factor
+    def increase_rho(self, factor: float) -> None:
+        """Multiply ρ by the factor, keeping the multiplier ρu unchanged."""
+        self.rho, self.shift = self.rho * factor, self.shift / factor
 
     def adjust(self, theta: Vector) -> bool:
-        """Move the multiplier after a stage, and say whether the constraint is met."""
+        """Update the multiplier after a stage. Return whether the constraint is met."""
         excess = self._at(theta)
         change = excess if self.term.relation == "=" else np.maximum(excess, -self.shift)
-        miss, noise = np.abs(change).max(), 1e-14 * np.abs(self.shift).max() + 1e-24 * self._size
-        is_met = miss <= TOLERANCE * self._sensitivity(theta, np.abs(theta)) + noise
+        violation, noise = np.abs(change).max(), 1e-14 * np.abs(self.shift).max() + 1e-24 * self._size
+        is_met = violation <= TOLERANCE * self._sensitivity(theta, np.abs(theta)) + noise
         self.shift = self.shift + change
-        if not is_met and miss > 0.1 * self._miss:
-            self.stiffen(10)
-        self._miss = miss
+        if not is_met and violation > 0.1 * self._violation:
+            self.increase_rho(10)
+        self._violation = violation
         return bool(is_met)
 
     def _at(self, theta: Vector) -> Array:
@@ -86,7 +86,7 @@ class _Spring:
 
 
 class Constrained:
-    """A minimiser that honours the domain's couplings as well. The start need not meet them."""
+    """A minimiser that also honours the constraints that couple parameters. The start may be infeasible."""
 
     def __init__(self, inner: Minimiser) -> None:
         self._inner, self._loss, domain = inner, inner.problem.value, inner.domain
@@ -97,43 +97,47 @@ class Constrained:
         self._data = LoweredProblem(replace(inner.objective, facts=facts), inner.values(), domain.layout)
 
     def minimise(self, start: Vector, budget: Budget) -> Result:
-        """Only where the constraints hold can their size be compared with the loss's. That is a second start too."""
-        feasible = self._stage(self._penalty, self._springs(start, 1), start).theta
+        """Minimise from `start`, and if that fails, from a feasible point.
+
+        The feasible point is found first, since only there can the constraints be scaled against the loss.
+        """
+        feasible = self._stage(self._penalty, self._constraints(start, 1), start).theta
         scale = _variation(self._loss, feasible, reach(feasible)) or _variation(self._loss, start, reach(start)) or 1
-        theta, outcome, shift = self._follow(start, self._springs(feasible, scale), budget)
+        theta, outcome, shift = self._outer_loop(start, self._constraints(feasible, scale), budget)
         if outcome is not Outcome.OPTIMUM and not budget.is_spent and np.isfinite(self._loss(feasible)):
-            theta, outcome, shift = self._follow(feasible, self._springs(feasible, 100 * scale), budget)
+            theta, outcome, shift = self._outer_loop(feasible, self._constraints(feasible, 100 * scale), budget)
         return Result(theta, outcome, "multipliers", shift)
 
-    def _follow(self, start: Vector, springs: list[_Spring], budget: Budget) -> Ending:
+    def _outer_loop(self, start: Vector, constraints: list[_Constraint], budget: Budget) -> Ending:
         body, theta, failures = self._data.objective.body + self._penalty, start, 0
         for _ in range(_STAGES):
             if budget.is_spent:
                 return Ending(theta, Outcome.UNFINISHED)
             # The barrier that keeps a matrix definite cannot start from the edge, where the last stage may have ended.
-            found, outcome, _, shift = self._stage(body, springs, start if self._inner.domain.definite else theta)
+            found, outcome, _, shift = self._stage(body, constraints, start if self._inner.domain.definite else theta)
             failures += outcome is not Outcome.OPTIMUM
             if failures == _FAILURES:
                 return Ending(theta, outcome)
             if outcome in (Outcome.NO_OPTIMUM, Outcome.UNDEFINED):  # the penalty may be too weak to hold the loss
-                for spring in springs:
-                    spring.stiffen(100)
+                for constraint in constraints:
+                    constraint.increase_rho(100)
                 continue
             theta = found
             budget.note(self._loss(theta))
-            unmet = [spring for spring in springs if not spring.adjust(theta)]
+            unmet = [constraint for constraint in constraints if not constraint.adjust(theta)]
             if not unmet:
-                is_on_edge = any(spring.is_on_open_edge for spring in springs)
+                is_on_edge = any(constraint.is_on_open_edge for constraint in constraints)
                 return Ending(theta, Outcome.EDGE if is_on_edge else outcome, shift)
         return Ending(theta, Outcome.INFEASIBLE)
 
-    def _springs(self, theta: Vector, scale: float) -> list[_Spring]:
-        return [_Spring(term, self._data, theta, scale) for term in self._terms]
+    def _constraints(self, theta: Vector, scale: float) -> list[_Constraint]:
+        return [_Constraint(term, self._data, theta, scale) for term in self._terms]
 
-    def _stage(self, body: Formula, springs: list[_Spring], start: Vector) -> Result:
+    def _stage(self, body: Formula, constraints: list[_Constraint], start: Vector) -> Result:
         objective, values = replace(self._data.objective, body=body), dict(self._data.values)
-        for spring in springs:
-            values |= {spring.term.shift.name: spring.shift, spring.term.stiffness.name: np.float64(spring.stiffness)}
+        for constraint in constraints:
+            term = constraint.term
+            values |= {term.shift.name: constraint.shift, term.rho.name: np.float64(constraint.rho)}
         problem = LoweredProblem(objective, values, self._data.layout)
         minimiser = replace(self._inner, objective=objective, problem=problem, values=lambda: values)
         return minimiser.minimise(start, Budget.aside())

@@ -1,4 +1,4 @@
-"""Choose the solvers for a loss from its structure, and run them in turn. Newton's method always has the last word."""
+"""Choose the solvers for a loss from its structure, and run them in turn. Newton's method always runs last."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Result(NamedTuple):
 
 @dataclass(frozen=True)
 class Minimiser:
-    """`values` gives the data in full, for the solvers that derive formulas of their own."""
+    """Minimises a loss. `values` returns the dense data, for the solvers that compile formulas of their own."""
 
     objective: Objective
     problem: Problem
@@ -44,7 +44,7 @@ class Minimiser:
     solver: str
 
     def minimise(self, start: Vector, budget: Budget) -> Result:
-        """Within the bounds, the symmetry and the definiteness that the domain states."""
+        """Minimise subject to the bounds, symmetry and definiteness that the domain states."""
         task = self._task(start, self.domain.bounds)
         result = self._attempt(task, budget)
         if anchored := rays.anchored(self.problem, self.domain, start, self.domain.expanded(result.theta)):
@@ -59,7 +59,7 @@ class Minimiser:
         return result._replace(theta=theta, shift=shift)
 
     def _task(self, start: Vector, bounds: Bounds) -> Task:
-        """In the independent entries."""
+        """Return the task in the independent entries of the parameters."""
         chosen = self.domain.independent
         box = Bounds(bounds.lower[chosen], bounds.upper[chosen])
         return Task(self.domain.reduced(self.problem), box, start[chosen], kink_removal.texture(self.objective))
@@ -82,7 +82,7 @@ class Minimiser:
         return squares if squares.suits(task.start) and (task.bounds.lower < task.bounds.upper).all() else None
 
     def _with_signs_split(self, task: Task, budget: Budget) -> Result | None:
-        """For a loss that rises with |θ|. None if there is no such term."""
+        """Minimise a loss that increases with |θ| by splitting θ = θ⁺ − θ⁻. Return None if that does not apply."""
         extended, names = kink_removal.with_magnitudes(self.objective)
         if not names:
             return None
@@ -111,7 +111,7 @@ class Minimiser:
         )
 
     def _smoothed(self, task: Task, stalled: Vector, budget: Budget) -> Result | None:
-        """A second attempt, if a kink or an edge may be what stopped the first. None if it ends higher."""
+        """Retry by smoothing, in case a kink or an edge stopped the first attempt. Return None if it ends higher."""
         rounded = kink_removal.rounded(self.objective)
         assert rounded is not None
         values = self.values()
@@ -136,7 +136,10 @@ def _least_squares(squares: Squares, task: Task, budget: Budget) -> Result:
 
 
 def _descended(task: Task, budget: Budget, method: str, is_brief: bool = False) -> Result:
-    """Newton's method gets few steps where each is dear or a kink may stop it, and fewer if smoothing can follow."""
+    """Run L-BFGS if `method` says so, then Newton's method.
+
+    Newton's method gets few steps where each is costly or a kink may stop it, and fewer if smoothing can follow.
+    """
     size, theta = task.start.size, task.start
     if method == "lbfgs":
         theta = lbfgs(task, budget, max(500, 2 * size) if size <= LARGEST_DENSE else 5000)

@@ -1,4 +1,4 @@
-"""Gradient descent as the textbook has it: θ ← θ − rate · ∇L for the whole loss (gd), or row by row (sgd)."""
+"""Plain gradient descent, θ ← θ − rate · ∇L, on the whole loss (gd) or row by row (sgd)."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -28,7 +28,7 @@ class Rows(Protocol):
 
 
 class Descent:
-    """By rows if they are given. `project` keeps the result of each epoch in the domain.
+    """Runs sgd if `rows` is given, and otherwise gd. `project` keeps the result of each epoch in the domain.
 
     A rate that the user gave is never changed. The default, 1/λmax, is lowered whenever an epoch would raise the loss.
     """
@@ -106,7 +106,7 @@ class Descent:
         return self._finish(point, message, outcome is Outcome.OPTIMUM, bool(rule) or self.options.epochs is not None)
 
     def _verdict(self, point: Point) -> Verdict:
-        """The Hessian is computed only if one more step would gain little."""
+        """Judge the final point. The Hessian is computed only if one more step would gain little."""
         slack = CLOSE * abs(self.run.history[0].value - point.value)
         gain = point.gradient @ (point.theta - self.project(point.theta - self.rate * point.gradient))
         model = model_at(self.task, point.theta) if gain <= 4 * (slack + CLOSE * abs(point.value)) else None

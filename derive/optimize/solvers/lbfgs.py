@@ -11,13 +11,13 @@ MEMORY = 20  # pairs of steps and changes in the gradient
 
 
 def lbfgs(task: Task, budget: Budget, limit: int) -> Vector:
-    """Where the method stalls, or has made `limit` iterations."""
+    """Run L-BFGS-B until it stalls or has made `limit` iterations, and return the point reached."""
     from scipy import optimize  # slow to import
 
     theta, first = task.start, task.problem.value(task.start)
 
     def evaluate(point: Vector) -> tuple[float, Vector]:
-        """Outside the domain, a value that sends the line search back, where nan would end it."""
+        """Return the value and gradient; outside the domain a high value, since nan would end the line search."""
         value, gradient = task.problem.value_and_gradient(point)
         if np.isfinite(value) and np.isfinite(gradient).all():
             return value, gradient

@@ -39,12 +39,12 @@ class Model:
 
     @cached_property
     def tolerance(self) -> float:
-        """A change in the loss that is too small to count: rounding in the loss itself, or in its terms."""
+        """The smallest change in the loss that exceeds rounding error, in the loss itself or in its terms."""
         return 1e-11 * abs(self.value) + float(np.square(3e-8 * self.size))
 
     @cached_property
-    def _stiffness(self) -> Vector:
-        """The size of each curvature. Where there is none, what holds a step to the size of the parameters."""
+    def _positive_curvatures(self) -> Vector:
+        """The absolute curvatures. A zero is replaced by what limits the step to the size of the parameters."""
         held = np.abs(self.slopes) * np.abs(self.directions).max(axis=0) / max(1, np.abs(self.theta).max())
         return np.where(np.abs(self.curvatures) > self._floor, np.abs(self.curvatures), np.maximum(self._floor, held))
 
@@ -58,39 +58,39 @@ class Model:
 
     @cached_property
     def gap(self) -> float:
-        """How much lower the loss is at the minimum, by this model."""
-        return float(self.slopes @ (self.slopes / self._stiffness)) / 2
+        """The decrease in the loss that the model predicts at its minimum."""
+        return float(self.slopes @ (self.slopes / self._positive_curvatures)) / 2
 
     def is_stationary(self, slack: float = 0) -> bool:
-        """Whether the gain that is left is below rounding, and so is each slope that promises any."""
+        """Return whether the predicted decrease is within rounding error, as is each slope that contributes to it."""
         excess = np.maximum(np.abs(self.slopes) - 1e-11 * self.jitter, 0)
-        is_level = excess @ (excess / self._stiffness) / 2 <= 1e-11 * abs(self.value) + slack
+        is_level = excess @ (excess / self._positive_curvatures) / 2 <= 1e-11 * abs(self.value) + slack
         return bool(is_level and self.gap <= self.tolerance + slack < np.inf)
 
     @cached_property
-    def _pull(self) -> Vector:
-        """The slopes, without the rounding errors that would send a step along a flat valley."""
+    def _descent_slopes(self) -> Vector:
+        """The negated slopes, without the rounding errors that would send a step along a flat valley."""
         is_noise = self.is_flat & (np.abs(self.slopes) <= FLAT * (self.jitter + np.sqrt(abs(self.value))))
         return np.where(is_noise, 0, -self.slopes)
 
     @cached_property
     def length(self) -> float:
-        """Of the full Newton step, in the scaled variables."""
-        return float(norm(self._pull / self._stiffness, check_finite=False))
+        """The length of the full Newton step, in the scaled variables."""
+        return float(norm(self._descent_slopes / self._positive_curvatures, check_finite=False))
 
     def step(self, radius: float = np.inf) -> Vector:
         """The best step within the radius. Negative curvature counts as positive, so that saddles repel."""
-        stiffness = self._stiffness
+        shifted = self._positive_curvatures
         for _ in range(12):  # Newton's method on 1/length; see Moré and Sorensen, 1983
-            length = norm(self._pull / stiffness, check_finite=False)
+            length = norm(self._descent_slopes / shifted, check_finite=False)
             if length <= 1.2 * radius:
                 break
-            stiffness = stiffness + (length / radius - 1) / ((self._pull / stiffness / length) ** 2 / stiffness).sum()
-        return self.directions @ (self._pull / stiffness)
+            shifted = shifted + (length / radius - 1) / ((self._descent_slopes / shifted / length) ** 2 / shifted).sum()
+        return self.directions @ (self._descent_slopes / shifted)
 
 
 def model_at(task: Task, theta: Vector) -> Model | None:
-    """None where the loss or its derivatives are not finite."""
+    """Return the quadratic model at a point, or None if the loss or its derivatives are not finite there."""
     value, gradient = task.problem.value_and_gradient(theta)
     free = task.free(Point(theta, value, gradient))
     if not (np.isfinite(value) and np.isfinite(gradient[free]).all()):
@@ -125,7 +125,7 @@ def _scaled_spectrum(hessian: Array, magnitudes: Vector) -> _Spectrum | None:
 
 
 def _sketched_spectrum(basis: Array, hessian: Array, magnitudes: Vector) -> _Spectrum | None:
-    """From the Hessian in a subspace, whose mean curvature stands in for the diagonal."""
+    """Return the spectrum of the Hessian in a subspace, whose mean curvature stands in for the diagonal."""
     if not np.isfinite(hessian).all():
         return None
     curvatures, vectors = np.linalg.eigh(hessian)
@@ -144,7 +144,7 @@ def _equilibrated(matrix: Array) -> Vector:
 def krylov(
     problem: Problem, theta: Vector, gradient: Vector, free: Array, size: int = KRYLOV_SIZE
 ) -> tuple[Array, Array]:
-    """An orthonormal basis grown from the gradient and a random vector, and the Hessian in that basis.
+    """Return an orthonormal Krylov basis, started from the gradient and a random vector, and the Hessian in it.
 
     The two sequences take turns, so each new vector comes from the last but one. Products with the Hessian are
     differences of gradients.

@@ -1,4 +1,4 @@
-"""Losses that see only the direction of some parameters, as a Rayleigh quotient or a cosine does.
+"""Scale-invariant losses, such as a Rayleigh quotient or a cosine, which depend only on a direction.
 
 Their minima are rays, along which Newton's method drifts and converges slowly. Holding one entry picks one point.
 """
@@ -21,7 +21,7 @@ class Anchored(NamedTuple):
 
 
 def anchored(problem: Problem, domain: ParameterDomain, start: Vector, rough: Vector) -> Anchored | None:
-    """The rough point with each scale-free group as long as at the start, and bounds that hold one entry of each.
+    """Rescale each scale-invariant group in `rough` to its length at the start, and fix one entry of each by bounds.
 
     None if there is no such group, or if at that point the scale matters after all, or the direction does not.
     """
@@ -61,7 +61,7 @@ def _scale_free(problem: Problem, domain: ParameterDomain, start: Vector) -> lis
 
 
 def _candidates(layout: Layout) -> Iterator[Array]:
-    """Matrices with a row for each group: the rows of a parameter, its columns, the whole of it, and all parameters."""
+    """Yield candidate groups, as rows of positions: a parameter's rows, its columns, all of it, and all parameters."""
     everything = np.arange(layout.size)
     for positions in layout.split(everything).values():
         if positions.ndim == 2:

@@ -1,6 +1,7 @@
-"""Minimise a loss with kinks by following the minimum of its rounded form as the rounding shrinks.
+"""Minimise a loss with kinks by continuation: follow the minimum of its smoothed form as the smoothing shrinks.
 
-That minimum moves about linearly with the width of the rounding. So two stages foretell the next, and the limit.
+That minimum moves about linearly with the width of the smoothing, so two stages extrapolate to the next one and to the
+limit.
 """
 
 from collections.abc import Callable
@@ -26,7 +27,7 @@ _STAGES, _STEPS = 21, 100
 
 
 def sharpened(task: Task, theta: Vector, rounded: Callable[[float], Problem], budget: Budget) -> Verdict:
-    """`rounded` gives the problem for a width."""
+    """Minimise by continuation from `theta`. `rounded(width)` returns the smoothed problem."""
     loss = task.problem.value
     scale = max(abs(loss(theta)), 1e-3 * abs(loss(task.start) - loss(theta))) or 1
 
@@ -57,14 +58,14 @@ def sharpened(task: Task, theta: Vector, rounded: Callable[[float], Problem], bu
 
 
 def _limit(task: Task, before: Vector, theta: Vector, width: float) -> Vector:
-    """The best guess at the minimum for no rounding, with zeros for what shrinks along with the width."""
+    """Extrapolate the minimum to zero width, with zeros for the entries that shrink along with the width."""
     beyond = task.clip(theta + (theta - before) / (_SHRINK - 1))
     sparser = task.clip(np.where(np.abs(theta) < 1e3 * width, 0, beyond))
     return min(theta, sparser, beyond, key=lambda point: (task.problem.value(point), np.count_nonzero(point)))
 
 
 def _stage_minimum(task: Task, theta: Vector) -> Vector:
-    """By Cholesky factors and a line search, which cost far less than the trust region that takes over if they fail."""
+    """Minimise one stage by Newton's method with a line search, falling back on the far costlier trust region."""
     point = Point(theta, *task.problem.value_and_gradient(theta))
     for _ in range(_STEPS):
         step = _newton_step(task, point)
@@ -80,7 +81,7 @@ def _stage_minimum(task: Task, theta: Vector) -> Vector:
 
 
 def _newton_step(task: Task, point: Point) -> Vector | None:
-    """None unless the Hessian is positive definite among the variables that no bound holds."""
+    """Return the Newton step in the free variables, or None unless their Hessian is positive definite."""
     free, step = task.free(point), np.zeros(len(point.theta))
     hessian = task.problem.hessian(point.theta)[np.ix_(free, free)]
     hessian.flat[:: len(hessian) + 1] *= 1 + 1e-13

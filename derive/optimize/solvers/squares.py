@@ -41,7 +41,7 @@ class Residual:
         return any(index.name in free(axis.first + axis.last) for index, _ in self.indices)
 
     def spread(self, formula: Formula, *avoid: Formula) -> "Residual":
-        """An entry of the formula, at new indices that follow these."""
+        """Return an entry of the formula as a residual, with a fresh index for each axis appended to these indices."""
         taken = names(self.array(), formula, *avoid)
         added = []
         for axis in formula.shape:
@@ -58,7 +58,7 @@ class Residual:
 
 @lru_cache(maxsize=256)
 def residuals(objective: Objective) -> tuple[Residual, ...]:
-    """Formulas whose squares add up to the loss, but for a constant; none if it has another form."""
+    """Return formulas whose squares add up to the loss, up to a constant; () if it is not a sum of squares."""
     parameters = {parameter.name for parameter in objective.parameters}
 
     def varies(formula: Formula) -> bool:
@@ -124,7 +124,7 @@ class Squares:
         return np.vstack([np.hstack(row, dtype=np.float64) for row in rows])
 
     def suits(self, theta: Vector) -> bool:
-        """Whether no weight is negative, and the Jacobian is of a size to be factorised."""
+        """Return whether no weight is negative and the Jacobian is small enough to factorise."""
         values = self.residuals(theta)
         return bool(values.size * theta.size <= LARGEST_JACOBIAN and np.isfinite(values).all())
 
@@ -152,7 +152,7 @@ def trust_region(squares: Squares, task: Task, budget: Budget) -> Vector:
     unit = np.abs(values).max() or 1
 
     def jacobian(point: Vector) -> Array:
-        """SciPy asks for it once at each point that it accepts."""
+        """Return the scaled Jacobian and count an iteration: SciPy calls this once at each accepted point."""
         matrix = squares.jacobian(point) / unit
         if not np.isfinite(matrix).all():
             raise StopIteration

@@ -27,19 +27,19 @@ class Task:
         return np.minimum(np.maximum(theta, self.bounds.lower), self.bounds.upper)
 
     def free(self, point: Point) -> Array:
-        """Which variables no bound holds in place."""
+        """Return the mask of the variables that are not held by an active bound."""
         (theta, _, gradient), lower, upper = point, self.bounds.lower, self.bounds.upper
         is_held: Array = (theta <= lower) & (gradient > 0) | (theta >= upper) & (gradient < 0) | (lower == upper)
         return ~is_held
 
 
 def reach(theta: Vector) -> Vector:
-    """How far each parameter may be expected to move."""
+    """Return the typical distance that each parameter may move."""
     return np.abs(theta) + (np.abs(theta).mean() or 1)
 
 
 class Budget:
-    """The iterations of one fit, shared by the solvers that take turns at it."""
+    """The iteration limit of one fit, shared by the solvers that run in turn."""
 
     def __init__(self, run: Run) -> None:
         self._run, self._counter = run, run.iterations(MOST_ITERATIONS)
@@ -47,11 +47,11 @@ class Budget:
 
     @classmethod
     def aside(cls) -> "Budget":
-        """For inner iterations, which the fit's history does not show."""
+        """Return a separate budget for inner iterations, which the fit's history does not show."""
         return cls(Run(Layout({}), Options()))
 
     def is_crawling(self, own: int) -> bool:
-        """Whether a solver that has made this many iterations gained next to nothing in its last hundred."""
+        """Return whether a solver that has made `own` iterations gained almost nothing in the last hundred."""
         history = self._run.history
         return own > 100 and history[-100].value - history[-1].value < 1e-4 * abs(history[-1].value)
 

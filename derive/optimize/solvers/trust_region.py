@@ -1,4 +1,4 @@
-"""Newton's method in a trust region, within bounds. It goes on until rounding stops it, and steps off saddles."""
+"""Newton's method in a trust region, within bounds. It runs to the limit of rounding, and escapes saddles."""
 
 from dataclasses import replace
 from functools import partial
@@ -40,7 +40,7 @@ def newton(task: Task, theta: Vector, budget: Budget, limit: int = 1000) -> Verd
 
 
 def judge(task: Task, model: Model, slack: float = 0) -> Verdict:
-    """Return whether the point is a minimum, and a unique one. `slack` is a gain that is not worth having."""
+    """Decide whether the point is a minimum, and a unique one. A gain below `slack` is ignored."""
     verdict = examine(task, model, slack)
     if verdict.outcome is not Outcome.OPTIMUM:
         return verdict
@@ -53,7 +53,7 @@ def _descend(task: Task, theta: Vector) -> Vector:
         return lbfgs(replace(task, start=theta), Budget.aside(), 5 * _RETURN)
     for _ in range(_STEEPEST):
         value, gradient = task.problem.value_and_gradient(theta)
-        lower = _extended(task, theta, -1e-4 * np.abs(theta).max() / np.abs(gradient).max() * gradient)
+        lower = _extend_step(task, theta, -1e-4 * np.abs(theta).max() / np.abs(gradient).max() * gradient)
         if not task.problem.value(lower) < value:
             break
         theta = lower
@@ -67,10 +67,10 @@ def _descend(task: Task, theta: Vector) -> Vector:
 
 
 def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, float]:
-    """The model at a better point, if one is found, and the radius to try next."""
+    """Take one trust-region step. Return the model at the new point (None if there is none) and the next radius."""
     if (np.abs(model.step()) <= EPSILON * np.abs(model.theta)).all():
         return None, np.inf
-    if (moved := _collapsed(task, model)) is not None:
+    if (moved := _snap_to_zero(task, model)) is not None:
         return moved, np.inf
     radius = min(radius, model.length)
     for failures in count():
@@ -79,14 +79,16 @@ def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, flo
         gain = model.value - task.problem.value(point)
         if gain > 4 * EPSILON * abs(model.value):
             is_full = radius == model.length
-            moved = model_at(task, _extended(task, model.theta, step) if is_full and gain > 1.15 * model.gap else point)
+            moved = model_at(
+                task, _extend_step(task, model.theta, step) if is_full and gain > 1.15 * model.gap else point
+            )
             if moved:
                 growth = 2 if failures else 8
                 return moved, np.inf if is_full else radius * growth
-        elif gain >= -model.tolerance and (moved := _landed(task, model, point)):
+        elif gain >= -model.tolerance and (moved := _step_onto_bound(task, model, point)):
             return moved, np.inf
         elif failures == 0 and model.gap <= model.tolerance:
-            moved = _polished(task, model)
+            moved = _polishing_step(task, model)
             if moved or model.is_stationary():
                 return moved, np.inf
         radius /= 2.0 ** max(1, failures - 1)
@@ -96,15 +98,15 @@ def _advance(task: Task, model: Model, radius: float) -> tuple[Model | None, flo
     return None, np.inf
 
 
-def _landed(task: Task, model: Model, point: Vector) -> Model | None:
-    """A step too short to lower the loss is still good if it brings a variable to rest on its bound."""
+def _step_onto_bound(task: Task, model: Model, point: Vector) -> Model | None:
+    """Accept a step that is too short to lower the loss, if it makes a bound active."""
     is_on_bound = (point == task.bounds.lower) | (point == task.bounds.upper)
     moved = model_at(task, point) if (is_on_bound & (point != model.theta)).any() else None
     return moved if moved is not None and len(moved.slopes) < len(model.slopes) else None
 
 
-def _polished(task: Task, model: Model) -> Model | None:
-    """Once values no longer tell points apart, a step is good if the next one is shorter."""
+def _polishing_step(task: Task, model: Model) -> Model | None:
+    """Accept a Newton step if the next one is shorter, for use where values differ only by rounding."""
     step = model.step()
     if np.abs(step).max() <= EPSILON * np.abs(task.start).min():
         return None
@@ -114,15 +116,15 @@ def _polished(task: Task, model: Model) -> Model | None:
     return moved if np.abs(moved.step()).max() < 0.9 * np.abs(step).max() else None
 
 
-def _collapsed(task: Task, model: Model) -> Model | None:
-    """The point with zeros for the variables that are closing in on zero: no relative test could end that approach."""
+def _snap_to_zero(task: Task, model: Model) -> Model | None:
+    """Set the variables that are converging to zero to exactly zero, since no relative test would stop them."""
     point = task.clip(np.where(np.abs(model.theta) < 1e-8 * np.abs(task.start), 0, model.theta))
     is_better = (point != model.theta).any() and task.problem.value(point) <= model.value
     moved = model_at(task, point) if is_better else None
     return moved if moved is not None and moved.gap <= model.gap else None
 
 
-def _extended(task: Task, theta: Vector, step: Vector) -> Vector:
+def _extend_step(task: Task, theta: Vector, step: Vector) -> Vector:
     """Double a step for as long as the loss falls and still slopes down: Newton's steps are too short on e^x."""
     best = task.clip(theta + step)
     lowest = task.problem.value(best)

@@ -1,6 +1,6 @@
-"""What the Hessian leaves open at a minimum that has flat directions: whether it is one, and whether it is unique.
+"""Test a stationary point with a singular Hessian: whether it is a minimum, and whether that is unique.
 
-The point is moved along those directions, and the loss is minimised again from there, which follows a valley even if
+The point is moved along the flat directions, and the loss is minimised again from there, which follows a valley even if
 it curves. Ending lower shows a degenerate saddle, ending elsewhere at the same value shows that the minimum is not
 unique, and coming back shows that it is isolated, as that of x⁴ is.
 """
@@ -21,7 +21,7 @@ _SIGNS = (1, -1)
 
 
 def explore(task: Task, model: Model, descend: Callable[[Vector], Vector], slack: float = 0) -> Verdict:
-    """`descend` minimises from a point. `slack` is a gain in the loss that is not worth having."""
+    """Test the flat directions, then the nearly flat ones. `descend` minimises; a gain below `slack` is ignored."""
     shift = None
     for chosen in (model.is_flat, _rises_little(task, model) & ~model.is_flat):
         if chosen.any():
@@ -41,9 +41,10 @@ def shift_between_kinks(task: Task, theta: Vector, rounded: Model, slack: float)
 
 
 def _follow(task: Task, model: Model, chosen: Array, descend: Callable[[Vector], Vector], slack: float) -> Verdict:
-    """A direction that has some curvature can show a saddle, but no other minimum, unless that is only rounding.
+    """Perturb the point along the chosen directions, minimise again, and return what that shows.
 
-    A negative curvature that the probes could not use is taken for rounding.
+    Directions with curvature can reveal a saddle, but another minimum only if that curvature is rounding error. A
+    negative curvature that the probes could not use counts as rounding error.
     """
     theta, is_flat = model.theta, model.is_flat[chosen].all() or (model.curvatures[chosen] < 0).any()
     step, rounding = _random_step(task, model, chosen), 10 * rounding_error(task, model)
@@ -62,7 +63,7 @@ def _follow(task: Task, model: Model, chosen: Array, descend: Callable[[Vector],
 
 
 def _rises_little(task: Task, model: Model) -> Array:
-    """Return which directions have a curvature that hardly shows in the loss, over a nudge of the parameters."""
+    """Return the mask of the directions whose curvature barely changes the loss over a small perturbation."""
     size = max(np.abs(model.theta).max(), np.abs(task.start).max()) or 1
     return np.asarray(_unit_curvatures(model) * np.square(_NUDGE * size) <= 1e3 * model.tolerance)
 
@@ -73,7 +74,7 @@ def _unit_curvatures(model: Model) -> Vector:
 
 
 def _random_step(task: Task, model: Model, chosen: Array) -> Vector:
-    """Mix the chosen directions. A variable that enters them only by rounding does not move."""
+    """Return a random combination of the chosen directions, without the entries that are rounding error."""
     directions = model.directions[:, chosen]
     shares = np.linalg.norm(directions * model.scale[:, None], axis=1)
     mixed = directions / np.abs(directions).max(axis=0) @ np.random.default_rng(0).standard_normal(chosen.sum())

@@ -1,4 +1,4 @@
-"""Whether a point is a minimum.
+"""Decide whether a point is a minimum.
 
 A small gradient is not enough: it is also small at a saddle, and far out on e^x. So the quadratic model must
 promise no gain, and the loss itself is probed in the directions where that model says least.
@@ -18,7 +18,7 @@ from derive.optimize.solvers.task import Task
 
 DISTANCES = (1e-7, 1e-5, 1e-3, 3e-2, 0.3, 1.0)  # of the probes, relative to the size of the parameters
 _MOST_RANDOM = 6  # probes among the flat directions
-_DROWNED = 1e-3  # the share of the loss above which an error leaves nothing to judge by
+_NOISE_SHARE = 1e-3  # the share of the loss above which an error leaves nothing to judge by
 FAR = 1e3  # growth of the parameters after which the loss may merely have levelled off
 RUNAWAY = 1e30  # growth that is taken for a run to infinity, if no minimum is reached
 
@@ -35,16 +35,18 @@ Trend = Literal["rises", "falls", "flat", "blocked", "unbounded"]
 
 
 def examine(task: Task, model: Model, slack: float = 0) -> Verdict:
-    """`slack` is a gain in the loss that is not worth having, beyond rounding."""
+    """Judge the point by its quadratic model and by probing the loss. A gain below `slack` is ignored."""
     theta, first = model.theta, task.problem.value(task.start)
     growth = np.abs(theta).max() / max(1, np.abs(task.start).max())
-    is_drowned = not model.tolerance <= _DROWNED * (abs(first) + abs(model.value))  # by rounding: far out, or on a kink
-    if growth > FAR and is_drowned:
+    is_noisy = not model.tolerance <= _NOISE_SHARE * (
+        abs(first) + abs(model.value)
+    )  # by rounding: far out, or on a kink
+    if growth > FAR and is_noisy:
         return Verdict(theta, Outcome.NO_OPTIMUM if task.texture == "smooth" else Outcome.SHORT)
-    is_running_away = growth > RUNAWAY or _has_fallen_away(first, model.value)
-    if not _is_at_rest(task, model, first, slack):
+    is_running_away = growth > RUNAWAY or _is_diverging(first, model.value)
+    if not _has_converged(task, model, first, slack):
         return Verdict(theta, Outcome.NO_OPTIMUM if is_running_away else Outcome.SHORT)
-    if _has_lost_its_digits(task, model, first):
+    if _has_lost_precision(task, model, first):
         return Verdict(theta, Outcome.SHORT)
     may_cancel = model.is_flat.any() or growth > FAR
     tolerance = model.tolerance + slack + (10 * rounding_error(task, model) if may_cancel else 0)
@@ -60,19 +62,19 @@ def examine(task: Task, model: Model, slack: float = 0) -> Verdict:
     return Verdict(theta, Outcome.OPTIMUM)
 
 
-def _has_fallen_away(first: float, value: float) -> bool:
+def _is_diverging(first: float, value: float) -> bool:
     """Whether the loss is on its way to −∞, or about to underflow on its way to 0."""
     return -value > RUNAWAY * max(1, abs(first)) or 0 < value < TINY**0.8
 
 
-def _has_lost_its_digits(task: Task, model: Model, first: float) -> bool:
-    """Whether the fit has left its start for a place where rounding errors rival the loss, as in log Γ(eˣ) at 40."""
+def _has_lost_precision(task: Task, model: Model, first: float) -> bool:
+    """Return whether the fit has moved to where rounding errors rival the loss, as in log Γ(eˣ) at 40."""
     has_left = task.texture == "smooth" and not np.allclose(model.theta, task.start, atol=1)
-    return has_left and rounding_error(task, model) > _DROWNED * (abs(first) + abs(model.value))
+    return has_left and rounding_error(task, model) > _NOISE_SHARE * (abs(first) + abs(model.value))
 
 
-def _is_at_rest(task: Task, model: Model, first: float, slack: float) -> bool:
-    """Whether the gain that is left is within rounding, and small beside the gain made, if the fit has moved at all."""
+def _has_converged(task: Task, model: Model, first: float, slack: float) -> bool:
+    """Return whether the predicted gain is within rounding error and, if the fit has moved, tiny beside its gain."""
     if not model.is_stationary(slack):
         return False
     is_small = model.gap <= 1e-6 * abs(first - model.value) + 1e-11 * abs(model.value) + slack
@@ -80,14 +82,14 @@ def _is_at_rest(task: Task, model: Model, first: float, slack: float) -> bool:
 
 
 def rounding_error(task: Task, model: Model) -> float:
-    """The rounding error of the loss, which its value does not show if its terms cancel, as in a divergence."""
-    shakes = 1 + 1e-14 * np.random.default_rng(0).standard_normal((6, model.theta.size))
-    changes = [abs(task.problem.value(task.clip(model.theta * shake)) - model.value) for shake in shakes]
+    """Estimate the loss's rounding error by perturbing θ. The value does not show it if terms cancel."""
+    perturbations = 1 + 1e-14 * np.random.default_rng(0).standard_normal((6, model.theta.size))
+    changes = [abs(task.problem.value(task.clip(model.theta * factor)) - model.value) for factor in perturbations]
     return max(filter(isfinite, changes), default=0.0)
 
 
 def _doubtful_directions(task: Task, model: Model) -> Iterator[Vector]:
-    """The least curvature, the next step, the way that the fit came along the flat directions, and a few at random."""
+    """Yield directions to probe: least curvature, the next step, the fit's path in the flat subspace, and random."""
     random = np.random.default_rng(0)
     flat = model.directions[:, model.is_flat]
     found = [*model.directions.T[:1], model.step(), model.directions @ random.standard_normal(len(model.slopes))]
@@ -107,7 +109,7 @@ def scaled_to_parameters(task: Task, model: Model, direction: Vector) -> Vector:
 
 
 def _probe(task: Task, model: Model, direction: Vector, tolerance: float) -> tuple[Trend, Vector]:
-    """What the loss does first on the way out from the point, and the lowest point before it rises."""
+    """Walk along the direction. Return the loss's first trend, and the lowest point before it rises."""
     lowest, best = model.value, model.theta
     trend: Trend = "flat"
     for distance in DISTANCES:
@@ -126,5 +128,5 @@ def _probe(task: Task, model: Model, direction: Vector, tolerance: float) -> tup
 
 
 def _is_noise(task: Task, point: Vector, direction: Vector) -> bool:
-    """A smooth loss that seems higher where it does not slope upwards has lost its digits, as √(1 + x²) + x does."""
+    """Return whether an apparent rise is rounding error, as in √(1 + x²) + x: the loss is smooth and not sloping up."""
     return task.texture == "smooth" and bool(task.problem.value_and_gradient(point)[1] @ direction <= 0)
