@@ -1,4 +1,7 @@
-"""Was a failing relation asserted as an identity? Only structure can say yes; prose and doubt can only say no."""
+"""Decide whether a failing relation was asserted as an identity, and so is wrong.
+
+Only the structure of the link can show that it was. Prose and doubts can only suppress the alarm.
+"""
 
 import re
 from itertools import chain
@@ -22,7 +25,7 @@ _UNUSUAL_HYPOTHESES = re.compile("commut|diagonal|mean|cent(er|r)|correlat|indep
 
 
 def clash(trial: Trial, scope: Scope, setting: Setting) -> Finding:
-    """Shapes that cannot fit are an error if the author has just stated them all."""
+    """Return the verdict on a shape mismatch, which is an error if the author has just declared all the shapes."""
     if trial.reading.is_misfit and (setting.insisted or ("denied" not in setting.cues and _is_sure(trial, scope))):
         return misfit(trial)
     return Finding("unchecked", f"{trial.reason}; declaring the shapes would help")
@@ -35,7 +38,7 @@ def misfit(trial: Trial, suggestion: str | None = None) -> Finding:
 
 
 def _is_sure(trial: Trial, scope: Scope) -> bool:
-    """The clash lies in this very formula, between shapes and definitions that are up to date."""
+    """Whether the mismatch lies in this formula, between shapes and definitions that are up to date."""
     run = trial.reading.run
     declared = [name for operand in run.faults[0].operands for name in free(operand) if name in run.declared]
     is_current = all(map(scope.is_fresh, declared)) and all(map(scope.is_recent, run.used))
@@ -84,7 +87,7 @@ def _disclaimer(claim: Compare, setting: Setting) -> str:
 
 
 def _grounds(trial: Trial, setting: Setting) -> str:
-    """Why the structure of the link shows that it was asserted; empty if it does not."""
+    """Return the structural evidence that the link was asserted, as a reason; empty if there is none."""
     claim = trial.claim
     sides = claim.left, claim.right
     if not symbols(claim) and not unknown(claim):
@@ -114,7 +117,7 @@ def _loose_index(claim: Compare) -> str | None:
 
 
 def _unless_rescued(trial: Trial, scope: Scope, setting: Setting, remedy: Remedy) -> Finding:
-    """The link is wrong, unless it holds under a standard hypothesis that the author may have in mind."""
+    """Refute the link, unless it holds under a standard hypothesis that the author may have in mind."""
     hypotheses = rescue(trial.claim, trial.reading.facts)
     if not hypotheses or _repeats(hypotheses, trial.claim):
         return refuted(trial, remedy)
@@ -133,19 +136,23 @@ def _repeats(hypotheses: tuple[Formula, ...], claim: Compare) -> bool:
 
 
 def _is_far_fetched(hypotheses: tuple[Formula, ...], claim: Compare, setting: Setting) -> bool:
-    """They are unusual and the words nearby do not hint at them, or both sides spell out what they would fix."""
+    """Whether the hypotheses are too unlikely to excuse the link.
+
+    They are if they are unusual and the prose nearby does not hint at them, or if they would make a norm or a Gram
+    matrix trivial that both sides write out.
+    """
     if any(isinstance(part, n.MatMul | n.Expectation) or _is_diagonality(part) for part in walk(*hypotheses)):
         return not _UNUSUAL_HYPOTHESES.search(setting.prose.lower())
     normalised = {each.subject for each in hypotheses if isinstance(each, n.Has) and each.quality in _NORMALISING}
-    return bool(normalised & _measured(claim.left) & _measured(claim.right))
+    return bool(normalised & _norm_operands(claim.left) & _norm_operands(claim.right))
 
 
 def _is_diagonality(part: Formula) -> bool:
     return isinstance(part, n.Has) and part.quality == "diagonal"
 
 
-def _measured(side: Formula) -> set[Formula]:
-    """Each x that stands in it as ‖x‖, or as (xᵀx)⁻¹."""
+def _norm_operands(side: Formula) -> set[Formula]:
+    """Return each x that occurs in a side as ‖x‖ or as (xᵀx)⁻¹."""
     found = set()
     for part in walk(side):
         match part:
@@ -155,7 +162,7 @@ def _measured(side: Formula) -> set[Formula]:
 
 
 def _is_ruled_out(hypotheses: tuple[Formula, ...], trial: Trial, scope: Scope, setting: Setting) -> bool:
-    """The symbols' declarations were read in full and lack the hypothesis, which the words nearby do not name."""
+    """Whether the symbols' declarations, read in full, lack the hypotheses, and the prose nearby names none."""
     names = {name for hypothesis in hypotheses for name in free(hypothesis)} - sizes(*hypotheses).keys()
     stems = {fact.quality[:6].strip() if isinstance(fact, n.Has) else "positi" for fact in hypotheses}
     is_named = any(re.search(rf"(?<!not )(?<!non-)(?<!necessarily )\b{stem}", setting.prose.lower()) for stem in stems)

@@ -22,16 +22,16 @@ class Case:
         return related(self.stated, self.scope) if self.setting.is_step else []
 
     def values(self, trial: Trial) -> list[Definition]:
-        """The particular values that a trial has used."""
+        """Return the particular values, such as x = 3, that a trial used."""
         return [definition for definition in trial.reading.run.used if definition in self.scope.bindings.values()]
 
     def error(self, trial: Trial) -> Finding | None:
-        """The verdict on a trial, if it is that the link is wrong."""
+        """Return the verdict on a trial if it is `wrong`, and otherwise None."""
         finding = failure(trial, self.scope, self.setting) if trial.outcome == "fails" else None
         return finding if finding and finding.verdict == "wrong" else None
 
     def confirmed(self, trial: Trial, condition: str = "") -> Finding:
-        """The verdict on a trial that holds. What it relied on is renewed."""
+        """Return the verdict on a trial that holds, and mark the definitions, shapes and premises it used as recent."""
         used, condition = tuple(trial.reading.run.used), condition + trial.remark + "".join(trial.reading.run.remarks)
         for scope in (self.scope, self.lasting):
             scope.confirm(used, trial.reading.run.declared)

@@ -1,4 +1,4 @@
-"""One link of a chain, where it stands, and its verdict."""
+"""The record of one link of a chain: its source position and its verdict."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -37,7 +37,7 @@ class Claim(Mapping[str, Any]):
 
     @classmethod
     def at(cls, math: Math, row: tuple[int, int], underline: tuple[int, int] | None = None, **fields: Any) -> Self:
-        """A claim placed at a span of `math.source`. `underline` is a span within it, by default all of it."""
+        """Build a claim for a span of `math.source`. `underline` is a span within it, by default all of it."""
         origin = math.origin
         start, end = math.extent(*row)
         first, last = origin.position(start), origin.position(max(start, end - 1))
@@ -57,7 +57,7 @@ class Claim(Mapping[str, Any]):
 
     @property
     def failed(self) -> bool:
-        """Wrong by mistake, or right although marked as wrong."""
+        """Whether the claim fails the check: it is wrong and not marked so, or it holds although marked as wrong."""
         return self.verdict in (("proved", "tested") if self.intended else ("wrong",))
 
     def __iter__(self) -> Iterator[str]:

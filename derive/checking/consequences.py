@@ -1,4 +1,4 @@
-"""The verdict on a link that takes up an earlier line: a new form of a definition, or a solution of an equation."""
+"""Judge a link that builds on an earlier line: a new form of a definition, or a solution of an equation."""
 
 from dataclasses import replace
 from functools import reduce
@@ -20,7 +20,7 @@ from derive.latex.syntax import ZERO, Syntax, node
 
 
 def restatement(case: Case) -> Finding | None:
-    """The verdict on a new body for a defined name, unless it is a redefinition."""
+    """Return the verdict on a new body for a defined name, or None if it is taken for a redefinition."""
     if is_open_ended(case.stated.parts[1]):
         finding = up_to_a_remainder(case)
         return finding if finding.verdict == "wrong" else None
@@ -48,7 +48,7 @@ def _restated(case: Case) -> Trial:
 
 
 def _is_evaluated(case: Case, trial: Trial) -> bool:
-    """The old body is taken at a solution or at a named point, as in f(x*), so the new one gives its value there."""
+    """Whether the link evaluates the old body at a solution or a named point, as f(x*) = ... does."""
     old, new = case.stated.parts
     solutions = {each.head.text for each in case.values(trial) if each.body.names and not each.parameters}
     parameters = {name.text for each in trial.reading.run.used for name in each.parameters or ()}
@@ -59,7 +59,7 @@ def _is_evaluated(case: Case, trial: Trial) -> bool:
 
 
 def rearrangement(case: Case) -> Finding | None:
-    """The verdict on an equation that rearranges or solves an earlier one."""
+    """Return the verdict on an equation that rearranges or solves an earlier one, or None if there is none."""
     slopes = [slope.relation for slope in case.scope.slopes.values()]
     assumed = conventions(node("row", case.stated, *slopes), case.scope) if slopes else {}
     context = reduce(Context.define, assumed, case.scope.context)
@@ -84,14 +84,17 @@ def rearrangement(case: Case) -> Finding | None:
 
 
 def _is_said_to_solve(case: Case, slope: Syntax) -> bool:
-    """A value near a function may also be a root, a step, a constrained optimum or another estimate."""
+    """Whether the prose presents the link as the solution of `slope`, a derivative set to zero.
+
+    Without such a cue the value may be a root, a step, a constrained optimum or another estimate.
+    """
     is_worked_out = slope.parts[0].kind != "derivative"
     is_announced = "optimal" in case.setting.cues or (is_worked_out and "rearranged" in case.setting.cues)
     return is_announced and bool(case.stated.parts[1].names)
 
 
 def _is_said_to_follow(case: Case, before: Syntax) -> bool:
-    """Two equations in the same symbols may also be a system, or separate assumptions."""
+    """Whether the link is presented as following from `before`, and not as part of a system or a new assumption."""
     setting = case.setting
     is_system = before.parts[1].kind == case.stated.parts[1].kind == "number"
     is_small = len(unknowns(case.stated, case.scope.context)) < 3

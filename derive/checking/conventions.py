@@ -1,4 +1,4 @@
-"""What a name means by convention, where the text does not define it. This is particular knowledge."""
+"""Conventional meanings of undefined names, such as x̄ and σ. They count as particular knowledge (see `scope`)."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ _SIGMA, _PARAMETER, _LOGISTIC = (statements(latex)[0].sides[0] for latex in (r"\
 
 
 def conventions(stated: Syntax, scope: Scope) -> dict[Definition, str]:
-    """The definitions that the link may rely on, each with the words that say so."""
+    """Return the conventional definitions that the link may rely on, each with its wording for the report."""
     context = scope.particular
     usage = Usage([stated], context)
     bodies = [each.body for text, each in context.definitions.items() if text in usage.labels]
@@ -28,7 +28,7 @@ def conventions(stated: Syntax, scope: Scope) -> dict[Definition, str]:
 
 
 def _means(nodes: list[Syntax], context: Context) -> Iterator[Definition]:
-    """x̄ is the mean of the x_i, over the range of a sum that they stand in."""
+    """Define each undefined x̄ as the mean of the x_i, over the range of a sum in which they occur."""
     sums = [each for each in nodes if each.kind == "big" and each.text == "sum" and _counts_from_one(each)]
     for barred in dict.fromkeys(each for each in nodes if each.kind == "name" and each.look.accent == "bar"):
         head, letter = as_head(barred, ()), name(replace(barred.look, accent="", raised=False)).text

@@ -18,7 +18,7 @@ _OPERATORS = ("d", "delta")
 
 
 def guesses(trial: Trial, scope: Scope) -> Iterator[str]:
-    """What the reading had to guess. Any of these forbids an alarm."""
+    """Yield a doubt for each thing that the reading had to guess. Any of these forbids an alarm."""
     run = trial.reading.run
     yield from run.doubts
     for name in sorted(run.usage.labels & scope.unread):
@@ -26,7 +26,7 @@ def guesses(trial: Trial, scope: Scope) -> Iterator[str]:
     written = node("row", trial.search.roots, *(definition.body for definition in run.used))
     if "i" in run.arrays and "i" in run.usage.whole and "i" not in subscripts(written):
         yield "i may be the imaginary unit"
-    yield from (f"{name} may mark a differential" for name in _OPERATORS if _only_leads(name, trial))
+    yield from (f"{name} may mark a differential" for name in _OPERATORS if _is_only_a_prefix(name, trial))
     yield from (f"{name} may be given at one point only" for name in _constant_functions(trial))
     if any(map(_has_a_loose_index, trial.reading.facts)):
         yield "it is not clear how far a sum reaches in an earlier equation"
@@ -37,7 +37,7 @@ def guesses(trial: Trial, scope: Scope) -> Iterator[str]:
 
 
 def _constant_functions(trial: Trial) -> Iterator[str]:
-    """Those whose definition uses no symbol, or none of its parameters though it is applied to other arguments."""
+    """Yield the functions whose body has no symbol, or none of its parameters though applied to other arguments."""
     yield from (each.head.text for each in trial.reading.run.used if each.parameters and not each.body.names)
     for part in walk(*trial.reading.raw):
         if (
@@ -49,13 +49,13 @@ def _constant_functions(trial: Trial) -> Iterator[str]:
 
 
 def _has_a_loose_index(fact: n.Formula) -> bool:
-    """It is read as holding for each value of an index that one of its sums binds too."""
+    """Whether a fact is read as holding for each value of an index that one of its sums also binds."""
     ranging = {part.index for part in children(fact) if isinstance(part, n.Array)}
     return any(isinstance(part, n.Sum) and part.index in ranging for part in walk(fact))
 
 
-def _only_leads(letter: str, trial: Trial) -> bool:
-    """The letter is read as a symbol, but always stands before a factor or over a denominator."""
+def _is_only_a_prefix(letter: str, trial: Trial) -> bool:
+    """Whether the letter is read as a symbol, but only occurs before a factor or as a numerator, as in dx."""
     nodes = trial.search.roots.nodes
     leading = [part for each in nodes if each.kind in ("product", "fraction") for part in map(core, each.parts[:-1])]
     uses = [each for each in nodes if each.is_letter and each.text == letter]
@@ -63,7 +63,7 @@ def _only_leads(letter: str, trial: Trial) -> bool:
 
 
 def substitutions(trial: Trial) -> Iterator[str]:
-    """A step that only puts a capital for its rows, or a number for a part, may rest on what the words have said."""
+    """Yield a doubt if the step only puts a matrix for its rows or a number for a part, which prose may justify."""
     claim, (left, right) = trial.claim, trial.stated.parts
     rows = {each.text[0] for each in left.nodes if each.kind == "name" and each.parts and each.text not in right.names}
     for whole in sorted(right.names - left.names - {each.head.text for each in trial.reading.run.used}):
@@ -75,7 +75,7 @@ def substitutions(trial: Trial) -> Iterator[str]:
 
 
 def _difference(left: n.Formula, right: n.Formula) -> tuple[n.Formula, n.Formula]:
-    """The smallest parts outside of which two formulas are the same."""
+    """Return the smallest pair of subformulas outside of which two formulas are the same."""
     unequal = [pair for pair in zip(children(left), children(right), strict=False) if pair[0] != pair[1]]
     is_arithmetic = type(left) is type(right) and isinstance(left, n.Add | n.Neg | n.Mul | n.Div)
     is_alike = is_arithmetic and len(children(left)) == len(children(right)) and len(unequal) == 1
@@ -83,7 +83,10 @@ def _difference(left: n.Formula, right: n.Formula) -> tuple[n.Formula, n.Formula
 
 
 def dependences(trial: Trial) -> Iterator[str]:
-    """Leibniz notation does not say what depends on what, nor what is held fixed. These forbid an alarm too."""
+    """Yield doubts about what depends on what and what is held fixed, which Leibniz notation leaves open.
+
+    Like `guesses`, any of these forbids an alarm.
+    """
     implied = trial.reading.run.implied
     yield from (f"nothing defines {name}" for name, is_known in implied.items() if len(implied) > 1 or not is_known)
     for each in _derivatives(trial.claim):
@@ -98,20 +101,20 @@ def _derivatives(formula: n.Formula) -> list[n.Derivative]:
 
 
 def _has_tied_variables(side: n.Formula) -> bool:
-    """One thing is differentiated both by x and by a name that is defined by x."""
+    """Whether one expression is differentiated both by x and by a name that is defined in terms of x."""
     taken = _derivatives(side)
     return any(a.body == b.body and a.variable in walk(*children(b.variable)) for a in taken for b in taken)
 
 
 def _has_tied_parameters(trial: Trial) -> bool:
-    """One parameter of a function is defined by another, as in f(x, u) with u = x²."""
+    """Whether one parameter of a function is defined in terms of another, as in f(x, u) with u = x²."""
     used = trial.reading.run.used
     lists = [{parameter.text for parameter in each.parameters or ()} for each in used]
     return any(each.head.text in names and each.body.names & names for each in used for names in lists)
 
 
 def omissions(trial: Trial, scope: Scope) -> Iterator[str]:
-    """What the text may have left unsaid that makes the link true. A small edit that mends it outweighs these."""
+    """Yield what the text may have left unsaid that makes the link true. A small edit that fixes it outweighs these."""
     claim = trial.claim
     if trial.reading.run.mixes_sizes:
         yield "its sums and its symbols' shapes name different sizes"
@@ -145,7 +148,7 @@ def _unrelated_symbols(claim: Compare) -> Iterator[str]:
 
 
 def _on_one_side(claim: Compare) -> set[str]:
-    """A symbol may drop out of a derivative, a limit or an integral, but not come into its value."""
+    """Return the symbols on one side only, except those that drop out of a derivative, a limit or an integral."""
     left, right = symbols(claim.left), symbols(claim.right)
     if is_worked(claim.left):
         return right - left

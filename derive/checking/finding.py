@@ -27,7 +27,7 @@ class Setting:
 
     @property
     def is_step(self) -> bool:
-        """It may be a step of an argument, rather than a remark in passing."""
+        """Whether the link may be a step of an argument, rather than a remark in passing."""
         return self.display or self.rewrites
 
 
@@ -46,7 +46,7 @@ class Finding:
 
 
 def shown(name: Syntax) -> str:
-    """A name as a sentence gives it."""
+    """Return a name as plain text, for use in a message."""
     return text(Symbol(name.text, (), name.label.look if name.parts else name.look))
 
 

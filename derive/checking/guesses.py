@@ -23,7 +23,7 @@ def guesses(reading: Reading, search: Search) -> Iterator[Guess]:
 
 
 def _arrays_as_numbers(reading: Reading) -> Iterator[Guess]:
-    """Names that look like arrays, or are transposed or put in a norm as arrays are, but that it takes for numbers."""
+    """Yield a guess for each name read as a scalar though it looks like an array, is transposed or is in a norm."""
     run = reading.run
     has_arrays = any(each.shape for each in free(reading.formula).values())
     for key, choice in run.choices.items():
@@ -36,7 +36,7 @@ def _arrays_as_numbers(reading: Reading) -> Iterator[Guess]:
 
 
 def _capitals_as_numbers(reading: Reading, search: Search) -> Iterator[Guess]:
-    """AB = BA holds for numbers, but nothing says that capitals are numbers."""
+    """Yield a guess if multiplied capitals are read as scalars but could be matrices, for which AB = BA fails."""
     run = reading.run
     ranks = [key for key, choice in run.choices.items() if isinstance(key, Rank) and choice.taken == 0]
     capitals = [key for key in ranks if key.name[0].isupper() and not key.indices and key.name in run.usage.multiplied]
@@ -48,7 +48,7 @@ def _capitals_as_numbers(reading: Reading, search: Search) -> Iterator[Guess]:
 
 
 def _functions_as_factors(reading: Reading, search: Search) -> Iterator[Guess]:
-    """Read as products, f(2x) = 2 f(x) and V[2X] = 2 V[X] hold whatever f and V are."""
+    """Yield a guess for each name read as a factor that may be a function: as a product, f(2x) = 2 f(x) holds."""
     products = [each for each in search.roots.nodes if each.kind == "product"]
     pairs = [pair for product in products for pair in pairwise(map(core, product.parts))]
     calls = [(name.text, after) for name, after in pairs if name.kind == "name" and after.is_bracket("(", "[", r"\{")]

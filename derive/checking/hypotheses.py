@@ -14,7 +14,7 @@ _WORK = 500_000
 
 
 def rescue(claim: Compare, facts: Sequence[Formula] = ()) -> tuple[Formula, ...] | None:
-    """Facts to add under which a failing claim holds, none of them spare. Mild hypotheses are tried first."""
+    """Return a minimal set of hypotheses under which a failing claim holds, or None. Mild ones are tried first."""
     known = domains((claim.left, claim.right), list(conjuncts(facts)))
     used = names(claim)
     candidates = [domain for name, domain in known.items() if name in used and not domain.discrete]
@@ -33,7 +33,7 @@ def rescue(claim: Compare, facts: Sequence[Formula] = ()) -> tuple[Formula, ...]
 
 
 def _groups(candidates: list[SymbolDomain], random: tuple[Symbol, ...]) -> Iterator[list[Formula]]:
-    """Each hypothesis, made of every symbol that it could apply to."""
+    """Yield each standard hypothesis as a list of facts, one for each symbol that it could apply to."""
     symbols = [domain.symbol for domain in candidates]
     unbounded = [each.symbol for each in candidates if not each.symbol.axes and not (each.lower and each.upper)]
     vectors = [symbol for symbol in symbols if len(symbol.axes) == 1]
@@ -62,18 +62,18 @@ def _groups(candidates: list[SymbolDomain], random: tuple[Symbol, ...]) -> Itera
     yield [Compare("<", n.call("abs", symbol), n.ONE) for symbol in scalars]
     yield [*having("symmetric", squares), *having("unit", vectors)] if squares and vectors else []
     yield [*having("positive definite", squares), *positive] if squares and positive else []
-    yield from _on_laws([symbol for symbol in random if not symbol.axes])
+    yield from _moment_hypotheses([symbol for symbol in random if not symbol.axes])
 
 
 def _sums_to_one(symbol: Symbol) -> Formula:
-    """Along the last axis, as probabilities do."""
+    """Return the fact that a symbol sums to 1 along its last axis, as probabilities do."""
     index = fresh(names(symbol))
     entry = n.Entry(symbol, (*[None] * (len(symbol.axes) - 1), index))
     return Compare("=", n.Sum(entry, index, symbol.axes[-1]), n.ONE)
 
 
-def _on_laws(random: list[Symbol]) -> Iterator[list[Formula]]:
-    """Random scalars that are uncorrelated, have mean zero, or both."""
+def _moment_hypotheses(random: list[Symbol]) -> Iterator[list[Formula]]:
+    """Yield the hypotheses that the random scalars are uncorrelated, have mean zero, or both."""
 
     def mean(*symbols: Symbol) -> Formula:
         return n.Expectation(n.multiply(symbols), symbols)

@@ -1,4 +1,4 @@
-"""The verdict on a relation that may be an identity: tried alone, in its scope, and under what was stated before."""
+"""Judge a relation that may be an identity: test it alone, in its scope, and under the equations stated before."""
 
 import re
 from collections.abc import Iterable
@@ -21,14 +21,14 @@ from derive.latex.context import Context, Definition
 from derive.latex.elaborate.usage import Usage
 from derive.latex.syntax import Syntax
 
-_STRAIN = 3  # a reading under premises that is this much dearer than the plain one does not count
+_MAX_EXTRA_COST = 3  # a reading under premises that costs this much more than the plain one does not count
 _HOLDING = ("holds", "guessed")
 _LONG = 18  # nodes
 _LOOKING_INSIDE = {"derivative", "nabla", "prime", "index", "lim", "int", "E_bb", "E", "Var", "Cov", "d"}
 
 
 def confirmation(case: Case, thorough: bool = True) -> Finding | None:
-    """The verdict if the link holds in general."""
+    """Return the verdict if the link holds in general, and otherwise None."""
     trial = _in_general(case, thorough)
     return case.confirmed(trial) if trial.outcome == "holds" else None
 
@@ -41,7 +41,7 @@ def verdict(case: Case) -> Finding:
     if trial.outcome == "holds":
         return case.confirmed(trial)
     particular = _in_particular(case)
-    if particular and particular.outcome == "holds" and particular.reading.cost < trial.reading.cost + _STRAIN:
+    if particular and particular.outcome == "holds" and particular.reading.cost < trial.reading.cost + _MAX_EXTRA_COST:
         is_conditional = particular.premises or case.values(particular)
         return case.confirmed(particular, "with the values and equations stated before, " if is_conditional else "")
     if found := _by_convention(case):
@@ -55,14 +55,14 @@ def verdict(case: Case) -> Finding:
         case "apart":
             return rearrangement(case) or _apart(case, particular) or (undecided if setting.rewrites else EQUATION)
         case "clashes" if case.stated.text != "!=":
-            return _afresh(case, trial) or _clashed(case, trial)
+            return _without_stale_facts(case, trial) or _clashed(case, trial)
         case "guessed":
             return undecided
-    return _afresh(case, trial) or undecided
+    return _without_stale_facts(case, trial) or undecided
 
 
 def _in_general(case: Case, thorough: bool = True) -> Trial:
-    """What holds at random points may still fail inside the bounds on numbers that were just stated."""
+    """Test the link under general knowledge, and again inside any bounds just stated, which random points may miss."""
     stated, context = case.stated, case.scope.context
     trial = put_to_test(stated, case.scope.bare, thorough=False) if _may_stand_alone(case) else None
     if not (trial and trial.outcome == "holds"):
@@ -73,7 +73,10 @@ def _in_general(case: Case, thorough: bool = True) -> Trial:
 
 
 def _may_stand_alone(case: Case) -> bool:
-    """Doing without definitions and assumptions is quicker, and safe if nothing looks inside a defined name."""
+    """Whether to try the link without definitions and assumptions first.
+
+    That is quicker, and is safe if no operator, such as a derivative, looks inside a defined name.
+    """
     stated, context = case.stated, case.scope.context
     labels = Usage([stated], Context()).labels
     defined = labels & context.definitions.keys()
@@ -85,12 +88,12 @@ def _may_stand_alone(case: Case) -> bool:
 
 
 def _is_bound(assumption: Syntax) -> bool:
-    """It picks a region that random points may miss."""
+    """Whether an assumption is a relation other than =, which may pick a region that random points miss."""
     return assumption.kind == "relation" and assumption.text != "="
 
 
 def _in_particular(case: Case) -> Trial | None:
-    """The link under the values and the older definitions, then also under the equations stated before."""
+    """Test the link under particular values and older definitions, then also under the equations stated before."""
     stated, scope = case.stated, case.scope
     is_bound = not Usage([stated], scope.context).labels.isdisjoint(scope.bindings | scope.shelved)
     context = scope.particular if is_bound else scope.context
@@ -103,7 +106,7 @@ def _in_particular(case: Case) -> Trial | None:
 
 
 def _by_convention(case: Case) -> Finding | None:
-    """A convention may confirm a link. It refutes one only if a small edit then makes it hold."""
+    """Judge the link with its names' conventional meanings. It is refuted only if a small edit then makes it hold."""
     if not (assumed := conventions(case.stated, case.scope)):
         return None
     trial = put_to_test(case.stated, reduce(Context.define, assumed, case.scope.particular))
@@ -119,8 +122,8 @@ def _has_a_rival_meaning(case: Case, assumed: Iterable[Definition]) -> bool:
     return is_sigma_guessed and bool(re.search(OTHER_SIGMAS, case.setting.prose.lower()))
 
 
-def _afresh(case: Case, trial: Trial) -> Finding | None:
-    """The link without the older shapes and qualities, which may belong to another example."""
+def _without_stale_facts(case: Case, trial: Trial) -> Finding | None:
+    """Judge the link without the older shapes and qualities, which may belong to another example."""
     context = case.scope.softened(FRESH)
     if trial.reading.works:
         stated = {name: own for name, own in context.declarations.items() if any(each.firm for each in own)}
@@ -147,11 +150,11 @@ def _failed(case: Case, trial: Trial, particular: Trial | None) -> Finding:
         return (_fails_in_particular(case, trial, particular) if particular else None) or finding
     if particular and particular.outcome != "fails" and not finding.suggestion:
         return Finding("unchecked", "it could not be tested under the equations before it")
-    return _afresh(case, trial) or finding
+    return _without_stale_facts(case, trial) or finding
 
 
 def _apart(case: Case, particular: Trial | None) -> Finding | None:
-    """The function that keeps the link from being an identity may have an older or a particular definition."""
+    """Judge a link with an undefined function on one side by that function's older or particular definition, if any."""
     if not particular or particular.outcome != "fails":
         return None
     finding = failure(particular, case.scope, case.setting)
@@ -168,7 +171,7 @@ def _fails_in_particular(case: Case, general: Trial, particular: Trial) -> Findi
 
 
 def _is_instance(case: Case, particular: Trial, general: Trial) -> bool:
-    """The link was surely meant to use the particular knowledge, as a worked example is."""
+    """Whether the link was surely meant to use the particular knowledge, as a worked example is."""
     claim, values = general.claim, case.values(particular)
     uses_more = particular.reading.run.used.keys() != general.reading.run.used.keys()
     is_computed = is_constant(claim.left) or is_constant(claim.right)
@@ -177,7 +180,10 @@ def _is_instance(case: Case, particular: Trial, general: Trial) -> bool:
 
 
 def _is_consequence(case: Case, particular: Trial) -> bool:
-    """A relation that is long, worked or about given matrices is not by chance one edit from what was just stated."""
+    """Whether the link is too specific to be one edit from the recent premises by chance.
+
+    It is if it is long, has a derivative, limit or integral, or is about given matrices.
+    """
     is_new = all(premise.parts[0] != case.stated.parts[0] for premise in particular.premises)
     is_near = all(case.scope.is_recent(value, FRESH) for value in case.values(particular))
     is_long = case.setting.display and (len(case.stated.nodes) >= _LONG or is_worked(particular.claim))
@@ -186,7 +192,10 @@ def _is_consequence(case: Case, particular: Trial) -> bool:
 
 
 def _clashed(case: Case, trial: Trial) -> Finding:
-    """Even if the shapes are not sure, a link is wrong that fails without them and that a small edit mends."""
+    """Judge a shape mismatch.
+
+    Even if the shapes are not sure, the link is wrong if it fails without them and a small edit fixes it.
+    """
     finding = clash(trial, case.scope, case.setting)
     shapeless = put_to_test(case.stated, case.scope.shapeless, thorough=False)
     if shapeless.outcome != "fails" or case.setting.is_disclaimed or any(guesses(shapeless, case.scope)):

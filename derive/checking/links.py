@@ -1,4 +1,4 @@
-"""The role of each link in a chain, and what the chain adds to the scope."""
+"""Classify and judge each link of a chain of relations, and add what the chain states to the scope."""
 
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -27,7 +27,7 @@ _ABOUT_OPTIMA = Finding("given", "it is about optima")
 
 @dataclass
 class Chain:
-    """One statement being checked. `local` has the statement's own conditions too; `scope` lives on after it."""
+    """One statement being checked. `local` also has the statement's own conditions; `scope` outlasts the statement."""
 
     statement: Statement
     scope: Scope
@@ -39,7 +39,7 @@ class Chain:
 
     @property
     def scopes(self) -> list[Scope]:
-        """Those that learn from it."""
+        """The scopes that record what the chain states."""
         return [self.scope, self.local] if self.learns else [self.local]
 
     def findings(self) -> list[Finding]:
@@ -68,7 +68,7 @@ class Chain:
         return found
 
     def _conclude(self, found: list[Finding]) -> None:
-        """Keep what the chain as a whole has shown: the value of a derivative, or of what its first link is about."""
+        """Record what the whole chain has shown: the value of a derivative, or an equation between its ends."""
         sides, count = self.statement.sides, len(list(takewhile(lambda finding: finding.holds, found[1:])))
         if set(self.statement.relations[: count + 1]) != {"="} or any(each.verdict == "wrong" for each in found):
             return
@@ -81,7 +81,7 @@ class Chain:
             self._suppose(sides[0], "=", value)
 
     def _naming(self, k: int, case: Case) -> Finding | None:
-        """The verdict on a link that has the form of a definition: of the first side, or of the last."""
+        """Return the verdict on a link that defines the chain's first or last side, or None for any other link."""
         stated = case.stated
         left, right = stated.parts
         is_first, is_last = k == 0, k == len(self.statement.relations) - 1
@@ -124,7 +124,7 @@ class Chain:
         return EQUATION if left.is_bracket(",") or right.is_bracket(",") else verdict(case)
 
     def _defining(self, definition: Definition, case: Case) -> Finding:
-        """A link in the form of a definition may also restate one, or solve the equation before it."""
+        """Judge a link in the form of a definition, which may also restate one or solve the equation before it."""
         name, known = definition.head.text, self.local.particular.definitions
         if definition.body.kind == "error":
             self._lose(name)
@@ -144,7 +144,7 @@ class Chain:
         return Finding("given", f"it defines {shown(definition.head)}")
 
     def _learn(self, definition: Definition, setting: Setting) -> Finding | None:
-        """Take on a definition as far as its body can be read. Returns the error, if its shapes cannot fit."""
+        """Record a definition, or that its body cannot be read. Return a finding if its shapes cannot fit."""
         name, context = definition.head.text, self.local.context
         search = Search(
             [definition.body], context.forget(name) if name in self.local.particular.definitions else context
@@ -164,7 +164,7 @@ class Chain:
         return None
 
     def _note(self, definition: Definition, body: Reading) -> None:
-        """Keep the shapes in a definition and, if it is of a function, that it may be optimised."""
+        """Record the shapes in a definition and, for a function, its derivatives, which may later be set to zero."""
         head = definition.head
         own = [] if definition.parameters else [hint(head.text, len(head.parts), head.bold, len(body.raw[0].shape))]
         for scope in self.scopes:

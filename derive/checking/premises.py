@@ -1,4 +1,4 @@
-"""Which of the equations stated before bear on a link."""
+"""Select the earlier equations that are relevant to a link."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,13 +13,13 @@ _DERIVATIVES = ("derivative", "nabla", "prime")
 
 
 def unknowns(syntax: Syntax, context: Context) -> set[str]:
-    """The free symbols, seen through definitions."""
+    """Return the free symbols of an expression, with definitions expanded."""
     usage = Usage([syntax], context)
     return set(usage.mentions) - context.definitions.keys() - usage.running - usage.sizes - {"T", "I", "e"}
 
 
 def related(stated: Syntax, scope: Scope) -> list[Syntax]:
-    """The latest equations in the symbols of this one. A longer equation may bring one further symbol."""
+    """Return the latest premises in the symbols of this link. One with over two symbols may bring one new symbol."""
     ours, found = unknowns(stated, scope.particular), []
     for premise in reversed(scope.premises):
         theirs = unknowns(premise.relation, scope.particular)
@@ -30,13 +30,13 @@ def related(stated: Syntax, scope: Scope) -> list[Syntax]:
 
 
 def recent_bounds(stated: Syntax, scope: Scope) -> list[Syntax]:
-    """The inequalities that were just stated, and that are only about the symbols of this link."""
+    """Return the inequalities that were just stated and that have only symbols of this link."""
     bounds = [each.relation for each in scope.premises if each.relation.text != "=" and scope.time - each.time <= FRESH]
     return [each for each in bounds if set() < unknowns(each, scope.context) <= unknowns(stated, scope.context)]
 
 
 def _is_stationarity(relation: Syntax) -> bool:
-    """As a premise, ∇L = 0 would make any gradient right."""
+    """Whether a relation sets a derivative to zero. As a premise, ∇L = 0 would make any gradient right."""
     return _differentiates(relation) and relation.parts[1] == ZERO
 
 
@@ -69,7 +69,7 @@ def to_be_solved(stated: Syntax, scope: Scope) -> Iterator[tuple[Premise, Syntax
 
 
 def _without_marks(syntax: Syntax, symbols: set[str]) -> Syntax:
-    """With each estimate or optimum of one of the symbols, such as ŵ, w* or w_ML, replaced by that symbol."""
+    """Replace each estimate or optimum of one of the symbols, such as ŵ, w* or w_ML, by that symbol."""
     if syntax.kind != "name":
         return syntax.holding(*(_without_marks(part, symbols) for part in syntax.parts)) if syntax.parts else syntax
     symbol = unmarked(syntax)
@@ -77,7 +77,7 @@ def _without_marks(syntax: Syntax, symbols: set[str]) -> Syntax:
 
 
 def unmarked(estimate: Syntax) -> Syntax:
-    """The name without a hat, a star or a word below it."""
+    """Return a name without its hat, its star or a word in its subscript."""
     look = estimate.look
     has_label = len(estimate.parts) > 1 and all(part.text.isupper() for part in estimate.parts)
     sub = "" if look.sub.startswith(r"\mathrm") or (len(look.sub) > 1 and look.sub.isupper()) else look.sub
@@ -86,7 +86,7 @@ def unmarked(estimate: Syntax) -> Syntax:
 
 
 def differentiated_by(side: Syntax) -> str | None:
-    """The variable, if the side is a first derivative: ∂L/∂w, ∇_w L, ∇L(w) or f′(x)."""
+    """Return the variable if the side is a first derivative (∂L/∂w, ∇_w L, ∇L(w) or f′(x)), and otherwise None."""
     first, *rest = factors(unsigned(side))
     variables = first.parts[1:] if first.kind == "derivative" else first.parts if first.kind == "nabla" else ()
     if first.kind == "prime" and first.text == "1":

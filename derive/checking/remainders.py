@@ -1,4 +1,4 @@
-"""Links that hold up to a constant or a remainder. They are `given`, unless one small edit is all that they lack."""
+"""Judge links that hold up to a constant or a remainder. They are `given`, unless they need one small edit to hold."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,7 +26,7 @@ _MOST_VARIABLES = 6
 
 
 def is_open_ended(side: Syntax) -> bool:
-    """It has a term such as O(h²) or a constant that is not given, or it ends in dots."""
+    """Whether a side has a term such as O(h²) or an unspecified constant, or ends in dots."""
     first, *rest = map(unsigned, terms(side))
     is_dotted = bool(rest) and rest[-1].is_sign("...")
     return is_dotted or any(map(_is_remainder, rest)) or (not rest and bare(first).text in _CONSTANTS)
@@ -66,7 +66,7 @@ def _terms(formula: Formula) -> tuple[Formula, ...]:
 
 
 def _without_constants(claim: Compare) -> Iterator[Lens]:
-    """The derivative by a symbol that every written term depends on."""
+    """Yield maps that remove a constant: the derivative by each symbol that every written term depends on."""
     names = [name for name in free(claim.left) if all(name in free(term) for term in _terms(claim.right))]
     names = [name for name in names if name not in sizes(claim)]
     for name in names if len(names) <= _MOST_VARIABLES else ():
@@ -74,7 +74,7 @@ def _without_constants(claim: Compare) -> Iterator[Lens]:
 
 
 def _without_higher_orders(claim: Compare, remainder: Syntax) -> Iterator[Lens]:
-    """The derivatives at 0, up to the highest power that is written, by the one symbol that may be small."""
+    """Yield the map that removes a remainder: the derivatives at 0 by the small symbol, up to the written degree."""
     symbols = [each for name, each in free(claim.right).items() if remainder.names <= {name, *_ORDERS}]
     if len(symbols) == 1 and not symbols[0].shape and not claim.left.shape:
         powers = [part.exponent for part in walk(claim.right) if isinstance(part, n.Pow) and part.base == symbols[0]]

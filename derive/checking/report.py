@@ -1,4 +1,4 @@
-"""The result of a check, in each of its forms."""
+"""The result of a check, and its output formats."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The kinds of = that can be told from identities by their form alone."""
+"""Recognise the uses of = that are not identities, by their form alone: definitions, updates and optima."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ _OPTIMA = ("min", "max", "argmin", "argmax", "inf", "sup")
 
 
 def definition_in(left: Syntax, right: Syntax, scope: Scope, origin: Position) -> Definition | None:
-    """The definition that the link has the form of, unless its name is a constant or its body leads back to it."""
+    """Read a link as a definition. Return None if it is not one, would define a constant, or is circular."""
     context = scope.context
     definition = context.read_definition(left, right, origin) or _implicit(left, right, context, origin)
     if definition and _is_a_moment(definition):
@@ -33,14 +33,14 @@ def definition_in(left: Syntax, right: Syntax, scope: Scope, origin: Position) -
 
 
 def _is_a_moment(definition: Definition) -> bool:
-    """E(X) = μ gives one value of an operator, and is no formula in X."""
+    """Whether it is like E(X) = μ, which gives one value of an operator and is no formula in X."""
     arguments = {parameter.text for parameter in definition.parameters or ()}
     is_random = bool(arguments) and arguments <= _RANDOM_VARIABLES
     return definition.head.text in _OPERATORS and is_random and arguments.isdisjoint(definition.body.names)
 
 
 def _implicit(left: Syntax, right: Syntax, context: Context, origin: Position) -> Definition | None:
-    """A function given by its logarithm, as a density is, or σ given by its square."""
+    """Read an implicit definition: of a function by its logarithm, as for a density, or of σ by its square."""
     first, *rest = factors(unsigned(left))
     if first.kind == "word" and first.text in ("log", "ln") and not first.parts and rest:
         target = bare(one("product", rest))
@@ -56,13 +56,13 @@ def _implicit(left: Syntax, right: Syntax, context: Context, origin: Position) -
 
 
 def is_update(left: Syntax, right: Syntax) -> bool:
-    """w = w - ηg, or m_t = βm_{t-1} + g_t."""
+    """Whether the link is an update or a recurrence, such as w = w - ηg or m_t = βm_{t-1} + g_t."""
     uses = [each for each in right.nodes if each.kind == "name" and each.text == left.text]
     return left.kind == "name" and any(right.kind == "sum" or each.parts != left.parts for each in uses)
 
 
 def objectives(left: Syntax, right: Syntax) -> tuple[Syntax, Syntax] | None:
-    """The f and g of argmin_w f = argmin_w g, which holds if they are equal, and may hold if they are not."""
+    """Return the f and g of argmin_w f = argmin_w g, or None. f = g is sufficient for the link, but not necessary."""
     if left.kind != "big" or (left.kind, left.text, left.parts[:2]) != (right.kind, right.text, right.parts[:2]):
         return None
     bodies = left.parts[2], right.parts[2]

@@ -1,4 +1,4 @@
-"""Put one relation to the test, on every reasonable reading. This says whether it holds, not whether it should."""
+"""Test one relation on every reasonable reading. This finds whether it holds, not whether it was meant to."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -32,9 +32,10 @@ _AT_RANDOM = "it holds at high precision at random points"
 
 @dataclass(frozen=True)
 class Trial:
-    """With the outcome "apart", an unknown function on one side only keeps the relation from being an identity.
+    """The outcome of testing a relation on one reading.
 
-    With "guessed", it holds as read, but only thanks to a guess.
+    "apart" means that an unknown function on one side only keeps the relation from being an identity. "guessed" means
+    that it holds as read, but only thanks to a guess.
     """
 
     outcome: Literal["holds", "guessed", "fails", "clashes", "apart", "undecided"]
@@ -58,7 +59,7 @@ class Trial:
 
     @cached_property
     def evidence(self) -> Evidence:
-        """With a counterexample made small, which takes time."""
+        """The result of the numerical test with its counterexample shrunk, which takes time."""
         return weigh(self.claim, self.reading.facts)
 
     @cached_property
@@ -84,7 +85,7 @@ class Trial:
 
 
 def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] = (), thorough: bool = True) -> Trial:
-    """The first reading that holds, or else what is the matter with the most natural one."""
+    """Return the trial of the first reading that holds, or else that of the most natural reading."""
     search = Search([relation, *premises], context.assume(*premises), lambda r: [r.value(relation)])
     if premises and not any(each.kind in ("big", "derivative") for each in node("row", relation, *premises).nodes):
         search.usage.running, search.usage.indexed = set(), {}  # x_k is one unknown, not a sequence
@@ -105,7 +106,7 @@ def put_to_test(relation: Syntax, context: Context, premises: Sequence[Syntax] =
 
 
 def inside_bounds(trial: Trial, bounded: Context) -> Trial | None:
-    """The trial again in a context with further bounds, if they are on numbers and leave the reading as it is."""
+    """Repeat a trial under further bounds. Return None unless they are on scalars and leave the reading unchanged."""
     search = Search([trial.stated], bounded, lambda r: [r.value(trial.stated)])
     search.budget = HASTY_ATTEMPTS
     best = search.best
@@ -116,7 +117,7 @@ def inside_bounds(trial: Trial, bounded: Context) -> Trial | None:
 
 
 def as_a_root(solution: Syntax, equation: Syntax, context: Context) -> Trial | None:
-    """The trial of an equation with x = ... put into it, if it then holds."""
+    """Substitute a solution x = ... into an equation. Return the trial if it then holds, and otherwise None."""
     search = Search([solution, equation], context)
     if not search.best.works:
         return None
@@ -132,14 +133,17 @@ def _claim(reading: Reading) -> Compare:
     return reading.formula
 
 
-def _is_slow_to_meet(fact: Formula) -> bool:
-    """An equation or a quality of a defined name. An identity that holds without it holds with it."""
+def _is_costly_to_satisfy(fact: Formula) -> bool:
+    """Whether a fact is an equation or a quality of a defined name, which is costly to satisfy when sampling.
+
+    Such facts are left out at first: an identity that holds without them also holds with them.
+    """
     is_bound = isinstance(fact, Compare) and fact.relation != "="
     return not is_bound and any(isinstance(part, n.Named) for part in walk(fact))
 
 
 def _weighed(reading: Reading, search: Search) -> Trial:
-    plain = [fact for fact in reading.facts if not _is_slow_to_meet(fact)]
+    plain = [fact for fact in reading.facts if not _is_costly_to_satisfy(fact)]
     if len(plain) < len(reading.facts) and _claim(reading).relation == "=" and holds(_claim(reading), plain, WORK):
         return Trial("holds", _AT_RANDOM, reading, search)
     evidence = weigh(_claim(reading), reading.facts, shrink=False, work=WORK)
@@ -151,7 +155,7 @@ def _weighed(reading: Reading, search: Search) -> Trial:
 
 
 def _unless_guessed(trial: Trial) -> Trial:
-    """A trial that holds stands only if it holds without each guess, and not only as 0 = 0."""
+    """Change the outcome to "guessed" unless the trial also holds without each guess, and not only as 0 = 0."""
     reading, search, others = trial.reading, trial.search, []
     for guess in guesses(reading, search):
         other = search.attempt({**reading.run.fixed, **guess.alternative}) if guess.alternative else None
@@ -167,7 +171,7 @@ def _unless_guessed(trial: Trial) -> Trial:
 
 
 def _is_vacuous(reading: Reading) -> bool:
-    """Both sides are zero, though neither is written so."""
+    """Whether both sides are identically zero, though neither is written as a constant."""
     claim = _claim(reading)
     if claim.relation != "=" or is_constant(claim.left) or is_constant(claim.right):
         return False
@@ -184,7 +188,10 @@ def _variants(search: Search) -> Iterator[Reading]:
 
 
 def _with_opaque_values(reading: Reading) -> Reading:
-    """Rearranging an equation treats f(a) and f′(a) as mere numbers, and solving for numbers is quick."""
+    """Replace values of unknown functions, such as f(a) and f′(a), by symbols.
+
+    Rearranging an equation treats them as mere numbers, and solving for numbers is quick.
+    """
     parts = list(walk(reading.formula, *reading.facts))
     if any(isinstance(part, n.Derivative) or (bound(part) and not isinstance(part, n.Function)) for part in parts):
         return reading
@@ -203,6 +210,6 @@ def _is_strained(other: Reading, first: Reading) -> bool:
 
 
 def flattened(other: Trial, first: Trial) -> list[str]:
-    """The arrays that another reading takes for numbers."""
+    """Return the names that are arrays in the reading of `first` and scalars in that of `other`."""
     symbols = free(other.claim)
     return [name for name, each in free(first.claim).items() if each.shape and not symbols.get(name, each).shape]

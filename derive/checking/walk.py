@@ -34,7 +34,7 @@ _SIGNS = {"<=": r"\leq", ">=": r"\geq", "!=": r"\neq"}
 
 
 class Walk:
-    """With `insisted`, each formula is taken to be asserted."""
+    """One pass over a document that checks its formulas. With `insisted`, each is taken to be asserted."""
 
     def __init__(self, document: Document, given: str | Iterable[str], insisted: bool = False) -> None:
         self.pieces, self.insisted = document.pieces, insisted
@@ -105,7 +105,7 @@ class Walk:
         self._describe(self.scope, index)
 
     def _findings(self, index: int, k: int, hints: set[str]) -> list[Finding]:
-        """A defect that one formula brings out must not cost the author the report on all the others."""
+        """Judge the k-th statement of a formula. An internal error gives `unchecked`, so that the report survives."""
         count = len(self.parsed[index][k].relations)
         if "ignore" in hints:
             return [_IGNORED] * count
@@ -117,7 +117,7 @@ class Walk:
             return [Finding("unchecked", f"{DEFECT} ({type(error).__name__})")] * count
 
     def _chain(self, index: int, k: int, marked: bool) -> Chain:
-        """The k-th statement of a formula, with the conditions and definitions that follow it brought forward."""
+        """Build the chain of the k-th statement of a formula, with the conditions and definitions after it in scope."""
         math, found = self.formulas[index], self.parsed[index]
         statement, origin = found[k], math.position(found[k].span[0])
         qualified = takewhile(lambda pair: surroundings.qualifies(math, *pair), pairwise(found[k:]))
@@ -125,7 +125,7 @@ class Walk:
         local = self.scope.copy()
         for condition in conditions:
             bring_forward(local, condition, origin, statement)
-        self._read_on(local, index, statement)
+        self._read_rest_of_sentence(local, index, statement)
         if matrices := matrices_meant(self.pieces, index):
             describe_capitals(local, statement, matrices)
         if _has_only_plain_norms(statement) and (norm := norm_named(self.pieces, index)) is not None:
@@ -145,8 +145,8 @@ class Walk:
         new_rows = frozenset(link for link in range(len(statement.relations)) if _starts_a_row(math, statement, link))
         return Chain(statement, self.scope, local, setting, origin, new_rows, learns=not is_passing)
 
-    def _read_on(self, local: Scope, index: int, about: Statement) -> None:
-        """Learn what the rest of a formula's sentence says. Of two descriptions of a name, the nearer one wins."""
+    def _read_rest_of_sentence(self, local: Scope, index: int, about: Statement) -> None:
+        """Record what the rest of a formula's sentence says. Of two descriptions of a name, the nearer one wins."""
         rest = list(surroundings.rest_of_sentence(self.pieces, index))
         for later, is_clause in rest:
             for statement in self._statements(later):
@@ -171,20 +171,20 @@ class Walk:
 
 
 def _has_only_plain_norms(statement: Statement) -> bool:
-    """Beside a norm with a subscript, the words may be about that one."""
+    """Whether the statement has norms and none has a subscript. If one has, the prose may be about that one."""
     nodes = [each for side in statement.sides for each in side.nodes]
     has_a_subscript = any(each.kind == "index" and core(each).is_bracket("‖") for each in nodes)
     return any(each.is_bracket("‖") for each in nodes) and not has_a_subscript
 
 
 def _as_intended(claims: list[Claim]) -> list[Claim]:
-    """Of a formula that is marked as wrong, the refuted links are meant; if there is none, all of them are."""
+    """Mark the refuted links of a formula with a `wrong` hint as intended, or all its links if none is refuted."""
     is_refuted = any(claim.verdict == "wrong" for claim in claims)
     return [replace(claim, intended=claim.verdict == "wrong" or not is_refuted) for claim in claims]
 
 
 def _continued(math: Math, first: Statement, last: Syntax | None) -> Statement:
-    """A display that starts with = goes on from the last side of the one before."""
+    """If a display starts with a relation such as =, use the last side of the previous display as its left side."""
     start = first.span[0]
     if last and first.relations and math.source[start:].lstrip("& ").startswith(first.relations[0]):
         return replace(first, sides=(replace(last, span=(start, start)), *first.sides[1:]))

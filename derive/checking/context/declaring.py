@@ -25,7 +25,7 @@ _PARITIES = {"even": ">", "odd": "<"}  # the sign of (-1)ⁿ
 
 
 def declare(scope: Scope, statement: Statement) -> bool:
-    """Learn a statement if it is a declaration. A new shape for a name ends its old definition."""
+    """Record a statement if it is a declaration, and return whether it is. A new shape ends a name's definition."""
     if statement.relations == ("=",) and (found := signature(statement.sides[1])) and found[0] == statement.sides[0]:
         _declare_function(scope, found[0].text, found[1])  # y = y(x)
         return True
@@ -58,7 +58,7 @@ def _is_reused(scope: Scope, name: str, old: Sequence[Declaration], new: Declara
 
 
 def bring_forward(scope: Scope, later: Statement, origin: Position, about: Statement) -> None:
-    """Learn a statement that comes after the one it is `about`."""
+    """Record a condition or a definition that comes after the statement that it is `about`."""
     if not later.relations or any(side.kind == "error" for side in later.sides) or declare(scope, later):
         return
     definition = scope.context.read_definition(later.sides[0], later.sides[1], origin)
@@ -81,7 +81,7 @@ def subjects_of(formula: Sequence[Statement]) -> list[Syntax]:
 
 
 def describe(scope: Scope, subject: Syntax, description: Description) -> None:
-    """Learn what the prose says of a name, or of a function and its arguments."""
+    """Record what the prose says of a name, or of a function and its arguments."""
     target, arguments = signature(subject) or (subject, ())
     if (head := as_head(target, INDEX_LETTERS)) is None:
         return
@@ -105,7 +105,7 @@ def describe(scope: Scope, subject: Syntax, description: Description) -> None:
 
 
 def describe_capitals(scope: Scope, statement: Statement, description: Description) -> None:
-    """Apply a phrase that names no symbol, such as "for square matrices", to the capitals that are still open."""
+    """Apply a phrase that names no symbol, such as "for square matrices", to the undeclared capitals."""
     usage, context = Usage(statement.sides, scope.context), scope.context
     taken = {"I", "T", *usage.sizes, *context.definitions, *context.functions}
     letters = {each.text: each for side in statement.sides for each in side.nodes if each.is_letter}
@@ -115,7 +115,7 @@ def describe_capitals(scope: Scope, statement: Statement, description: Descripti
 
 
 def declare_dependence(scope: Scope, subject: Syntax, variables: Sequence[str]) -> None:
-    """Learn that a name depends on the variables, which are given as LaTeX."""
+    """Record that a name depends on the variables, which are given as LaTeX."""
     arguments = parameters_in([item for side in _parsed(variables) for item in listed(side)])
     name, context = subject.text, scope.context
     if subject.kind != "name" or not arguments or any(each.text == name for each in arguments):
@@ -127,7 +127,7 @@ def declare_dependence(scope: Scope, subject: Syntax, variables: Sequence[str]) 
 
 
 def declare_norm(scope: Scope, subscript: str) -> None:
-    """Learn what bars without a subscript mean."""
+    """Record which norm is meant by bars without a subscript."""
     scope.context = replace(scope.context, norm=next(iter(_parsed([subscript])), EMPTY))
 
 
@@ -146,7 +146,7 @@ def _declare_function(scope: Scope, name: str, arguments: tuple[Syntax, ...]) ->
 
 
 def _declare_shape(scope: Scope, head: Syntax, kind: Kind, sizes: Sequence[str]) -> None:
-    """Without sizes, the words add nothing to a stated shape of the same rank."""
+    """Record a shape that the prose gives. Without sizes, it does not replace a declared shape of the same rank."""
     ends = _parsed(sizes)
     axes = _axes(kind, ends)
     stated = [each for each in scope.context.declarations.get(head.text, ()) if each.firm]
@@ -179,7 +179,7 @@ def _assume(scope: Scope, head: Syntax, qualities: frozenset[str]) -> None:
 
 
 def _assume_parity(scope: Scope, head: Syntax, parity: str) -> None:
-    """It replaces the other parity, since authors take the two cases in turn."""
+    """Assume that a name is even or odd. This replaces the other parity, since authors take the cases in turn."""
     sign = node("power", node("bracket", node("negative", ONE), text="("), head)
     scope.retract(lambda each: each.parts[0] == sign)
     scope.context = scope.context.assume(quality(head, "integer"), node("relation", sign, ZERO, text=_PARITIES[parity]))

@@ -65,7 +65,7 @@ class _Word(NamedTuple):
 
 
 class _Surroundings:
-    """The lower-case text before and after a formula, within its section. ¶ ends a paragraph or a display."""
+    """The lower-case text before and after a formula, within its section. ¶ marks a paragraph's end or a display."""
 
     def __init__(self, pieces: Sequence[Piece], index: int) -> None:
         self.formulas: list[str] = []
@@ -91,7 +91,7 @@ class _Surroundings:
 
 
 def description_of(pieces: Sequence[Piece], index: int) -> Description:
-    """What the phrases before and after an inline formula say that it is, alone or in a list."""
+    """Return what the phrases before and after an inline formula say that it is, alone or in a list."""
     around, formula = _Surroundings(pieces, index), cast(Math, pieces[index])
     if len(_factors(formula.source)) > 1 or around.after.startswith("-"):
         return Description()  # itself part of a phrase: a size, or the k of k-th
@@ -112,17 +112,17 @@ def description_of(pieces: Sequence[Piece], index: int) -> Description:
 
 
 def matrices_meant(pieces: Sequence[Piece], index: int) -> Description | None:
-    """What a phrase that names no symbol, such as "for square matrices", says in the sentence of a formula."""
+    """Read a phrase that names no symbol, such as "for square matrices", in the sentence of a formula."""
     around = _Surroundings(pieces, index)
     found = _FOR_MATRICES.search(_sentence(around, cast(Math, pieces[index])))
     return _phrase(_words(found[1]), around) if found else None
 
 
 def norm_named(pieces: Sequence[Piece], index: int) -> str | None:
-    """The subscript, as LaTeX, of the norm that the sentence of a formula names. It is empty if that is not clear."""
+    """Return the subscript, as LaTeX, of the norm that a formula's sentence names: None if none, empty if unclear."""
     around = _Surroundings(pieces, index)
     sentence = _sentence(around, cast(Math, pieces[index]))
-    named = {kind for kind, words in phrases.NORMS.items() if _any(f"(?:{words}){_NORM}").search(sentence)}
+    named = {kind for kind, words in phrases.NORMS.items() if _whole_words(f"(?:{words}){_NORM}").search(sentence)}
     orders = around.latex(" ".join(re.findall(rf"({_MARK}){_NORM}\b", re.sub(r"\b[lℓ]-?\d", "", sentence))))
     named |= {re.sub(r"^(\\ell|[lL]) *[_^]|[{} ]", "", order) for order in orders}
     return None if not named else named.pop() if len(named) == 1 else ""
@@ -136,20 +136,20 @@ def _sentence(around: _Surroundings, formula: Math) -> str:
 
 
 def variables_of(pieces: Sequence[Piece], index: int) -> tuple[str, ...]:
-    """What an inline formula is said to depend on, as LaTeX: the x of "y and z are smooth functions of x"."""
+    """Return what an inline formula is said to depend on, as LaTeX: the x of "y and z are smooth functions of x"."""
     around = _Surroundings(pieces, index)
     found = _DEPENDENCE.match(around.after)
     before = _words(_SENTENCE_END.split(around.before)[-1])[::-1]
-    if not found or _is_object(before) or _any(f"{phrases.NEGATIONS}|n't|no").search(found[0]):
+    if not found or _is_object(before) or _whole_words(f"{phrases.NEGATIONS}|n't|no").search(found[0]):
         return ()
     return around.latex(found["variables"])
 
 
 def cues(pieces: Sequence[Piece], index: int) -> frozenset[Cue]:
-    """How the sentence that leads to a formula presents it. Denials and approximations may also follow it."""
+    """Return the cues in the sentence that leads to a formula. Denials and approximations may also follow it."""
     around, formula = _Surroundings(pieces, index), cast(Math, pieces[index])
     sentence = _SENTENCE_END.split(around.before.rstrip(" ¶.。") if formula.display else around.before)[-1]
-    clause = _any(phrases.CONSEQUENCES).split(sentence)[-1]
+    clause = _whole_words(phrases.CONSEQUENCES).split(sentence)[-1]
     if formula.display:
         clause = re.sub(r".*⟧[^⟦,]*,(?! *and *$)", "", clause)  # in "if x > 0, …" the condition ends at the comma
     clause += " ⟦"
@@ -159,13 +159,15 @@ def cues(pieces: Sequence[Piece], index: int) -> frozenset[Cue]:
     comment = "".join(text for text in later[:1] if re.match(r" *(this|that|but|however|unfortunately)\b", text))
     whole = f"{sentence} {rest} {comment}"
     scopes = {"assumed": clause, "defined": clause, "approximate": whole, "denied": whole}
-    found = {cue for cue, pattern in phrases.CUES.items() if _any(pattern).search(scopes.get(cue, sentence))}
-    is_one_case = _any(phrases.CASES).search(formula.source)
-    return frozenset(found | {"assumed"} if is_one_case or _any(phrases.SOLVING).search(sentence + " ⟦") else found)
+    found = {cue for cue, pattern in phrases.CUES.items() if _whole_words(pattern).search(scopes.get(cue, sentence))}
+    is_one_case = _whole_words(phrases.CASES).search(formula.source)
+    return frozenset(
+        found | {"assumed"} if is_one_case or _whole_words(phrases.SOLVING).search(sentence + " ⟦") else found
+    )
 
 
-def _any(pattern: str) -> re.Pattern[str]:
-    """Whole words, except in Chinese, which has no spaces."""
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern to match whole words only, except in Chinese, which has no spaces."""
     letter = r"[^\W\u4e00-\u9fff]"
     return re.compile(rf"(?:(?<!{letter})|(?!{letter})|(?=n't))(?:{pattern})(?:(?!{letter})|(?<!{letter}))")
 
@@ -175,7 +177,7 @@ def _continues(following: Sequence[Piece]) -> bool:
 
 
 def _factors(latex: str) -> list[str]:
-    """The m and n of a size such as m \\times n. Any other formula is its own one factor."""
+    """Split a size such as m × n, in LaTeX, into its factors. Any other formula is returned whole."""
     if re.search(r"[=<>:^]|\\in\b|\\math", latex):
         return [latex]
     return re.split(r"\\times(?![a-z])|×", re.sub(r"\\[!,; ]|^\(([^()]*)\)$", r"\1", latex))
@@ -186,7 +188,7 @@ def _words(text: str) -> list[_Word]:
 
 
 def _listed(words: list[_Word], around: _Surroundings) -> int:
-    """How many of the words go on with a list of symbols, as in ", $B$ and $C$"."""
+    """Return how many of the leading words continue a list of symbols, as in ", $B$ and $C$"."""
     length = 0
     for count, word in enumerate(words, 1):
         if word.role == "formula" and count > length + 1 and "=" not in around.latex(word.text)[0]:
@@ -225,7 +227,7 @@ def _trailing(words: list[_Word], backwards: list[_Word]) -> list[_Word]:
 
 
 def _is_object(backwards: list[_Word]) -> bool:
-    """In "the Hessian of the function $f$ is …" the verb is not about f."""
+    """Whether the symbol follows a preposition. In "the Hessian of the function $f$ is …" the verb is not about f."""
     governing = next((word.text for word in backwards if word.role not in (*_DESCRIPTIVE, "article")), "")
     return bool(re.fullmatch(phrases.PREPOSITIONS, governing))
 
@@ -235,7 +237,7 @@ def _has_plural_noun(phrase: list[_Word]) -> bool:
 
 
 def _has_plural_verb(phrase: list[_Word]) -> bool:
-    """After "let", "be" is plural unless a single thing follows."""
+    """Whether a phrase starts with a plural verb. After "let", "be" is plural unless a single thing follows."""
     text = " ".join(word.text for word in phrase)
     if re.match(r"(be|denote) (an?|the)\b", text):
         return _has_plural_noun(_parts(phrase)[0][1])
@@ -263,7 +265,7 @@ def _phrase(words: list[_Word], around: _Surroundings) -> Description:
 
 
 def _parts(words: list[_Word]) -> list[tuple[_Word, list[_Word]]]:
-    """Cut at each link or aside."""
+    """Split a phrase at each link or aside, and return each part with the word that introduces it."""
     parts: list[tuple[_Word, list[_Word]]] = [(_Word("", "", ""), [])]
     for word in words:
         if word.role in ("link", "aside"):
@@ -274,7 +276,7 @@ def _parts(words: list[_Word]) -> list[tuple[_Word, list[_Word]]]:
 
 
 def _part(words: list[_Word], around: _Surroundings) -> Description:
-    """Adjectives and their noun. In "matrix norm" the noun is not matrix, but in "scalar bias" it is still a scalar."""
+    """Read adjectives and their noun. A "matrix norm" is not a matrix, but a "scalar bias" is still a scalar."""
     found = Description(unread=any(word.role in ("unknown", "formula") for word in words))
     negated = False
     for word in words:

@@ -1,4 +1,4 @@
-"""What the text says of a name that bears on whether it is random. `expectations` draws the conclusions."""
+"""Record what the text says about whether a name is random. `expectations` draws the conclusions."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ _PARAMETER = re.compile(
 
 
 def note_law(scope: Scope, drawn: Syntax, law: Syntax) -> None:
-    """In x ∼ N(μ, σ²), x is random and μ and σ are parameters. The x of y ∼ p(y | x) may well be random too."""
+    """Record from x ∼ N(μ, σ²) that x is random and μ and σ are parameters. The x of y ∼ p(y | x) may be random too."""
     kind = "condition" if any("|" in each.text for each in law.nodes) else "parameter"
     names = (law.names | Usage([law], scope.context).mentions.keys()) - drawn.names
     random = (quality(each, "random") for each in listed(drawn) if each.kind == "name")
@@ -26,7 +26,7 @@ def note_law(scope: Scope, drawn: Syntax, law: Syntax) -> None:
 
 
 def note_words(scope: Scope, subjects: Iterable[Syntax], before: Piece, description: Description) -> None:
-    """A name may be called a parameter of a law, or be described in words that could make it random."""
+    """Record that the prose calls a name a parameter of a distribution, or describes it so that it may be random."""
     words = " ".join(before.text.lower().split()[-6:]) if isinstance(before, Prose) else ""
     is_parameter = bool(_PARAMETER.search(words))
     if is_parameter or description.unread or description.kind == "function":

@@ -57,7 +57,7 @@ class Scope:
     pinned: set[str] = field(default_factory=set)  # names in the author's hints, which never lapse
 
     def copy(self) -> "Scope":
-        """For what holds in one formula only."""
+        """Return a copy for what holds in one formula only. It shares the record of the document so far."""
         return replace(
             self,
             bindings=dict(self.bindings),
@@ -70,12 +70,12 @@ class Scope:
 
     @property
     def bare(self) -> Context:
-        """Shapes alone: each defined name is a symbol of its own, and nothing is assumed."""
+        """The context without definitions and assumptions, so that each defined name is a symbol of its own."""
         return replace(self.context, definitions={}, assumptions=())
 
     @property
     def shapeless(self) -> Context:
-        """Each symbol may be an array of its rank, of any size."""
+        """The context with sizes erased: each declaration is only a hint of the symbol's rank."""
         declarations = {
             name: tuple(Declaration(each.head, (None,) * len(each.axes), firm=False) for each in stated)
             for name, stated in self.context.declarations.items()
@@ -99,7 +99,7 @@ class Scope:
         return definition.head.text in self.pinned or self.age(self.confirmed, definition) <= age
 
     def is_fresh(self, name: str) -> bool:
-        """Whether a name's shape has just been stated or borne out."""
+        """Whether a name's shape has just been stated or confirmed."""
         return name in self.pinned or (self.age(self.declared, name) <= FRESH and self.age(self.stated, name) <= RECENT)
 
     def advance(self, displays: int) -> None:
@@ -129,7 +129,7 @@ class Scope:
         self.context = replace(self.context, definitions={k: each for k, each in definitions.items() if k not in old})
 
     def softened(self, age: int) -> Context:
-        """The context, with shapes that were last borne out longer ago than this taken as mere hints."""
+        """Return the context with shapes last confirmed more than `age` ago made hints, and the oldest dropped."""
         declarations = dict(self.context.declarations)
         for name in self.context.declarations.keys() - self.pinned:
             since = self.time - self.declared.setdefault(name, self.time)
@@ -145,14 +145,14 @@ class Scope:
         self.variables |= usage.variables.keys()
 
     def confirm(self, definitions: Iterable[Definition], names: Iterable[str]) -> None:
-        """Note that a formula which relies on these definitions and shapes has turned out to make sense."""
+        """Mark these definitions and shapes as recent, since a formula that relies on them has made sense."""
         self.confirmed |= dict.fromkeys(definitions, self.time)
         self.declared |= dict.fromkeys(names, self.time)
         for definition in [each for each in self.shelved.values() if self.is_recent(each)]:
             self.context = self.context.define(self.shelved.pop(definition.head.text))
 
     def renew(self, relations: Container[Syntax]) -> None:
-        """Note that something has just been drawn from these premises."""
+        """Mark these premises as recent, since something has just been derived from them."""
         self.premises = [
             replace(each, time=self.time) if each.relation in relations else each for each in self.premises
         ]
@@ -177,7 +177,7 @@ class Scope:
                 self.declared[shape.head.text] = self.time
 
     def define(self, definition: Definition, is_particular: bool = False) -> None:
-        """A constant, or a value for a variable or an index, is particular even if the caller does not say so."""
+        """Record a definition. A constant, or a value for a variable or an index, is always particular knowledge."""
         name = definition.head.text
         is_constant = definition.body.names <= {"pi", "e", *self.bindings}
         is_particular |= name in self.variables or name in INDEX_LETTERS
@@ -194,7 +194,7 @@ class Scope:
         self.confirmed[definition] = self.mentioned[name] = self.time
 
     def suppose(self, left: Syntax, relation: str, right: Syntax, origin: Position) -> None:
-        """A bound on a name is general, and replaces the bounds on the same side; any other relation is a premise."""
+        """Assume a relation. A simple bound is general knowledge and replaces older ones; any other is a premise."""
         if relation == "!=":
             left, right = primed(left), primed(right)  # in k ≠ k′, the prime is part of the name
         stated = node("relation", left, right, text=relation)
@@ -230,7 +230,7 @@ class Scope:
         self.premises = [premise for premise in self.premises if name not in premise.relation.names]
 
     def lose(self, name: str) -> None:
-        """The name has been given a meaning that cannot be read."""
+        """Record that a name has been given a definition that cannot be read."""
         if name in self.particular.definitions:
             self.forget(name)
         self.unread.add(name)

@@ -1,4 +1,4 @@
-"""What qualifies a statement without coming before it: the conditions after it, and the rest of its sentence."""
+"""Find what qualifies a statement from after it: the conditions that follow it, and the rest of its sentence."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ def words_near(pieces: Sequence[Piece], index: int) -> str:
 
 
 def rest_of_sentence(pieces: Sequence[Piece], index: int) -> Iterator[tuple[int, bool]]:
-    """The formulas that follow in the sentence, and for each whether it is in a clause such as "where ..."."""
+    """Yield the index of each later formula of the sentence, and whether it is in a clause such as "where ..."."""
     is_clause = False
     for later, piece in enumerate(pieces[index + 1 : index + 2 * NEARBY], index + 1):
         if isinstance(piece, Prose):
@@ -42,7 +42,7 @@ def rest_of_sentence(pieces: Sequence[Piece], index: int) -> Iterator[tuple[int,
 
 
 def qualifies(math: Math, before: Statement, statement: Statement) -> bool:
-    """It is about the statement before: it follows a word such as "where", or is a short remark on the same row."""
+    """Whether a statement qualifies the one before: it follows a word like "where", or is a remark on the same row."""
     if is_guard(statement) or re.search(r"where|with|其中", statement.lead):
         return True
     is_same_row = "\\\\" not in math.source[before.span[1] : statement.span[0]] and statement.lead != r"\implies"
@@ -51,7 +51,7 @@ def qualifies(math: Math, before: Statement, statement: Statement) -> bool:
 
 
 def is_guard(statement: Statement) -> bool:
-    """It follows a word such as "if", and so holds for one statement only."""
+    """Whether a statement follows a word such as "if", and so holds for one statement only."""
     return bool(_CONDITION.search(statement.lead))
 
 

@@ -10,7 +10,7 @@ MAX_ANNOTATIONS = 10  # that the runner keeps of each level in one step
 
 
 def render(claims: Sequence[Claim]) -> str:
-    """The runner logs the message of every annotation, but not its place, so each message begins with the place."""
+    """Return the annotations and a summary. Each message begins with its position, which the runner's log omits."""
     levels = {"error": [claim for claim in claims if claim.failed], "notice": skipped(claims)}
     lines = [_annotation(level, claim) for level, found in levels.items() for claim in found]
     lines += [
@@ -22,7 +22,7 @@ def render(claims: Sequence[Claim]) -> str:
 
 
 def _annotation(level: str, claim: Claim) -> str:
-    """A line within a notebook's cell is no line of the file, so there the title gives the place."""
+    """Return one workflow command. A line of a notebook's cell is no line of the file, so it goes in the title."""
     properties = {"file": claim.file, "title": f"derive: {line_of(claim)}" if claim.cell else "derive"}
     if not claim.cell:
         properties |= {"line": str(claim.line), "endLine": str(claim.end_line)}

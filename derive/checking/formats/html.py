@@ -40,7 +40,7 @@ def render(claims: Sequence[Claim]) -> str:
 
 
 def fragment(claims: Sequence[Claim]) -> str:
-    """The errors first, then every claim in the order of its file."""
+    """Return the report as embeddable HTML: the errors first, then every claim in the order of its file."""
     errors = [claim for claim in claims if claim.failed]
     sections = [
         f"<h2>{title}{escape(file)}</h2>\n{''.join(map(_row, group))}"

@@ -31,16 +31,16 @@ def typeset(latex: str) -> str:
     try:
         tree = convert_to_element(re.sub(r"\\[lr]Vert", r"\\|", _NOT_TYPESET.sub("", latex)), display="block")
         tree.set("displaystyle", "true")
-        return _written(tree)
+        return _serialized(tree)
     except faults:
         return code
 
 
-def _written(element: Element) -> str:
+def _serialized(element: Element) -> str:
     if element.text == "&":  # an alignment mark whose environment was left behind
         return ""
     tag = element.tag if _ELEMENTS.fullmatch(element.tag) else "mrow"
     kept = ((name, value) for name, value in element.attrib.items() if name in _ATTRIBUTES)
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in kept)
-    content = escape(unescape(element.text or "")) + "".join(map(_written, element))
+    content = escape(unescape(element.text or "")) + "".join(map(_serialized, element))
     return f"<{tag}{attributes}>{content}</{tag}>"

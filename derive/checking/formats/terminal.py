@@ -19,7 +19,7 @@ def render(claims: Sequence[Claim]) -> str:
 
 
 def printable(line: str) -> str:
-    """Control characters become spaces, so that a document cannot command the terminal or begin a line."""
+    """Replace control characters by spaces, so that a document cannot send escape sequences or begin a line."""
     return re.sub("[\0-\x1f\x7f-\x9f\u2028\u2029]", " ", line)
 
 

@@ -19,20 +19,20 @@ def first_line(claim: Claim) -> str:
 
 
 def evidence(claim: Claim) -> Iterator[str]:
-    """The counterexample, then the definitions used."""
+    """Yield the lines that give the counterexample, then the definitions used."""
     example = claim.counterexample or {}
     if "shapes" in example:
         yield _listed([f"{name} has shape {shape}" for name, shape in example["shapes"].items()])
     if "left" in example:
-        values = "".join(f"{_setting(name, value)}, " for name, value in example.get("values", {}).items())
+        values = "".join(f"{_assignment(name, value)}, " for name, value in example.get("values", {}).items())
         sides = f"the left side is {_value(example['left'])} and the right side is {_value(example['right'])}"
         yield f"with {values}{sides}" if values else sides
     if claim.using:
         yield "using " + _listed([f"{name} from {_seen_from(claim, place)}" for name, place in claim.using])
 
 
-def _setting(name: str, value: Any) -> str:
-    """A function comes with its own left side. Only Python needs the underscore of lambda_."""
+def _assignment(name: str, value: Any) -> str:
+    """Format `name = value`. A function's value has its own left side, and lambda_ loses its Python underscore."""
     is_function = isinstance(value, str) and value.startswith(f"{name}(")
     return str(value) if is_function else f"{name.removesuffix('_')} = {_value(value)}"
 
@@ -42,7 +42,7 @@ def notes(claim: Claim) -> list[str]:
 
 
 def skipped(claims: Sequence[Claim]) -> list[Claim]:
-    """The unchecked displays, each place and reason once."""
+    """Return the unchecked claims in displays, one for each line and reason."""
     unchecked = (claim for claim in claims if claim.verdict == "unchecked" and claim.display)
     return list({(claim.file, claim.cell, claim.line, claim.reason): claim for claim in unchecked}.values())
 

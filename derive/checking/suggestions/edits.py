@@ -31,7 +31,7 @@ class Site:
 
     @property
     def is_index(self) -> bool:
-        """It stands in a subscript or in the bounds of a sum."""
+        """Whether it is in a subscript or in the bounds of a sum."""
         holder = self.holder
         direct = isinstance(holder, n.Delta) or (isinstance(holder, n.Entry | n.Binder) and self.position > 0)
         return direct or (self.parent is not None and self.parent.is_index)
@@ -46,7 +46,7 @@ class Site:
 
     @property
     def is_value(self) -> bool:
-        """It can be raised to a power or negated, unlike an index, a condition or the variable of a derivative."""
+        """Whether it can be raised to a power or negated, unlike an index, a condition or a derivative's variable."""
         holder = self.holder
         named = isinstance(holder, n.Entry) or (isinstance(holder, n.Derivative) and self.position > 0)
         return not (self.is_index or named or isinstance(self.part, n.Compare | n.Logic | n.Member | n.Function))
@@ -66,7 +66,7 @@ class Site:
 
 
 def sites(side: Formula) -> Iterator[Site]:
-    """Outermost first, and among equals from the right."""
+    """Yield every editable subformula of a side, breadth first and from right to left."""
     level = [Site(side)]
     while level:
         yield from level
@@ -74,12 +74,12 @@ def sites(side: Formula) -> Iterator[Site]:
 
 
 def _editable(part: Formula) -> tuple[Formula, ...]:
-    """The children, but for the ends of an axis: another size there would not fit its surroundings."""
+    """Return the children that may be edited. The ends of an axis may not: another size would not fit."""
     return () if isinstance(part, n.Identity) else written(part)[: 1 if isinstance(part, n.Array) else None]
 
 
 def scaled(term: Formula, ratio: Fraction) -> Formula:
-    """The term times a number, which joins the term's own coefficient. The other factors keep their order."""
+    """Multiply a term by a number, merged into its coefficient. The other factors keep their order."""
     if isinstance(term, n.Neg):
         return scaled(term.operand, -ratio)
     if isinstance(term, n.Div) and isinstance(term.denominator, n.Number) and term.denominator.value:
@@ -147,7 +147,7 @@ def factors(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
 
 
 def summand_factors(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
-    """An entry, along the index of the sum, of any vector or matrix in sight."""
+    """Multiply a summand by an entry, along the index of the sum, of any vector or matrix among the atoms."""
     if isinstance(site.holder, n.Sum) and site.position == 0:
         indices = dict.fromkeys((*site.scope, *(a for a in atoms if isinstance(a, Symbol) and not a.shape)))
         for base in (atom for atom in atoms if len(atom.shape) in (1, 2)):
@@ -174,7 +174,7 @@ def matrices(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
 
 
 def matrix_factors(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
-    """Any matrix in sight, at each place in a product."""
+    """Insert any matrix among the atoms, or its transpose, at each place in a matrix product."""
     if isinstance(site.part, n.MatMul):
         parts, candidates = site.part.factors, [atom for atom in atoms if len(atom.shape) == 2]
         for matrix, k in product([*candidates, *map(n.Transpose, candidates)], range(len(parts) + 1)):
@@ -182,7 +182,7 @@ def matrix_factors(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
 
 
 def swaps(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
-    """One index, size or symbol for another, or two indices exchanged."""
+    """Replace one index, size or symbol by another, or exchange two indices."""
     part = site.part
     if isinstance(part, Symbol | n.Named):
         others = dict.fromkeys(other for other in (*site.scope, *atoms) if other.shape == part.shape)
@@ -195,7 +195,7 @@ def swaps(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
 
 
 def _in_context(site: Site, change: Change) -> Change:
-    """Name the entry or the bound that a changed index belongs to."""
+    """Reword a change of an index so that it names the entry or the bound that the index belongs to."""
     new = change[0]
     if isinstance(site.holder, n.Entry):
         return new, "{} should be {}", (site.holder, Site(site.part, Site(site.holder), site.position).replaced(new))
@@ -206,7 +206,7 @@ def _in_context(site: Site, change: Change) -> Change:
 
 
 def off_by_one(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
-    """In an index, a bound, an exponent or a constant."""
+    """Add or subtract 1 in an index, a bound, an exponent or a constant."""
     part = site.part
     if isinstance(part, n.Number) and part.value.denominator == 1:
         others = [n.lift(part.value + step) for step in (1, -1) if site.is_index or part.value + step > 0]
@@ -235,7 +235,7 @@ def orders(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
 
 
 def fits(site: Site, new: Formula) -> bool:
-    """The new part is well formed, and has the shape of the old one unless it is the whole side."""
+    """Whether the new part is well formed, and has the shape of the old one unless it is the whole side."""
     if isinstance(new, n.MatMul):
         shapes = [as_matrix(factor.shape) for factor in new.factors]
         if any(left[1] != right[0] for left, right in pairwise(shapes)):
@@ -244,7 +244,7 @@ def fits(site: Site, new: Formula) -> bool:
 
 
 def everywhere(side: Formula, old: Formula, new: Formula) -> Formula:
-    """The same slip is often copied from one term to the next."""
+    """Replace every occurrence of `old` by `new`, since the same mistake is often copied from term to term."""
     if side == old:
         return new
     return rebuild(side, lambda part: everywhere(part, old, new)) if written(side) else side

@@ -1,4 +1,4 @@
-"""What is wrong with a failing link, and the LaTeX that mends it: a new right side, or else the whole relation."""
+"""Say what is wrong with a failing link, and suggest LaTeX that fixes it: a new right side, or a whole relation."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -45,7 +45,7 @@ def _ranges(formula: Formula) -> set[n.Range]:
 
 
 def small_edit(trial: Trial, setting: Setting) -> Remedy | None:
-    """One small change that makes the link an identity. Finding one shows that an identity was meant."""
+    """Find one small change that makes the link an identity. Finding one shows that an identity was meant."""
     claim, facts = trial.claim, trial.reading.facts
     left, right = symbols(claim.left), symbols(claim.right)
     if claim.relation in _REVERSED and setting.display and left == right:
@@ -71,13 +71,13 @@ def small_edit(trial: Trial, setting: Setting) -> Remedy | None:
 
 
 def on_the_right(trial: Trial) -> Remedy | None:
-    """One small change of the right side that makes the link hold."""
+    """Find one small change of the right side that makes the link hold."""
     edit = _edit(trial, "right")
     return Remedy(edit.sentence, latex(edit.formula)) if edit else None
 
 
 def pattern_restored(trial: Trial) -> Remedy | None:
-    """Each term among dots made to follow the pattern of the others, if the link then holds."""
+    """Correct the terms that break the pattern of an ellipsis, if the link then holds."""
     run = trial.reading.run
     if AS_WRITTEN in run.choices:
         reading = trial.search.attempt({**run.fixed, AS_WRITTEN: False})
@@ -89,7 +89,7 @@ def pattern_restored(trial: Trial) -> Remedy | None:
 
 
 def slip(trial: Trial) -> Remedy | None:
-    """A new body for a defined name is a slip, not a redefinition, if it is one edit from another form of the old.
+    """Correct a new body for a defined name if it is one edit from another form of the old, and so no redefinition.
 
     A constant factor on the whole is no slip: authors often rescale a loss.
     """
@@ -118,12 +118,12 @@ def _unscaled(formula: Formula) -> object:
 
 
 def _is_a_scale(factor: Formula) -> bool:
-    """A short factor without arrays, such as ½ or 1/(n − 1)."""
+    """Whether a factor is short and has no arrays, such as ½ or 1/(n − 1)."""
     return size(factor) <= _LARGEST_SCALE and not any(each.shape for each in free(factor).values())
 
 
 def worked_out(claim: Compare, reason: str) -> Remedy:
-    """With the right value of a derivative on the left, if there is one."""
+    """Return a remedy for the given reason, which suggests the correct value of a derivative on the left, if any."""
     with suppress(DeriveError):
         if not is_worked(claim.right) and (steps := work_out(claim.left)):
             value = simplify(steps[-1].formula)

@@ -45,7 +45,7 @@ def _itself(formula: Formula) -> Formula:
 
 
 def mend(claim: Compare, facts: Sequence[Formula] = (), side: Side | None = None, lens: Lens = _itself) -> Edit | None:
-    """Edits the right side if it can and else the left, or only the given `side`. The sides must agree under `lens`."""
+    """Find an edit after which the sides agree under `lens`. Try the right side and then the left, or only `side`."""
     if claim.relation != "=":
         return None
     order: tuple[Side, ...] = (side,) if side else ("right", "left")
@@ -68,7 +68,7 @@ def _mend(claim: Compare, facts: Sequence[Formula], side: Side, lens: Lens) -> E
 
 
 class _Screen:
-    """One point at which the claim fails. Candidates share the values of the parts that they leave alone."""
+    """A quick test of candidate edits at one point where the claim fails. Unedited parts are evaluated only once."""
 
     def __init__(self, kept: Formula, old: Formula, facts: Sequence[Formula], lens: Lens) -> None:
         experiment = Experiment(Compare("=", lens(kept), lens(old)), facts, Budget(_WORK), confirm=False)
@@ -77,7 +77,7 @@ class _Screen:
         self.target = self.value(lens(kept))
 
     def value(self, formula: Formula) -> Value:
-        """None where the formula has no value."""
+        """Return the value of a formula at the point, or None if it has none."""
         known, formula = self.sampler.domains, self.sampler.lowered(formula)
         fits = all(name in known and known[name].symbol.shape == each.shape for name, each in free(formula).items())
         if fits and self.sampler.program.budget.left > 0:
@@ -101,7 +101,7 @@ class _Screen:
         return self.agree(self.value(self.lens(formula)), self.target)
 
     def factor(self, site: Site) -> Value:
-        """The number by which a term must be multiplied, if the side is linear in it; None if there is none."""
+        """Solve for the number by which a term must be multiplied if the side is linear in it, or return None."""
         if not site.is_term:
             return None
         single, double = (self.value(self.lens(site.replaced(k * site.part))) for k in (1, 2))
@@ -115,7 +115,10 @@ class _Screen:
 
 
 def _changes(sites: list[Site], old: Formula, kept: Formula, screen: _Screen) -> Iterator[tuple[Site, Change]]:
-    """Against a constant, as in f'(x) = 0, only numbers are edited: adding or dropping a symbol would mend too much."""
+    """Yield each candidate change with its site, likeliest first.
+
+    Against a constant, as in f'(x) = 0, only numbers are edited: adding or dropping a symbol would fix too much.
+    """
     symbols = {**free(old), **free(kept), **sizes(old, kept)}
     defined = [part for part in walk(old, kept) if isinstance(part, n.Named)]
     atoms = [*symbols.values(), *(part for part in defined if all(s == symbols.get(k) for k, s in free(part).items()))]
@@ -134,7 +137,7 @@ def _changes(sites: list[Site], old: Formula, kept: Formula, screen: _Screen) ->
             yield from (edits.missing_factor(site, factor) for factor in known)
 
     def counts(site: Site, _: Sequence[Formula]) -> Iterator[Change]:
-        """A size, or a number from the facts, as a power or as a factor that cannot be solved for."""
+        """Try a size, or a scalar from the facts, as an exponent or as a factor that cannot be solved for."""
         lengths = [*sizes(old, kept).values(), *(each for each in in_facts if not each.shape)]
         if site.is_term and site.parent:
             yield from (edits.missing_factor(site, f) for size in lengths for f in (size, 1 / size))
@@ -164,7 +167,7 @@ def _candidates(old: Formula, kept: Formula, screen: _Screen) -> Iterator[tuple[
 
 
 def _scalars(old: Formula, kept: Formula) -> list[Formula]:
-    """The sizes and scalar parts of the claim, and their reciprocals: what a missing factor could be."""
+    """Return the candidates for a missing factor: the sizes and scalar parts of the claim, and their reciprocals."""
     sites = [site for side in (old, kept) for site in islice(edits.sites(side), 1, 40)]
     parts = [*sizes(old, kept).values(), *(site.part for site in sites if site.is_value and not site.scope)]
     return [factor for part in dict.fromkeys(parts) if free(part) and not part.shape for factor in (part, 1 / part)]
@@ -179,6 +182,6 @@ def _is_trivial(new: Formula, old: Formula, kept: Formula) -> bool:
 
 
 def _cancellations(formula: Formula) -> int:
-    """How many terms merge with like ones."""
+    """Count the terms that merge with like terms."""
     sums = [monomials(site.part) for site in islice(edits.sites(formula), _MAX_SITES) if isinstance(site.part, n.Add)]
     return sum(len(terms) - len(like_terms(terms)) for terms in sums)
