@@ -1,4 +1,4 @@
-"""A point that refutes a claim, made small enough to check mentally, and put in plain data."""
+"""Shrink a counterexample until it can be checked mentally, and convert it to plain data."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -27,27 +27,30 @@ _TRIES = 10
 
 @dataclass(frozen=True)
 class Counterexample:
-    """Ready for JSON: integers, floats, fractions such as "1/3", nested lists of them, and functions in words."""
+    """A point and both sides' values, ready for JSON.
+
+    A value is an integer, a float, a fraction such as "1/3", a nested list of them, or a function in words.
+    """
 
     values: dict[str, Any]
     left: Any
     right: Any
 
 
-def is_vacuous(observer: Residual, point: Environment) -> bool:
-    """A strict inequality is seldom meant of a zero vector, or of arrays that all have a single entry."""
+def is_vacuous(residual: Residual, point: Environment) -> bool:
+    """Whether the claim is strict and the point has a zero array or only one-entry arrays, which is seldom meant."""
     arrays = [value for value in point.values() if isinstance(value, np.ndarray)]
     single = {value.size for value in arrays} == {1}
-    return observer.is_strict and (single or not all(map(largest, arrays)))
+    return residual.is_strict and (single or not all(map(largest, arrays)))
 
 
-def shrunk(seen: Observation, sampler: Sampler, observer: Residual) -> Observation:
-    """Search among small points, then make one value after another simpler."""
+def shrunk(seen: Observation, sampler: Sampler, residual: Residual) -> Observation:
+    """Shrink a counterexample: search among small points, then simplify one value after another."""
 
     def refuting(point: Environment) -> Observation | None:
         with suppress(DeriveError):
-            if not is_vacuous(observer, point) and sampler.admits(point):
-                found = observer.observe(point, highest=0 if _is_simple(point) else 1024)
+            if not is_vacuous(residual, point) and sampler.admits(point):
+                found = residual.observe(point, highest=0 if _is_simple(point) else 1024)
                 return None if found.holds else found
         return None
 
@@ -76,7 +79,7 @@ def _is_simple(point: Environment) -> bool:
 
 
 def _simplified(point: Environment, name: str, position: int) -> Iterator[Environment]:
-    """The point with one entry replaced by each simpler number."""
+    """Yield the point with one entry replaced by each simpler number in turn."""
     flat = entries(point[name])
     old = float(flat[position])
     for new in dict.fromkeys((1, 0, 2, -1, round(old), Fraction(round(2 * old), 2))):

@@ -1,4 +1,4 @@
-"""Whether both sides of an equation have values throughout the region that its premises mark out."""
+"""Test whether both sides of an equation are defined throughout the region that its premises describe."""
 
 from contextlib import suppress
 
@@ -15,7 +15,7 @@ _STYLES = (Style(extreme=True), Style(scales=(1, 10)), Style(extreme=True), Styl
 
 
 def lacks_a_side(sampler: Sampler, bits: int) -> bool:
-    """The facts bound every symbol, and yet allow a point at which only one side has a value.
+    """Whether the facts bound every symbol, and yet allow a point at which only one side is defined.
 
     With a symbol left unbounded, the equation is taken to be meant only where it is defined.
     """

@@ -1,4 +1,4 @@
-"""Equations between numbers that hold only as far as their decimals go. Call these inside `reals.working`."""
+"""Test equations between numbers that hold only up to rounding. Call these functions inside `reals.working`."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +13,7 @@ from derive.formula.tree import bound, children, rebuild, transform
 
 
 def is_rounded(sides: Sequence[Formula], program: Program, point: Environment) -> bool:
-    """One side is the other with its value, or the values of some parts, rounded or cut off."""
+    """Whether one side is the other with its value, or the values of some parts, rounded or truncated."""
 
     def gives(exact: Formula, written: Formula) -> bool:
         with suppress(Undefined):
@@ -28,7 +28,7 @@ def is_rounded(sides: Sequence[Formula], program: Program, point: Environment) -
 
 
 def is_within_rounding(sides: Sequence[Formula], program: Program, point: Environment) -> bool:
-    """The gap could come from rounding the numbers in a calculation. There 0.5 or 0.01, with one digit, is exact."""
+    """Whether rounded inputs could explain the gap. An input with one digit, such as 0.5 or 0.01, counts as exact."""
     with suppress(Undefined):
         values = [program.value(side, point) for side in sides]
         gaps = abs(paired(*values)[0] - paired(*values)[1])
@@ -45,7 +45,7 @@ def is_within_rounding(sides: Sequence[Formula], program: Program, point: Enviro
 
 
 def _rounds_to(value: Value, stated: Value, above: Value) -> bool:
-    """`above` is one unit in the last place further from 0 than `stated`."""
+    """Whether `value` rounds or truncates to `stated`. `above` is one unit in the last place further from 0."""
     if above == stated:
         return not difference(value, stated)
     if not stated:
@@ -55,7 +55,7 @@ def _rounds_to(value: Value, stated: Value, above: Value) -> bool:
 
 
 def _is_literal(formula: Formula) -> bool:
-    """A number or an array as results are written: 0.25, −2.5 × 10⁻³, 25.0/100."""
+    """Whether it is a number or an array of numbers as results are written: 0.25, −2.5 × 10⁻³, 25.0/100."""
     match formula:
         case n.Mul((mantissa, scale)) | n.Div(mantissa, scale):
             return _is_literal(mantissa) and _is_power_of_ten(scale)
@@ -70,14 +70,14 @@ def _is_power_of_ten(formula: Formula) -> bool:
 
 
 def _is_alike(one: Formula, other: Formula) -> bool:
-    """They apply the same operation, which binds no symbol."""
+    """Whether two formulas have the same outermost operation, and it binds no symbol."""
     parts = iter(children(other))
     is_same_kind = type(one) is type(other) is not n.Apply and 0 < len(children(one)) == len(children(other))
     return is_same_kind and not bound(one) and rebuild(one, lambda _: next(parts)) == other
 
 
 def _decimals(formula: Formula) -> list[n.Number]:
-    """Each place where a decimal is written, though two may have one value."""
+    """Return each occurrence of a decimal number, including repeats of one value."""
     found: list[n.Number] = []
 
     def collect(part: Formula) -> Formula:

@@ -23,7 +23,7 @@ __all__ = ["Divergent", "Undefined", "evaluate"]
 
 
 def evaluate(formula: Formula, values: Mapping[str, Any], bits: int = 192) -> Any:
-    """An mpmath number, or an array of them; a condition gives booleans.
+    """Return the value of a formula as an mpmath number or an array of them; a condition gives booleans.
 
     Sizes that are not given are taken from the arrays. An unknown function gets a smooth body that depends on its name
     alone. An expectation over X averages the rows of `values["X outcomes"]`.
@@ -47,7 +47,7 @@ def _reals(name: str, value: Any) -> Value:
 
 
 def _bind_sizes(symbols: list[Symbol], program: Program, environment: Environment) -> None:
-    """Add each size that an array's length settles, then check every shape."""
+    """Infer the missing sizes from the lengths of the arrays, then check every shape."""
     shapes = {symbol: np.shape(environment[symbol.name]) for symbol in symbols if symbol.name in environment}
     axes = [pair for symbol, shape in shapes.items() for pair in zip(symbol.axes, shape, strict=False)]
     for axis, length in sorted(axes, key=lambda pair: len(free(pair[0].last))):

@@ -1,4 +1,4 @@
-"""One claim at one point.
+"""Decide whether a relation holds at one point, from the difference of its sides.
 
 The sides are evaluated at two precisions. A gap that shrinks with the precision is zero, one that stays is real,
 and anything else decides nothing. Both precisions can miss the same thing, as they do in 1 + e⁻⁹⁰⁰⁰, so a verdict that
@@ -38,7 +38,7 @@ class Doubtful(Unsettled):
 
 @dataclass(frozen=True)
 class Observation:
-    """`left` or `right` is None for a limit that does not exist."""
+    """The outcome of a relation at one point. `left` or `right` is None for a limit that does not exist."""
 
     holds: bool
     point: Environment
@@ -49,7 +49,7 @@ class Observation:
 
 
 class Residual:
-    """`bits` is the lowest precision used. It is lower for integrals, whose cost grows fast."""
+    """Tests a relation at points. `bits` is the lowest precision used; it is lower for integrals, which are costly."""
 
     def __init__(self, relation: str, sides: Sequence[Formula], program: Program) -> None:
         self.relation, self.sides, self.program = relation, sides, program
@@ -64,7 +64,7 @@ class Residual:
     def observe(
         self, point: Environment, indices: dict[str, Value] | None = None, lowest: int = 0, highest: int = 0
     ) -> Observation:
-        """Raises `Undefined` where nothing can be said.
+        """Test the relation at a point. Raise `Undefined` if that decides nothing.
 
         Agreement takes at least `lowest` bits, and a gap must survive `highest`, as far as the claim and point allow.
         With either, the precision rises further until it resolves every number in the calculation.
@@ -104,7 +104,7 @@ class Residual:
         return Observation(False, where, left, right, bits, is_tie)
 
     def _resolves(self, seen: Observation) -> bool:
-        """No number in the calculation is so large or small that the precision would lose it beside 1.
+        """Whether every intermediate number is moderate enough not to be lost beside 1 at this precision.
 
         A tie may hide a higher power of a small number, as cos x = 1 does, so it needs more room. One that refutes
         needs it for large numbers too.
@@ -125,12 +125,12 @@ class Residual:
         return first, min(max(2 * first, highest), ceiling)
 
     def _is_exact(self, point: Environment) -> bool:
-        """The point meets the facts at any precision: it was not found by iteration or rounding."""
+        """Whether the point satisfies the facts at any precision, because it was not found by iteration or rounding."""
         with working(256):
             return all(+entry == entry for value in point.values() if not callable(value) for entry in entries(value))
 
     def _round(self, point: Environment, bits: int) -> Environment:
-        """The point at this precision, so that its own error shrinks with the rest."""
+        """Round the point to this precision, so that its own error shrinks along with the other rounding errors."""
         if bits not in self._rounded or self._rounded[bits][0] is not point:
             self._rounded[bits] = point, Environment({k: v if callable(v) else +v for k, v in point.items()})
         return self._rounded[bits][1]
@@ -158,7 +158,7 @@ class Residual:
 
 
 def _trend(gap: Value, before: Value) -> Value:
-    """0 if the gap vanishes, the gap if it stays, and None if it does neither."""
+    """Compare a gap at two precisions: return 0 if it vanishes, the gap if it stays, and otherwise None."""
     if gap == before or (abs(gap) < INFINITY and abs(gap - before) < abs(gap) / 2**16):
         return gap
     return ZERO if abs(gap) <= abs(before) / 2**16 else None

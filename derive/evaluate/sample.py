@@ -1,4 +1,4 @@
-"""Points inside the facts, for the symbols of some formulas.
+"""Sample points that satisfy the facts, for the symbols of some formulas.
 
 Sizes are distinct and at least 3, since some false identities hold for all 2 × 2 matrices. Each symbol is drawn inside
 its own domain; the point is then moved onto the facts that remain, and kept only if all of them hold.
@@ -46,7 +46,10 @@ _TRIES_AT_THE_SUBJECT = 4
 
 
 class Sampler:
-    """`formulas` and `facts` hold the given ones as `program` evaluates them, less the facts that do not matter."""
+    """Draws points that satisfy the facts.
+
+    `formulas` and `facts` hold the given ones with expectations lowered to finite sums, less the irrelevant facts.
+    """
 
     def __init__(
         self,
@@ -79,14 +82,14 @@ class Sampler:
 
     @property
     def determined(self) -> bool:
-        """Nothing is left to draw: the facts give each symbol a value."""
+        """Whether the facts give each symbol a value, so that nothing is left to draw."""
         known: set[str] = set()
         for _ in self._assignments:
             known.update(name for name, value in self._assignments if free(value).keys() <= known)
         return not self.functions and known >= self.domains.keys()
 
     def draw(self, style: Style) -> Environment:
-        """One attempt at a point, which raises `Undefined` if it fails."""
+        """Make one attempt to draw a point. Raise `Undefined` if it fails."""
         with working(POINT_BITS):
             point = self._draw_sizes(style)
             for name in self.functions:
@@ -98,7 +101,7 @@ class Sampler:
             return self.repaired(point, style)
 
     def repaired(self, point: Environment, style: Style) -> Environment:
-        """The point moved onto the facts, or `Infeasible`."""
+        """Return the point projected onto the facts, or raise `Infeasible`."""
         with working(POINT_BITS):
             self._assign(point, [name for name in self.domains if name not in self.sizes])
             if broken := [fact for fact in self.facts if not self._holds(fact, point)]:
@@ -113,7 +116,7 @@ class Sampler:
         return False
 
     def index_choices(self, point: Environment, most: int) -> list[dict[str, Value]]:
-        """Values for the free indices of a point, inside the facts: all different, all equal and last, then any."""
+        """Return values for the free indices that satisfy the facts: all different, all equal and last, then any."""
         with working(POINT_BITS):
             spans = {
                 name: _ends(self.program.span(domain.values, point))
@@ -145,7 +148,7 @@ class Sampler:
         return self.parities.choose(lambda: {name: draw()}, style.region, point)[name]
 
     def _draw_sizes(self, style: Style) -> Environment:
-        """Distinct sizes where the facts allow, else ever more freely chosen ones."""
+        """Draw the sizes: distinct ones where the facts allow, and more freely with each failed attempt."""
         count = len(self.sizes)
         for attempt in range(120):
             if style.size:
@@ -168,12 +171,12 @@ class Sampler:
         raise Infeasible
 
     def _inside_bounds(self, domain: SymbolDomain, size: int, smallest: int) -> Value:
-        """A size that was drawn from `smallest` upwards, moved up to start at its lower bound."""
+        """Shift a size that was drawn from `smallest` upwards to start at its lower bound, and cap it at the upper."""
         low, high = bounds_of(domain, self.program, Environment())
         return min(real(size + max(0, domain.least - smallest, low - smallest)), high) // 1
 
     def _distinct_sizes(self, choices: int, style: Style) -> list[int]:
-        """Every other time the same sizes in the opposite order, so that both M < N and M > N are met."""
+        """Draw distinct sizes. Every other call gives the last ones in opposite order, to cover M < N and M > N."""
 
         def draw() -> dict[str, int]:
             return dict(zip(self.sizes, self.random.sample(range(3, 3 + choices), len(self.sizes)), strict=True))
@@ -186,7 +189,7 @@ class Sampler:
         return drawn
 
     def _assign(self, point: Environment, names: list[str]) -> None:
-        """Meet the facts that give one of these symbols its value, as n = 2 or b = Aw do."""
+        """Set each of these symbols to the value that a fact gives it, as n = 2 or b = Aw does."""
         for name, formula in self._assignments:
             if name in names and free(formula).keys() <= point.keys():
                 value = self.program.value(formula, point)
@@ -199,8 +202,8 @@ class Sampler:
             return bool(largest(left - right) < tiny(0.8))
         return all(entries(self.program.value(fact, point)))
 
-    def _shortfall(self, fact: Formula, point: Environment, margins: list[float]) -> list[Value]:
-        """Zeros where a fact holds. A broken inequality aims a little way inside."""
+    def _residuals(self, fact: Formula, point: Environment, margins: list[float]) -> list[Value]:
+        """Return a fact's residuals, which are zero where it holds. A violated inequality aims a margin inside."""
         zeros, positives = [], []
         match fact:
             case n.Has(subject, quality):
@@ -214,7 +217,7 @@ class Sampler:
         return zeros + [ZERO if gap > 0 else gap - margin for gap, margin in zip(positives, cycle(margins))]
 
     def _project(self, broken: list[Formula], point: Environment, style: Style) -> Environment:
-        """Solve for what the first formula is about if that can be done: the other symbols then stay generic."""
+        """Project a point onto the facts. If possible move only the first formula's subject; the rest stay generic."""
         facts = relevant(self.facts, broken)
         names = [name for name, domain in self.domains.items() if not domain.discrete]
         names = [name for name in names if any(name in free(fact) for fact in facts)]
@@ -239,7 +242,7 @@ class Sampler:
         def residual(vector: Value) -> Value:
             self.program.budget.spend(30 + len(vector))
             there = moved(vector)
-            return array([entry for fact in facts for entry in self._shortfall(fact, there, margins)])
+            return array([entry for fact in facts for entry in self._residuals(fact, there, margins)])
 
         return moved(project(residual, array([entry for name in names for entry in entries(point[name])])))
 
@@ -250,13 +253,13 @@ def _ends(span: range) -> list[int]:
 
 
 def _subject(side: Formula) -> str | None:
-    """The x of x, x_k or x²."""
+    """Return the name x if the side is x, x_k or x², and otherwise None."""
     base = root(side.base if isinstance(side, n.Pow) else side)
     return base.name if isinstance(base, Symbol) else None
 
 
 def _assignments(facts: Sequence[Formula]) -> Iterator[tuple[str, Formula]]:
-    """The first equation, if any, that has each symbol alone on one side."""
+    """Yield each symbol that an equation has alone on one side, with its value in the first such equation."""
     taken: set[str] = set()
     for fact in facts:
         if isinstance(fact, n.Compare) and fact.relation == "=":

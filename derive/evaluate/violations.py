@@ -35,7 +35,7 @@ _MOST_MISSES = 16  # in a row, of every entry, which end a descent
 
 @dataclass(frozen=True)
 class _Probe:
-    """The least margin by which the inequality holds at a point: as a difference, and as a share of the sides."""
+    """A point, and the least absolute and relative margins by which the inequality holds there."""
 
     point: Environment
     margins: tuple[Value, Value]
@@ -46,11 +46,11 @@ class _Found(Exception):
         self.seen = seen
 
 
-def find_violation(sampler: Sampler, observer: Residual, points: list[Environment]) -> list[Observation]:
-    """One refuting observation, or none. The search starts from the points, and has a budget of its own."""
+def find_violation(sampler: Sampler, residual: Residual, points: list[Environment]) -> list[Observation]:
+    """Search from the points for a violation, on a separate budget. Return a list of one observation or none."""
     budget, left = sampler.program.budget, sampler.program.budget.left
     try:
-        _Search(sampler, observer).run(points)
+        _Search(sampler, residual).run(points)
     except _Found as found:
         return [found.seen]
     finally:
@@ -59,8 +59,8 @@ def find_violation(sampler: Sampler, observer: Residual, points: list[Environmen
 
 
 class _Search:
-    def __init__(self, sampler: Sampler, observer: Residual) -> None:
-        self.sampler, self.observer, self.budget = sampler, observer, sampler.program.budget
+    def __init__(self, sampler: Sampler, residual: Residual) -> None:
+        self.sampler, self.residual, self.budget = sampler, residual, sampler.program.budget
         domains = sampler.domains.values()
         ends = [domain.values.last for domain in domains if isinstance(domain.values, n.Range)]
         self.lengths = {*sizes(*(domain.symbol for domain in domains)), *(name for end in ends for name in free(end))}
@@ -95,7 +95,7 @@ class _Search:
         return [probe.point.get(name) for name in self.lengths]
 
     def _with_large_arrays(self) -> Iterator[Environment]:
-        """With entries of both signs, of one sign, and all equal."""
+        """Yield points with large arrays, whose entries have both signs, have one sign, or are all equal."""
         for size in _LARGE_SIZES if self.lengths else ():
             for style in (Style(size=size), Style("positive", size=size), Style(palette=(1,), size=size)):
                 self.budget.left = _WORK
@@ -104,7 +104,7 @@ class _Search:
                         yield self.sampler.draw(style)
 
     def _with_structured_arrays(self, base: Environment) -> Iterator[Environment]:
-        """All arrays in one pattern, then each array in one pattern and the others in another."""
+        """Yield points with all arrays in one pattern, then with one array in a different pattern from the rest."""
         shapes = {each.symbol.name: np.shape(base[each.symbol.name]) for each in self.movable if each.symbol.axes}
         patterns = {name: _patterns(shape) for name, shape in shapes.items() if all(shape)}
         for values in zip(*patterns.values(), strict=True):
@@ -135,7 +135,7 @@ class _Search:
             return self._along(lambda t: base.having({name: t * base[name] for name in names}), factors)
 
     def _along(self, line: Callable[[Value], Environment], places: Iterable[Value]) -> list[_Probe]:
-        """The local minima among places on a line. Where the line leaves the region, bisection finds the edge."""
+        """Probe places on a line and return the local minima. Where it leaves the region, bisect to probe the edge."""
         probes = {t: self._probe(line(t)) for t in dict.fromkeys(places) if abs(t) < INFINITY and self.work > 0}
         for one, other in pairwise(sorted(probes)):
             inside, outside = (one, other) if probes[one] else (other, one)
@@ -150,7 +150,7 @@ class _Search:
         ]
 
     def _descend(self, best: _Probe, anchor: Environment, measure: int) -> None:
-        """Compass search: each entry has a step, which doubles after a gain, and else turns round or shrinks."""
+        """Minimise a margin by compass search: each entry's step doubles after a gain, and else reverses or shrinks."""
         steps: dict[tuple[str, int], float] = {}
         for domain in self.movable:
             value = best.point[domain.symbol.name]
@@ -172,7 +172,10 @@ class _Search:
                 steps[entry] = -step if misses[entry] % 2 else -step / 4
 
     def _probe(self, point: Environment, anchor: Environment | None = None) -> _Probe | None:
-        """None outside the region, or without work left. Raises `_Found` where the inequality is confirmed to fail."""
+        """Measure the margins at a point, or return None if it is infeasible or the budget is spent.
+
+        Raise `_Found` if the inequality is confirmed to fail there.
+        """
         if self.work < 0:
             return None
         self.budget.left = _WORK
@@ -185,15 +188,15 @@ class _Search:
             elif not self.sampler.admits(point):
                 if anchor is None:
                     return None
-                point = self._pulled_in(point, anchor)
-            return None if is_vacuous(self.observer, point) else self._measure(point)
+                point = self._boundary_between(point, anchor)
+            return None if is_vacuous(self.residual, point) else self._measure(point)
         except DeriveError:
             return None
         finally:
             self.work -= min(_WORK - self.budget.left, _WORK / 3)
 
-    def _pulled_in(self, outside: Environment, inside: Environment) -> Environment:
-        """The edge of the region between two points. It lets a descent slide along a curved edge."""
+    def _boundary_between(self, outside: Environment, inside: Environment) -> Environment:
+        """Bisect between two points for the edge of the region, so that a descent can slide along a curved edge."""
         names = [domain.symbol.name for domain in self.movable if not domain.discrete]
         for _ in range(_BISECTIONS // 2):
             with working(POINT_BITS):
@@ -202,16 +205,16 @@ class _Search:
         return inside
 
     def _measure(self, point: Environment) -> _Probe:
-        with working(self.observer.bits):
-            sides = paired(*(self.sampler.program.value(side, point) for side in self.observer.sides))
-            pairs = list(zip(*(sides if ">" in self.observer.relation else reversed(sides)), strict=True))
+        with working(self.residual.bits):
+            sides = paired(*(self.sampler.program.value(side, point) for side in self.residual.sides))
+            pairs = list(zip(*(sides if ">" in self.residual.relation else reversed(sides)), strict=True))
             gaps = [difference(large, small) for large, small in pairs]
             shares = [gap and gap / (abs(a) + abs(b)) for gap, (a, b) in zip(gaps, pairs, strict=True)]
         least = min(gaps, default=INFINITY)
-        if least < 0 or (least == 0 and self.observer.is_strict and _is_moderate(point)):
+        if least < 0 or (least == 0 and self.residual.is_strict and _is_moderate(point)):
             left, self.budget.left = self.budget.left, 10 * _WORK
             try:
-                if not (seen := self.observer.observe(point, highest=1024)).holds:
+                if not (seen := self.residual.observe(point, highest=1024)).holds:
                     raise _Found(seen)
             finally:
                 self.budget.left += left - 10 * _WORK
@@ -227,12 +230,12 @@ def _patterns(shape: tuple[int, ...]) -> list[Value]:
 
 
 def _is_moderate(point: Environment) -> bool:
-    """Far out, sides that differ can agree to any precision."""
+    """Whether no number of the point is huge or tiny. At such extremes, unequal sides can agree to any precision."""
     numbers = (abs(entry) for value in point.values() if not callable(value) for entry in entries(value))
     return all(not number or 2**-16 < number < 2**16 for number in numbers)
 
 
 def _allows(domain: SymbolDomain, value: Value) -> bool:
-    """What the use of a symbol implies, and no fact states: a count is an integer from 0, and a size one from 1."""
+    """Whether a value meets what the symbol's use implies: a count is an integer from 0, and a size one from 1."""
     least = domain.least if domain.size else 0 if domain.counts else -INFINITY
     return not domain.discrete or all(entry.is_integer() and entry >= least for entry in entries(value))

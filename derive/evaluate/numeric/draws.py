@@ -56,7 +56,7 @@ def draw_value(domain: SymbolDomain, style: Style, random: Random, program: Prog
             flat = [_between(low, high, region, scale, random) for _ in range(prod(shape))]
     square = len(shape) == 2 and domain.symbol.axes[0] == domain.symbol.axes[1]
     qualities = domain.qualities | {"positive definite"} if square and region == "definite" else domain.qualities
-    return _having(qualities, array(flat, shape), random)
+    return _with_qualities(qualities, array(flat, shape), random)
 
 
 def bounds_of(domain: SymbolDomain, program: Program, known: Environment) -> tuple[Value, Value]:
@@ -100,8 +100,8 @@ def _between(low: Value, high: Value, region: Region, scale: float, random: Rand
     return low + reach if low > -INFINITY else high - reach if high < INFINITY else reach - 2 * scale
 
 
-def _having(qualities: set[str], value: Value, random: Random) -> Value:
-    """Random entries, made over into an array with the qualities."""
+def _with_qualities(qualities: set[str], value: Value, random: Random) -> Value:
+    """Transform an array of random entries into one with the given qualities, such as symmetric or orthogonal."""
     if "unit" in qualities:
         value = value / linear_algebra.norm(value, 2 * ONE)
     if np.ndim(value) != 2:
@@ -117,7 +117,10 @@ def _having(qualities: set[str], value: Value, random: Random) -> Value:
 
 
 def _orthonormal(value: Value, random: Random) -> Value:
-    """A product of reflections in the columns, with either determinant. It is rational if they are."""
+    """Return orthonormal columns, by Householder reflections in the given ones, with either determinant.
+
+    The result is rational if the given columns are.
+    """
     rows, columns = value.shape
     if rows < columns:
         raise Infeasible

@@ -1,4 +1,4 @@
-"""What a compiled formula is evaluated in."""
+"""The environment in which a compiled formula is evaluated."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
@@ -42,7 +42,7 @@ def body_key(name: str) -> str:
 
 
 def offset_key(named: n.Named) -> str:
-    """Where a derivative by a defined name keeps what it adds to that name's value."""
+    """Return the key of the perturbation that a derivative by a defined name adds to that name's value."""
     return f"{named.name} + {hash(named)}"
 
 

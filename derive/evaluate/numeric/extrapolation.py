@@ -33,7 +33,7 @@ from derive.evaluate.numeric.reals import (
 
 @dataclass(frozen=True)
 class Features:
-    """What the form of a function says about where to probe it."""
+    """Properties of a function's formula that determine where to sample it."""
 
     scale: Value = ONE  # the largest of its constants and their reciprocals
     oscillates: bool = False  # it has a periodic part
@@ -66,7 +66,7 @@ def limit(function: Curve, point: Value, side: str, features: Features) -> Value
 
 
 def _approach(function: Curve, features: Features) -> Value:
-    """The limit as the argument falls to 0. Each probe is a fixed power of the one before, and is irrational."""
+    """Return the limit as the argument falls to 0. Each probe is a fixed power of the one before, and irrational."""
     depth = bits() // 4 + max(0, gmpy2.get_exp(features.scale) - 8)
 
     def probed(powers: Sequence[int], stretch: Value = ONE) -> list[Value]:
@@ -81,7 +81,7 @@ def _approach(function: Curve, features: Features) -> Value:
             raise _Absent(str(error)) from None
 
     far, near, nearest = probed((0, 3, 6))
-    if all(map(_settles, *map(entries, (far, near, nearest)))):
+    if all(map(_converges, *map(entries, (far, near, nearest)))):
         value = nearest
     else:
         value = entrywise(_settled_or_infinite, near, far, *probed((2, 4)), nearest)
@@ -99,15 +99,15 @@ def _are_near(one: Value, other: Value, share: float = 0.125) -> bool:
     return all(_is_near(a, b, share) for a, b in zip(entries(one), entries(other), strict=True))
 
 
-def _settles(far: Value, near: Value, nearest: Value) -> bool:
-    """The last step is small, and so much smaller than the one before that the error falls as a power."""
+def _converges(far: Value, near: Value, nearest: Value) -> bool:
+    """Whether three values converge: the last step is small, and shrinks enough for the error to fall as a power."""
     if near == nearest or not _is_near(near, nearest):
         return bool(near == nearest)
     return bool(abs(nearest - near) <= abs(near - far) * tiny(1 / 16) + tiny(0.9) * (1 + abs(nearest)))
 
 
 def _settled_or_infinite(middle: Value, *values: Value) -> Value:
-    if _settles(values[0], middle, values[-1]):
+    if _converges(values[0], middle, values[-1]):
         return values[-1]
     if abs(values[-1]) > max(16, 2 * abs(values[0])) and _diverges(*values):
         return INFINITY * gmpy2.sign(values[-1])
@@ -115,18 +115,18 @@ def _settled_or_infinite(middle: Value, *values: Value) -> Value:
 
 
 def _diverges(*values: Value) -> bool:
-    """Four values move away from 0 ever faster."""
+    """Whether four values move away from 0 ever faster."""
     steps = ((after - before) * gmpy2.sign(values[-1]) for before, after in pairwise(values))
     return all(map(gmpy2.is_finite, values)) and _accelerate(*steps)
 
 
 def _accelerate(first: Value, second: Value, third: Value) -> bool:
-    """Three steps grow by a ratio that does not fall. It falls for log x / xᵃ, which turns back in the end."""
+    """Whether three steps grow by a ratio that does not fall. It falls for log x / xᵃ, which turns back in the end."""
     return bool(0 < first < second and third / second > second / first * (1 - tiny(0.25)))
 
 
 def _confirm(value: Value, *probes: Value) -> None:
-    """Further probes stay at a finite limit, or move steadily towards an infinite one."""
+    """Raise `Unsettled` unless further probes stay at a finite limit, or move steadily towards an infinite one."""
     if gmpy2.is_finite(value):
         agree = all(_is_near(value, probe) for probe in probes)
     else:

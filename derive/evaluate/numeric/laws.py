@@ -36,7 +36,7 @@ def in_every_outcome(formula: Formula, over: tuple[Symbol, ...]) -> Formula:
 
 
 def with_finite_laws(formula: Formula, random: tuple[Symbol, ...], weighted: bool = False) -> Formula:
-    """The formula without `Expectation`. Where a random symbol is given a value, its law follows that value."""
+    """Replace each `Expectation` by a finite sum. A value given to a random symbol also replaces its outcomes."""
 
     def lower(part: Formula) -> Formula:
         match part:
@@ -58,7 +58,7 @@ def with_finite_laws(formula: Formula, random: tuple[Symbol, ...], weighted: boo
 
 
 def in_law(fact: Formula, random: tuple[Symbol, ...]) -> Formula:
-    """What a fact about random symbols says of their outcomes."""
+    """Restate a fact about random symbols as a fact about each of their outcomes."""
     involved = [symbol for symbol in random if symbol.name in free(fact)]
     plain = all(child in involved or not (child.shape or free(child)) for child in children(fact))
     if not involved:

@@ -183,7 +183,7 @@ OPAQUE: dict[str, Callable[..., Value]] = {
 
 
 def defect(quality: str, value: Value) -> Value:
-    """The part of a quality that is an equation, as an array that vanishes where it holds."""
+    """Return the residual of the equation in a quality, such as A − Aᵀ for symmetry. It is zero where that holds."""
     if quality in ("symmetric", "positive definite", "positive semidefinite"):
         return square(value) - square(value).T
     if quality in ("orthogonal", "orthonormal columns"):
@@ -195,7 +195,7 @@ def defect(quality: str, value: Value) -> Value:
 
 
 def curvatures(value: Value) -> list[Value]:
-    """The quadratic form along its principal axes, which are found in floats."""
+    """Return the values of the quadratic form along its principal axes, which are found in floats."""
     value = square(value)
     _, axes = np.linalg.eigh(((value + value.T) / (largest(value) or ONE)).astype(float))
     return [axis.dot(value).dot(axis) for axis in axes.T.astype(object)]
@@ -214,7 +214,7 @@ def has(quality: str, value: Value) -> bool:
 
 
 def _is_definite(value: Value) -> bool:
-    """Each Schur complement starts with a positive entry."""
+    """Whether a symmetric matrix is positive definite: each Schur complement starts with a positive entry."""
     while len(value) and value[0, 0] > 0:
         value = value[1:, 1:] - np.outer(value[1:, 0], value[0, 1:]) / value[0, 0]
     return not len(value)

@@ -1,6 +1,7 @@
-"""Derivatives and integrals of functions of numbers, from their values alone.
+"""Numerical differentiation and quadrature.
 
-Each calls its function at a higher precision than it answers in, so they nest. Each error shrinks with the precision.
+Each calls its function at a higher precision than that of its result, so they can be nested. Each error shrinks as the
+precision rises.
 """
 
 from collections.abc import Callable
@@ -33,7 +34,7 @@ Curve = Callable[[Value], Value]
 
 
 def derivative(function: Curve, point: Value, positions: Value = None) -> Value:
-    """Central differences by the entries of `point` at these flat positions, whose axes come last."""
+    """Return central differences by the entries of `point` at these flat positions, whose axes come last."""
     if positions is None:
         positions = np.arange(np.size(point)).reshape(np.shape(point))
     if is_narrowed():
@@ -66,13 +67,16 @@ def _along(function: Curve, point: Value, position: int) -> Curve:
 
 
 def _differences(along: Curve, centre: Value, step: Value) -> tuple[Value, Value]:
-    """The slope, and by how much the slopes on the two sides differ."""
+    """Return the central difference, and the largest gap between the forward and the backward difference."""
     ahead, behind = along(step), along(-step)
     return (ahead - behind) / (2 * step), largest(ahead + behind - 2 * centre) / step
 
 
 def _confirm_smooth(along: Curve, slope: Value, bend: Value, step: Value) -> None:
-    """With a smaller step, a steep function keeps its slope and loses its bend. A jump or a kink does not."""
+    """Raise `Undefined` at a kink or a jump.
+
+    With a smaller step, a function that is only steep keeps its slope, and its one-sided differences converge.
+    """
     with working(2 * bits()):
         finer, finer_bend = _differences(along, along(ZERO), step * step)
     if finer_bend > max(bend / 256, step) or largest(finer - slope) > (1 + largest(slope)) / 2**20:
@@ -106,7 +110,10 @@ def integral(function: Curve, lower: Value, upper: Value) -> Value:
 
 
 def _quadrature(sampled: Callable[[Any], list[Any]], position: int, ends: list[Any]) -> Value:
-    """None if every sample is 0. Tiny samples may be the foot of a narrow peak: then split at the highest."""
+    """Integrate one entry, or return None if every sample is 0.
+
+    Tiny samples may be the foot of a narrow peak, so the interval is then split at the highest one.
+    """
     scale, height, peak, tolerance = mp.one, mp.zero, mp.zero, to_mpmath(tiny(0.4))
 
     def integrand(node: Any) -> Any:

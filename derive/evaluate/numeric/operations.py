@@ -19,7 +19,7 @@ RELATIONS = {
 
 
 def operation(formula: n.Formula, budget: Budget) -> Operation:
-    """Takes the values of `tree.children(formula)`, in order."""
+    """Return the function that computes a node's value from the values of `tree.children(formula)`, in order."""
     if scalar := _on_numbers(formula, budget):
         return partial(entrywise, scalar) if formula.shape else scalar
     function = _on_arrays(formula)

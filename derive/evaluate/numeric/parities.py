@@ -29,7 +29,7 @@ class Parities:
         self._met |= _cases(point)
 
     def choose(self, draw: Callable[[], Values], region: str, known: Values) -> Values:
-        """Of several draws, the one that adds the most new cases to the values that are known."""
+        """Return the best of several draws: the one that, with the known values, covers the most new cases."""
         if not self._met:
             return draw()
         settled = self._met | _cases(known)

@@ -1,4 +1,4 @@
-"""Moving a point onto equations and into inequalities, by the Gauss-Newton method.
+"""Project a point onto equations and inequalities, by the Gauss-Newton method.
 
 Residuals are exact and the Jacobian is in floats, so each step near the solution gains a dozen digits.
 """
@@ -25,7 +25,7 @@ def project(residual: Residual, start: Value) -> Value:
 
 
 def _iterate(residual: Residual, point: Value, inverse: Value) -> tuple[Value, Value]:
-    """The solution, and the pseudoinverse of a Jacobian near it, which is kept for as long as it serves."""
+    """Return the solution and the pseudoinverse of a Jacobian near it, which is reused while convergence is fast."""
     now, patience, random = residual(point), _PATIENCE, np.random.default_rng(0)
     while (error := largest(now)) > tiny(0.9):
         if inverse is None:
@@ -42,7 +42,10 @@ def _iterate(residual: Residual, point: Value, inverse: Value) -> tuple[Value, V
 
 
 def _directions(unknowns: int, equations: int, random: np.random.Generator) -> Value:
-    """Columns to move along while that makes progress. Few equations need few, and each costs an evaluation."""
+    """Return an orthonormal basis of a random subspace to move in.
+
+    Few equations need few directions, and each direction costs an evaluation.
+    """
     count = equations + _SPARE_DIRECTIONS
     if unknowns <= count:
         return np.eye(unknowns)
@@ -63,7 +66,7 @@ def _jacobian(residual: Residual, point: Value, directions: Value) -> Value:
 
 
 def _advance(residual: Residual, point: Value, step: Value) -> tuple[Value, Value]:
-    """Take the step, or as much of it as stays near and inside the domain."""
+    """Take the step, shortened to stay near the point and inside the domain. Return the point and its residual."""
     step = step / max(1, largest(step) / (4 + 4 * largest(point)))
     for _ in range(6):
         try:

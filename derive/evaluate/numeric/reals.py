@@ -65,7 +65,7 @@ class Budget:
 
     @contextmanager
     def limited(self, work: float) -> Iterator[None]:
-        """Allow one task no more than this share of what is left."""
+        """Limit the work inside the block to `work`, and keep the rest of the budget in reserve."""
         reserve = max(0, self.left - work)
         self.left -= reserve
         try:
@@ -80,7 +80,7 @@ def bits() -> int:
 
 
 def is_narrowed() -> bool:
-    """The range in force is narrower than usual, to find out whether a calculation meets extreme numbers."""
+    """Whether the exponent range is narrower than usual, as it is while testing a calculation for extreme numbers."""
     return bool(gmpy2.get_context().emax < MAX_EXPONENT)
 
 
@@ -126,7 +126,7 @@ def array(items: list[Value], shape: tuple[int, ...] | None = None) -> Value:
 
 
 def paired(left: Value, right: Value) -> tuple[Value, Value]:
-    """Two sides in one shape. A row meets a column entry by entry, and a scalar meets every entry."""
+    """Broadcast two sides to flat arrays of one length. A row matches a column, and a scalar matches every entry."""
     left, right = np.asarray(left, dtype=object), np.asarray(right, dtype=object)
     if left.ndim and right.ndim and left.squeeze().shape != right.squeeze().shape:
         raise Undefined("the two sides have different shapes")
@@ -171,7 +171,7 @@ def integers(first: Value, last: Value) -> range:
 
 
 def tiny(share: float) -> Value:
-    """2 to the minus this share of the precision."""
+    """Return the tolerance 2^(−share × precision)."""
     return _half_to_the(int(gmpy2.get_context().precision * share))
 
 
@@ -181,7 +181,7 @@ def _half_to_the(exponent: int) -> Value:
 
 
 def difference(left: Value, right: Value) -> Value:
-    """left − right, or 0 where only rounding tells them apart."""
+    """Return left − right, or 0 if it is within rounding error."""
     if left == right:
         return ZERO
     gap = left - right
@@ -189,7 +189,7 @@ def difference(left: Value, right: Value) -> Value:
 
 
 def power(base: Value, exponent: Value) -> Value:
-    """A high root of a number that was too small to hold is not small."""
+    """Return base^exponent. A high root of a 0 that may come from underflow is an error: it need not be small."""
     if not base and 0 < exponent < 1 / 64 and not gmpy2.get_context().trap_underflow:
         raise LimitError(f"a number lies outside 2^±{MAX_EXPONENT}")
     return base**exponent
@@ -201,7 +201,7 @@ _NATIVE |= {"sigmoid": lambda z: 1 / (1 + gmpy2.exp(-z)), "softplus": lambda z: 
 
 
 def elementary(name: str, budget: Budget) -> Callable[..., Value]:
-    """The function of this name in the table, on numbers."""
+    """Return the numerical implementation of the function with this name in `FUNCTIONS`."""
     record = FUNCTIONS[name]
 
     def through_mpmath(*arguments: Value) -> Value:
@@ -226,12 +226,12 @@ def elementary(name: str, budget: Budget) -> Callable[..., Value]:
 
     function = _NATIVE.get(name, through_mpmath)
 
-    def short_of_its_bounds(argument: Value) -> Value:
-        """In a narrowed range, the distance from an asymptote must be a number of that range too."""
+    def checked_for_saturation(argument: Value) -> Value:
+        """Apply the function. In a narrowed range, a value that rounds to an asymptote is an error."""
         value = function(argument)
         if value in record.values and is_narrowed():
             raise LimitError(f"{name} is too near its bound")
         return value
 
     has_asymptotes = record.slope and not record.kink and record.values[1] < INFINITY == record.domain[1]
-    return short_of_its_bounds if has_asymptotes else function
+    return checked_for_saturation if has_asymptotes else function
