@@ -9,12 +9,13 @@ from dataclasses import dataclass, field, replace
 
 from derive.algebra.normal import bounds, determinants, elementary, sums
 from derive.algebra.normal.elementary import positive, power, zero
-from derive.algebra.normal.identities import IN_OTHER_TERMS, determinant_by_parts, inverse_by_parts, is_square
+from derive.algebra.normal.identities import determinant_by_parts, inverse_by_parts, is_square
 from derive.algebra.normal.polynomials import ONE, ZERO, Atom, NoProof, Poly, added, constant, multiplied, spend, work
 from derive.algebra.normal.quotients import factorise, has_switch
 from derive.algebra.normal.substitution import Leaves, applied, binder, entry, new_leaf
 from derive.formula import nodes as n
 from derive.formula.entries import component, written_out
+from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, substitute, unfold, walk
 
@@ -93,8 +94,8 @@ class BoundValues:
                 return self.poly(numerator) * self._power(denominator, -ONE)
             case n.Pow(base, exponent):
                 return self._power(base, self.poly(exponent))
-            case n.Call(name, arguments) if name in IN_OTHER_TERMS:
-                return self.poly(IN_OTHER_TERMS[name](*arguments))
+            case n.Call(name, arguments) if expansion := FUNCTIONS[name].expansion:
+                return self.poly(expansion(*arguments))
             case n.Call(name, arguments):
                 return self._call(name, *map(self.poly, arguments))
         return self._logic(formula)
