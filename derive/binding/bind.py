@@ -30,7 +30,7 @@ Sizes = tuple[tuple[str, int], ...]
 
 @dataclass(frozen=True)
 class Binding:
-    """`values` holds every datum, constant and size that is known. Its labels count from 0.
+    """A loss with its data. `values` holds every known datum, constant and size, with labels counted from 0.
 
     Large matrices are as the user gave them.
     """
@@ -51,7 +51,7 @@ class Binding:
         return _layout(self.signature, self.sizes)
 
     def sized_by(self, parameters: Mapping[str, Any]) -> "Binding":
-        """The binding with the sizes that these parameters fix as well."""
+        """Return the binding with the further sizes that the shapes of these parameters determine."""
         if not parameters:
             return self
         symbols = [parameter for parameter in self.signature.objective.parameters if parameter.name in parameters]
@@ -61,7 +61,7 @@ class Binding:
         return _completed(self.signature, self.given, fixed, self.origins)
 
     def with_rows(self, data: Mapping[str, Any]) -> dict[str, Any]:
-        """Return what `bind` takes for new rows, or for the bound ones if there are none. Labels keep their origins."""
+        """Return the data for `bind` with the rows replaced by these, if any. Labels keep their origins."""
         if LABELS_FROM in data:
             raise DeriveError(f"{LABELS_FROM} is settled when the loss is compiled, and holds for new data too")
         rows = self.signature.conventions.rows if data else frozenset()
@@ -76,14 +76,14 @@ class Binding:
                 check_finite(name, values)
 
     def dense(self) -> dict[str, Any]:
-        """The values, checked in full, with every array in memory and in float64."""
+        """Return the values, fully checked, with every array in memory as float64."""
         self.check_finite()
         check_decided(self.signature, self.given, self.origins)
         return {name: as_dense(name, v) if np.ndim(v) else np.asarray(v)[()] for name, v in self.values.items()}
 
 
 def bind(objective: Objective, data: Mapping[str, Any]) -> Binding:
-    """`data` holds values by name, and may state the origins of labels under `LABELS_FROM`."""
+    """Bind values to the loss's symbols by name. `data[LABELS_FROM]` may state the origins of labels."""
     asked = signature(objective)
     named = _by_name(asked, {key: value for key, value in data.items() if key != LABELS_FROM})
     defaults = {symbol.name for symbol, _ in objective.defaults}
@@ -150,7 +150,7 @@ def _as_size(name: str, value: Any) -> int:
 
 
 def _completed(asked: Signature, given: Mapping[str, Any], fixed: tuple[Size, ...], stated: Origins) -> Binding:
-    """Fill in what defaults and labels give, and test the assumptions."""
+    """Fill in the defaults and the sizes that labels determine, check the assumptions, and build the binding."""
     values = {**given, **{size.name: size.value for size in fixed}}
     _fill_defaults(asked, values)
     origins = number_labels(asked, values, stated)
@@ -158,9 +158,9 @@ def _completed(asked: Signature, given: Mapping[str, Any], fixed: tuple[Size, ..
     for fact in asked.assumptions:
         if inputs(fact).keys() <= values.keys():
             require(fact, values, asked.conventions)
-    for reach in asked.reaches:
-        if inputs(reach.misses).keys() <= values.keys() and computed(reach.misses, values, asked.conventions):
-            raise DeriveError(f"the index of {text(reach.entry)} runs outside its array")
+    for check in asked.bounds_checks:
+        if inputs(check.misses).keys() <= values.keys() and computed(check.misses, values, asked.conventions):
+            raise DeriveError(f"the index of {text(check.entry)} runs outside its array")
     return Binding(asked, values, given, fixed, origins)
 
 

@@ -1,4 +1,4 @@
-"""Notice that arrays have changed since they were bound, without copying or reading all of a dense matrix."""
+"""Detect changes to arrays after they were bound, without copying or reading all of a dense matrix."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -28,7 +28,7 @@ class Watch:
 
 
 def _is_mutable(values: Any) -> bool:
-    """Lists, text and other sparse formats are copied when they are bound."""
+    """Return whether the caller can still change the bound array. Lists, text and other formats are copied."""
     is_array = values.format in ("csr", "csc") if sparse.issparse(values) else isinstance(values, np.ndarray)
     return is_array and values.dtype.kind in "biuf" and values.dtype.itemsize <= 8
 
@@ -38,7 +38,7 @@ def _is_small(values: Any) -> bool:
 
 
 def _fingerprint(values: Any) -> bytes:
-    """Return a small array's bytes; of a larger one, evenly spaced entries, and of a long vector its checksum too.
+    """Return all the bytes of a small array, or a sample of a larger one, plus a checksum if it is a vector.
 
     A sparse matrix has only the checksum, since SciPy may sort its entries in place.
     """

@@ -1,4 +1,4 @@
-"""Take in the user's arrays without copying the large ones, and find what is wrong with their entries."""
+"""Convert and validate the user's arrays, without copying the large ones."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -57,7 +57,7 @@ def with_known_shape(values: Any) -> Any:
 
 
 def as_numbers(name: str, given: Any, rank: int) -> Any:
-    """An array of the rank. A single column may be given as a vector, and a vector as a single column."""
+    """Convert to a real array of this rank. A vector is accepted as a single column, and vice versa."""
     values: Any = with_known_shape(given) if _is_compact(given) else _as_array(name, without_index(given))
     if values.dtype.kind not in "biuf":
         raise DeriveError(f"{name} must hold real numbers, not {values.dtype}")
@@ -105,7 +105,7 @@ def _as_array(name: str, given: Any) -> Array:
 
 
 def _is_number(cell: Any) -> bool:
-    """Python reads the text 1_12 as 112, but in data it is a label."""
+    """Return whether the cell is a number. Python reads the text 1_12 as 112, but in data it is a label."""
     try:
         float(cell)
     except (TypeError, ValueError, OverflowError):
@@ -198,7 +198,7 @@ def first_false(holds: Any) -> tuple[int, ...] | None:
 
 
 def place(position: Sequence[int] | Array) -> str:
-    """A position for a message, counted from 0 as in Python."""
+    """Format a position for a message, counted from 0 as in Python."""
     if len(position) > 2:
         return f" at {tuple(map(int, position))}"
     words = ", ".join(f"{word} {k}" for word, k in zip(("row", "column"), position, strict=False))

@@ -1,4 +1,4 @@
-"""What a loss asks of its data: the symbols and their shapes, which are labels, and what is assumed of them."""
+"""The signature of a loss: its data symbols and their shapes, which are labels, and what is assumed of them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from derive.formula.tree import children, free, root, sizes, unfold
 
 
 @dataclass(frozen=True)
-class Reach:
-    """An entry whose index may leave its array, and a formula that counts how often it does."""
+class BoundsCheck:
+    """A bounds check: an entry whose index may be out of range, and a formula that counts how often it is."""
 
     entry: Formula
     misses: Formula
@@ -22,7 +22,7 @@ class Reach:
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    """`signature` makes one for each loss, so it is compared by identity, which makes it a quick key."""
+    """What a loss requires of its data. It is cached by loss and compared by identity, so it is a fast key."""
 
     objective: Objective
     sizes: Mapping[str, Symbol]
@@ -34,7 +34,7 @@ class Signature:
     ordered: Mapping[str, Range]  # undeclared data that are only ordered against an index
     assumptions: tuple[Formula, ...]  # the facts about data and sizes
     constraints: tuple[Formula, ...]  # the facts about parameters
-    reaches: tuple[Reach, ...]
+    bounds_checks: tuple[BoundsCheck, ...]
     conventions: Conventions
 
     @cached_property
@@ -48,7 +48,7 @@ class Signature:
 
     @cached_property
     def spellings(self) -> dict[str, str]:
-        """The name that each keyword stands for: lambda for lambda_, and X for an array written xⱼ or the reverse."""
+        """The symbol name for each accepted keyword: lambda for lambda_, and X for an array xⱼ or the reverse."""
         names = [*self.known, *self.sizes]
         swapped = {name.swapcase(): name for name, symbol in self.known.items() if symbol.shape}
         spellings = swapped | {name.removesuffix("_"): name for name in names} | {name: name for name in names}
@@ -83,28 +83,32 @@ def signature(objective: Objective) -> Signature:
         ordered=ordered,
         assumptions=assumptions,
         constraints=constraints,
-        reaches=tuple(dict.fromkeys(r for each in (objective.body, *constraints) for r in _reaches(each, (), labels))),
+        bounds_checks=tuple(
+            dict.fromkeys(r for each in (objective.body, *constraints) for r in _bounds_checks(each, (), labels))
+        ),
         conventions=conventions,
     )
 
 
-def _reaches(formula: Formula, binders: tuple[n.Binder, ...], labels: Mapping[str, Range]) -> Iterator[Reach]:
-    """The entries that no condition guards and whose index is not simply one that runs over their axis."""
+def _bounds_checks(
+    formula: Formula, binders: tuple[n.Binder, ...], labels: Mapping[str, Range]
+) -> Iterator[BoundsCheck]:
+    """Yield a bounds check for each unguarded entry whose index does not simply run over its axis."""
     if isinstance(formula, n.Cases | n.Function):
         return
     if isinstance(formula, n.Mul) and any(isinstance(factor, n.Indicator | n.Delta) for factor in formula.factors):
         return
     if (opened := unfold(formula)) != formula:
-        yield from _reaches(opened, binders, labels)
+        yield from _bounds_checks(opened, binders, labels)
         return
     if isinstance(formula, n.Entry):
         ranges = {**labels, **{binder.index.name: binder.range for binder in binders}}
         for index, axis in zip(formula.indices, formula.base.shape, strict=False):
             if index is not None and ranges.get(getattr(root(index), "name", "")) != axis:
-                yield Reach(formula, _counted(1 - n.Indicator(n.Member(index, axis)), binders))
+                yield BoundsCheck(formula, _counted(1 - n.Indicator(n.Member(index, axis)), binders))
     inside = (*binders, formula) if isinstance(formula, n.Binder) else binders
     for child in children(formula):
-        yield from _reaches(child, inside, labels)
+        yield from _bounds_checks(child, inside, labels)
 
 
 def _counted(count: Formula, binders: tuple[n.Binder, ...]) -> Formula:

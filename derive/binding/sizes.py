@@ -1,4 +1,4 @@
-"""Between the symbolic shapes of a loss and the actual shapes of arrays."""
+"""Infer the symbolic sizes of a loss from the shapes of arrays."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -19,7 +19,7 @@ class Size(NamedTuple):
 
 @lru_cache(maxsize=256)
 def measured(shapes: tuple[tuple[Symbol, tuple[int, ...]], ...], known: tuple[Size, ...]) -> tuple[Size, ...]:
-    """The known sizes, and those that give each symbol its shape."""
+    """Return the known sizes plus those inferred from each symbol's shape. Raise if the shapes conflict."""
     found = list(known)
     axes = [(symbol, shape, *pair) for symbol, shape in shapes for pair in zip(symbol.shape, shape, strict=True)]
     axes.sort(key=lambda item: len(inputs(length(item[2]))))  # a length such as N + K waits for N and K
@@ -40,7 +40,7 @@ def unknowns(axis: Range, values: Mapping[str, Any]) -> list[str]:
 
 
 def solved(axis: Range, count: int, values: Mapping[str, Any]) -> int:
-    """The value of the one unknown size that gives the axis that many entries, if its length is linear in it."""
+    """Solve for the one unknown size so that the axis has `count` entries. Its length must be linear in it."""
     (name,) = unknowns(axis, values)
     one, two = (extent(axis, {**values, name: size}) for size in (1, 2))
     return 1 + (count - one) // (two - one or 1)
@@ -51,5 +51,5 @@ def extent(axis: Range, values: Mapping[str, Any]) -> int:
 
 
 def described(symbol: Symbol) -> str:
-    """M × N"""
+    """Format the symbol's shape, as in M × N."""
     return " × ".join(text(length(axis)) for axis in symbol.shape)

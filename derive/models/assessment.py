@@ -33,7 +33,7 @@ def _accuracy(predicted: Array, y: Array) -> list[tuple[str, str]]:
 
 
 def _errors(predicted: Array, y: Array) -> list[tuple[str, str]]:
-    """SciPy's norm does not overflow where the squares would."""
+    """Return the RMSE and R². They use SciPy's norm, which does not overflow where the squares would."""
     if predicted.shape != y.shape:
         return []
     error, spread = (norm(np.ravel(y - other), check_finite=False) for other in (predicted, y.mean(axis=0)))

@@ -1,4 +1,4 @@
-"""The columns that a model's symbols stand for. Columns without names go by their positions."""
+"""Select the columns of a table for a model's symbols. Unnamed columns are identified by position."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ def _keys(table: Any) -> list[Any]:
 
 
 def _is_mapping(table: Any) -> bool:
-    """SciPy's DOK matrices are dictionaries too."""
+    """Return whether it is a mapping of columns. SciPy's DOK matrices are dictionaries too, and do not count."""
     return isinstance(table, Mapping) and not sparse.issparse(table)
 
 
@@ -63,7 +63,7 @@ def selected(table: Any, columns: Sequence[str]) -> Any:
 
 
 def positions(columns: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Where each column stands among the names."""
+    """Return the position of each column among the names. Raise if one is missing or repeated."""
     counts, places = Counter(names), {name: k for k, name in enumerate(names)}
     for column in columns:
         if not counts[column]:
@@ -81,7 +81,7 @@ def _missing(column: str, names: Sequence[str]) -> str:
 
 
 def as_rows(symbol: Symbol, given: Any) -> Any:
-    """Numbers with a row for each sample, in the symbol's rank."""
+    """Convert to an array of the symbol's rank, with one row per sample."""
     given = without_index(given)
     values = selected(given, list(map(str, _keys(given)))) if _is_mapping(given) or is_arrow(given) else given
     shape: Sequence[int] = getattr(values, "shape", ())

@@ -1,4 +1,4 @@
-"""`Fitted`: all that training finds and that a saved model holds."""
+"""`Fitted`: the result of training, which is also what a saved model holds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -80,7 +80,7 @@ class Fitted:
 
     @cached_property
     def settled(self) -> Predictor | str:
-        """How the model predicts, or why it cannot. It is worked out at its first use, unless it was saved."""
+        """The predictor, or the reason why there is none. It is derived at first use, unless it was saved."""
         if self.saved is not None:
             return self.saved
         try:
@@ -114,5 +114,5 @@ class Fitted:
         return [symbol.name for symbol in self.design.roles.inputs if symbol.name in read]
 
     def __getstate__(self) -> dict[str, Any]:
-        """What is cached is left out."""
+        """Pickle the fields only, without the cached properties."""
         return {field.name: getattr(self, field.name) for field in fields(self)}

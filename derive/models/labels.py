@@ -1,4 +1,4 @@
-"""Class labels and the numbers that stand for them in the loss."""
+"""Encode class labels as the numbers that the loss expects."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ MOST_CLASSES = 1000
 
 @dataclass(frozen=True)
 class Coding:
-    """A code for each label; or two codes, for "is not" and "is", if there is a column or a fit for each label."""
+    """One code per label; or two codes, negative and positive, for one-hot targets and one-vs-rest fits."""
 
     labels: tuple[Any, ...]
     codes: tuple[float, ...]
@@ -38,12 +38,12 @@ class Coding:
 
     @property
     def examples(self) -> Array:
-        """The target of a row of each class that one fit tells apart."""
+        """The encoded target for each class that a single fit distinguishes."""
         codes = np.array(self.codes, dtype=float)
         return codes[np.eye(len(self.labels), dtype=int)] if self.is_vector else codes
 
     def targets(self, y: Any) -> list[Any]:
-        """The target of each fit."""
+        """Return the encoded target for each fit."""
         fits = range(len(self.labels)) if self.is_one_vs_rest else [None]
         if is_lazy(y):
             wide = {"new_axis": 1, "chunks": (y.chunks[0], (len(self.labels),))} if self.is_vector else {}
@@ -60,9 +60,10 @@ class Coding:
 def coding_of(
     design: Design, y: Any, constants: Mapping[str, Any], classify: bool | None, labels: Any, order: Any = None
 ) -> Coding | None:
-    """The coding of a target that holds classes. `classify` overrules the guess, and `labels` may add to those in y.
+    """Return the coding of the target, or None for regression. `classify` overrides the guess.
 
-    An ordinal loss takes the classes in the order of `labels`, or else in the `order` that y's type declares.
+    `labels` may add classes that y lacks. An ordinal loss takes the classes in the order of `labels`, or else in the
+    `order` that y's type declares.
     """
     if classify is None:
         classify = holds_classes(design, y)
@@ -78,8 +79,8 @@ def coding_of(
         raise DeriveError(f"the loss needs classes, but the target is continuous: it has {fractions[0]}")
     if len(classes) > MOST_CLASSES:
         raise LimitError(f"the target has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}")
-    if labels is not None and (strangers := _distinct(y) - set(classes)):
-        raise DeriveError(f"the target has {strangers.pop()!r}, which is not one of the classes {list(classes)}")
+    if labels is not None and (unlisted := _distinct(y) - set(classes)):
+        raise DeriveError(f"the target has {unlisted.pop()!r}, which is not one of the classes {list(classes)}")
     if len(classes) > 2 and len(_codes(design, classes, constants)) > 2 and is_ordinal(design):
         classes = _in_order(classes, order if labels is None else np.asarray(labels).tolist())
     return find_coding(design, classes, constants)
@@ -95,7 +96,7 @@ def _in_order(classes: tuple[Any, ...], order: list[Any] | None) -> tuple[Any, .
 
 
 def holds_classes(design: Design, y: Any) -> bool:
-    """Whether a target is text, or must be a label in this loss, or holds just −1 and 1, or suits a margin."""
+    """Guess whether the target is classes: text, a label in this loss, just −1 and 1, or suited to a margin."""
     if y.ndim != 1:
         return False
     if y.dtype.kind not in "iuf" and not (y.dtype == object and all(isinstance(v, int | float) for v in y)):
@@ -116,7 +117,7 @@ def _is_margin_of_classes(design: Design, y: Any) -> bool:
 
 
 def _distinct(y: Any) -> set[Any]:
-    """Python's objects are hashed, which is many times faster than sorting them."""
+    """Return the distinct values. Python objects are hashed, which is many times faster than sorting them."""
     return set(y.tolist() if y.dtype == object and not is_lazy(y) else np.asarray(np.unique(y)).tolist())
 
 
@@ -163,7 +164,10 @@ def _with_unnamed(design: Design, labels: tuple[Any, ...]) -> tuple[float, ...]:
 
 
 def _needs_zero(design: Design, constants: Mapping[str, Any]) -> bool:
-    """Whether the loss rules out −1, or cannot fit it as it fits 1: a cross-entropy, or the error of a sigmoid."""
+    """Return whether to code classes as 0 and 1: the loss rules out −1, or cannot fit it as it fits 1.
+
+    Examples are a cross-entropy and the error of a sigmoid.
+    """
     labels = signature(design.objective).labels.keys() & {symbol.name for symbol in design.roles.bound}
     constants = {**constants, LABELS_FROM: {**constants.get(LABELS_FROM, {}), **dict.fromkeys(labels)}}
     signed, binary = (ClassLosses(design, np.array([low, 1.0]), constants) for low in (-1, 0))

@@ -1,4 +1,4 @@
-"""The arguments of `Model.train`, in the forms that training takes."""
+"""Validate and convert the arguments of `Model.train`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -45,7 +45,7 @@ def as_target(y: Any) -> Any:
 
 
 def starts(plan: Design, start: Any, count: int) -> Sequence[Any]:
-    """One for each fit. A bare value is that of the loss's own only parameter, even if an intercept was added."""
+    """Return a start for each fit. A bare value is for the only written parameter, even beside an intercept."""
     if isinstance(start, Fitted):
         if len(start.each_params) != count:
             raise DeriveError("the model to start from has another number of classes")

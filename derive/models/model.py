@@ -26,7 +26,7 @@ from derive.optimize.trainer import Trainer
 
 
 class Model(Fitted):
-    """The methods that predict take the features as an array, or a frame whose columns are matched by name.
+    """A fitted model. Its methods take the features as an array, or a frame whose columns are matched by name.
 
     Further data for each row is passed by its symbol, unless the frame holds it.
     """
@@ -104,17 +104,17 @@ class Model(Fitted):
         saving.save(self, path)
 
     def predict(self, x: Any = None, /, **others: Any) -> Any:
-        """A class for each row if the target was classes, and otherwise the loss's estimate of the target."""
+        """Predict a class for each row if the target was classes, and otherwise the loss's estimate of the target."""
         return self._applied(deciding.classes if self.coding else deciding.estimates, x, others)
 
     def decision_function(self, x: Any = None, /, **others: Any) -> Any:
-        """For two classes, a number that is positive for the second; for more, a column each, and the highest wins."""
+        """Return decision scores: for two classes one, positive for the second; else one each, the highest winning."""
         if self.coding is None:
             raise DeriveError("this model has no classes to decide between")
         return self._applied(deciding.decisions, x, others)
 
     def predict_proba(self, x: Any = None, /, **others: Any) -> Any:
-        """A column for each of `labels`."""
+        """Return the class probabilities, with a column for each of `labels`."""
         if not self.has_probabilities:
             raise DeriveError(
                 "this model gives no probabilities: its loss is not the negative log-likelihood of classes"
@@ -141,7 +141,7 @@ class Model(Fitted):
         return method(self, {**self.constants, **data})
 
     def _gathered(self, x: Any, others: Mapping[str, Any]) -> dict[str, Any]:
-        """The rows of each symbol that a prediction reads."""
+        """Collect and validate the data for each symbol that a prediction reads."""
         symbols, needs = {symbol.name: symbol for symbol in self.design.roles.inputs}, self.needs
         if not needs:
             raise DeriveError("the loss reads no features, so there is nothing to predict from")

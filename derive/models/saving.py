@@ -1,4 +1,4 @@
-"""A model as JSON. Loading reads text and numbers only, and checks that they fit the loss."""
+"""Save and load a model as JSON. Loading reads only text and numbers, and checks them against the loss."""
 
 import json
 from dataclasses import replace
@@ -168,7 +168,7 @@ def _numbers(name: str, saved: Any) -> Any:
 
 
 def _check_shapes(model: Fitted) -> None:
-    """Bind the loss to stand-ins for the data, which makes it compare every size with the parameters'."""
+    """Check the parameters' shapes against the loss, by binding it to placeholder data."""
     objective, roles, coding = model.design.objective, model.design.roles, model.coding
     if model.params.keys() != {parameter.name for parameter in objective.parameters}:
         raise DeriveError(f"the parameters should be {', '.join(p.name for p in objective.parameters)}")

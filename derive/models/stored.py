@@ -1,4 +1,4 @@
-"""The formulas of a saved model. They are finished, so that loading reads no LaTeX and repeats no guess."""
+"""Serialise a model's formulas as trees, so that loading parses no LaTeX and repeats no guess."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ def store_formulas(design: Design, predictor: Predictor | str | None) -> list[li
 def restore_formulas(
     stored: list[Any], target: str, features: str | None, symbols: Collection[str], maximize: bool
 ) -> tuple[Design, Predictor | str | None]:
-    """`symbols` names the target, the features and the bound symbols."""
+    """Rebuild the design and the predictor. `symbols` names the target, the features and the bound symbols."""
     formulas: _Formulas = deserialize(stored, _Formulas, _VOCABULARY)
     required = signature(formulas.trained).required
     per_row = {name: symbol for name, symbol in required.items() if formulas.rows in symbol.axes}

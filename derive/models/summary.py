@@ -1,4 +1,4 @@
-"""A model as a reader wants it: weights by column name, the intercept, and whatever other parameters it has."""
+"""Format a model as text or HTML: weights by column name, the intercept, and any other parameters."""
 
 from collections.abc import Iterator
 from html import escape
@@ -52,7 +52,7 @@ def _grids(model: Fitted) -> Iterator[Grid]:
 
 
 def _titles(model: Fitted, holders: list[str], count: int) -> list[str]:
-    """What each column of weights is for."""
+    """Return the heading of each column of weights."""
     if count == 1:
         return ["weight"]
     candidates = (holders,) if len(holders) > 1 else (model.labels or (), model.columns[model.target])

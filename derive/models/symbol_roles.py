@@ -1,4 +1,4 @@
-"""Which of a loss's symbols stands for the target, and which for the features."""
+"""Decide which of a loss's symbols is the target, and which the features."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
@@ -27,12 +27,12 @@ class Roles:
         return (self.features, *self.bound) if self.features else self.bound
 
     def as_data(self, arrays: Mapping[Symbol, Any]) -> dict[str, Any]:
-        """Arrays with a row for each sample, by name and laid out as the loss has them."""
+        """Key the per-row arrays by name, and transpose those whose samples are columns in the loss."""
         return {symbol.name: array if symbol.axes[0] == self.rows else array.T for symbol, array in arrays.items()}
 
 
 def find_roles(objective: Objective, bound: Collection[str], constants: Collection[str], target: str | None) -> Roles:
-    """Of the symbols that are not given otherwise, one is the target, and at most one more holds the features."""
+    """Assign the per-row symbols that are not bound or constant: one target, and at most one for features."""
     data = {name: symbol for name, symbol in signature(objective).required.items() if name not in constants}
     rows = _rows(objective, data.values())
     per_row = {name: symbol for name, symbol in data.items() if rows in symbol.axes}
@@ -65,7 +65,7 @@ def _hats(objective: Objective) -> list[Named]:
 
 
 def _rows(objective: Objective, data: Collection[Symbol]) -> Range:
-    """The axis that most data share and no parameter has."""
+    """Return the axis of the samples: the one that most data share and no parameter has."""
     widths = {axis for parameter in objective.parameters for axis in parameter.axes}
     counts = Counter(axis for symbol in data for axis in symbol.axes if axis not in widths)
     if not counts:
@@ -74,7 +74,7 @@ def _rows(objective: Objective, data: Collection[Symbol]) -> Range:
 
 
 def _likeliest_targets(objective: Objective, symbols: list[Symbol]) -> list[Symbol]:
-    """Each clue narrows the choice, unless it would leave nothing. The customary letters count last."""
+    """Narrow the candidates by each clue in turn, unless it leaves none. The letters y and x count last."""
     hats, structure = _hats(objective), find_structure(objective)
     clues: tuple[Callable[[Symbol], bool], ...] = (
         lambda symbol: any(hat.name == f"{symbol.name}_hat" for hat in hats),

@@ -19,13 +19,13 @@ def cleaned(cell: str) -> str:
 
 
 def distinct(column: Any) -> tuple[Any, Array]:
-    """The different cells in the order of their first rows, and which of them each row holds."""
+    """Return the distinct cells in order of first appearance, and each row's index into them."""
     encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def spelled(number: float) -> str:
-    """A stored number as a spreadsheet shows it, but with every digit. Zero has no sign."""
+    """Format a number as a spreadsheet does, but with every digit. Zero has no sign."""
     return repr(number + 0.0).removesuffix(".0")
 
 
@@ -36,7 +36,7 @@ def texts(column: Any) -> Array:
 
 
 def numbers(column: Any, decimal: str | None) -> Array:
-    """NaN stands for a cell that is not a number. The decimal mark applies to cells that are stored as text."""
+    """Parse the cells as floats, with NaN for a non-number. The decimal mark applies to cells stored as text."""
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return _floats(column)
     decimal = None if pa.types.is_decimal(column.type) else decimal
@@ -69,5 +69,5 @@ def _ungrouped(column: Any, decimal: str) -> Any:
 
 
 def _with_point(column: Any, decimal: str | None) -> Any:
-    """Where the mark is a comma, it becomes a point, and a point makes the cell no number."""
+    """If the decimal mark is a comma, turn it into a point, and make cells that hold a point unparsable."""
     return pc.replace_substring(pc.replace_substring(column, ".", "?"), ",", ".") if decimal == "," else column

@@ -1,4 +1,4 @@
-"""CSV in which no text becomes a spreadsheet formula."""
+"""Write CSV, escaping text that a spreadsheet would run as a formula."""
 
 import csv
 import io
@@ -13,13 +13,13 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def as_csv(names: Sequence[str], columns: Sequence[Array], blanks: Mapping[int, bool] | None = None) -> str:
-    """Numbers are written at full precision. `blanks` are those of a `Table`, to keep the rows level with its own.
+    """Return the CSV text, at full precision. `blanks` are a `Table`'s blank rows, kept so that rows line up.
 
     A blank line and a row of empty cells are kept apart, since most libraries skip the one and read the other.
     """
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(map(_inert, names))
+    writer.writerow(map(_escaped, names))
     rows, written = zip(*map(_cells, columns), strict=True), 0
     for position, has_cells in (blanks or {}).items():
         writer.writerows(islice(rows, position - written))
@@ -33,11 +33,11 @@ def _cells(column: Array) -> list[object]:
     cells = column.tolist()
     if column.dtype.kind != "U":
         return list(cells)
-    return list(map({cell: _inert(cell) for cell in set(cells)}.__getitem__, cells))
+    return list(map({cell: _escaped(cell) for cell in set(cells)}.__getitem__, cells))
 
 
-def _inert(text: str) -> str:
-    """A leading apostrophe makes a spreadsheet take the cell as text. A carriage return would start a new row."""
+def _escaped(text: str) -> str:
+    """Escape a would-be formula with an apostrophe, and replace carriage returns, which would start a row."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     is_formula = text.lstrip().startswith(_FORMULA_STARTS) and not re.fullmatch(NUMBER, text.replace(",", "."))
     return f"'{text}" if is_formula else text

@@ -43,7 +43,7 @@ class Delimited(Grid):
         return text.encode()
 
     def _body(self, content: bytes) -> Iterator[list[str]]:
-        """The rows below the header. Only spaces may follow a closing quote, or a stray quote could hide rows."""
+        """Yield the rows below the header. Only spaces may follow a closing quote, or a stray one could hide rows."""
         lines = _lines(re.sub(rf'" +(?=[{self._separator}\r\n]|$)'.encode(), b'"', content))
         number = len(list(islice(_rows(lines, self._separator), self.header)))
         try:
@@ -54,7 +54,7 @@ class Delimited(Grid):
             raise DeriveError(f"cannot read {self.path}, row {number + 1}: {error}; is a quote left open?") from None
 
     def _checked(self, row: Row) -> list[str]:
-        """A stray pair of quotes makes one cell of several rows, which gets a note."""
+        """Check the row, and note a quoted cell that looks like several rows joined by stray quotes."""
         cells = super()._checked(row)
         for cell in cells:
             if "\n" in cell and cell.count(self._separator) >= (breaks := cell.count("\n")) * (len(cells) - 1):
@@ -65,7 +65,7 @@ class Delimited(Grid):
 
 
 def _lines(content: bytes) -> Iterator[str]:
-    """Lines with plain ends. `io.StringIO` would copy the text at four bytes a character."""
+    """Iterate over the lines, with universal newlines. `io.StringIO` would take four bytes a character."""
     return io.TextIOWrapper(io.BytesIO(content), "utf-8")
 
 
@@ -74,9 +74,9 @@ def _rows(lines: Iterator[str], separator: str, strict: bool = False) -> Iterato
 
 
 def _regularity(head: list[Row]) -> tuple[int, int]:
-    """How many rows have the commonest number of cells above one, and that number.
+    """Score a separator: how many rows have the commonest number of cells above one, and that number.
 
-    One name above nothing but numbers is one column, though they have decimal commas.
+    A single name above only numbers is one column, even if those have decimal commas.
     """
     if head and len(head[0].cells) == 1 and all(LIKE_A_NUMBER.fullmatch(",".join(row.cells)) for row in head[1:]):
         return 0, 0
@@ -85,7 +85,10 @@ def _regularity(head: list[Row]) -> tuple[int, int]:
 
 
 def _doubtful(head: list[Row]) -> dict[int, Row]:
-    """Where semicolons part cells, 1.234 may be over a thousand, unless some number shows that points are decimal."""
+    """Return, by column, a row with an ambiguous number such as 1.234 in a semicolon-separated file.
+
+    The point may be a thousands separator, unless another number shows that it is the decimal mark.
+    """
     doubtful: dict[int, Row] = {}
     for row in head:
         for k, cell in enumerate(map(cleaned, row.cells)):

@@ -1,4 +1,4 @@
-"""What a table may hold by mistake, though it could be read: a row of totals, and classes that were not meant."""
+"""Detect likely mistakes in a readable table: a row of totals, and unintended classes."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ def ends_in_total(values: Array) -> bool:
 
 
 def doubtful_labels(labels: list[str], rows: int) -> Iterator[tuple[str, str]]:
-    """Labels that are more likely slips than classes, each with the reason."""
+    """Yield the labels that are more likely mistakes than classes, each with the reason."""
     spellings: dict[str, str] = {}
     for label in labels:
         if _MISSING.fullmatch(label) and len(labels) > 2:

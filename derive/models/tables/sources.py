@@ -1,4 +1,4 @@
-"""What every kind of file provides: column names, columns of cells, and the place of each row."""
+"""The interface of a table file: column names, columns of cells, and row numbers."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -52,7 +52,7 @@ class Grid(Source):
         return [pa.chunked_array(self._chunks[k], pa.string()) for k in positions]
 
     def _read_header(self, head: list[Row]) -> None:
-        """The header is the first row that is about as full as most rows are; a title is not."""
+        """Find the header: the first row with about the usual number of filled cells, which a title lacks."""
         if not head:
             raise DeriveError(f"{self.path} is empty")
         filled = [len(row.cells) - row.cells.count("") for row in head]
@@ -81,7 +81,7 @@ class Grid(Source):
         self.blanks = {number: has_cells for number, has_cells in self.blanks.items() if number < last}
 
     def _checked(self, row: Row) -> list[str]:
-        """A cell for each column, from a row that has another number of cells or a line break."""
+        """Return one cell per column for an irregular row (wrong width, or a line break), or raise."""
         width = len(self.names)
         has_more = any(map(cleaned, row.cells[width:]))
         if len(row.cells) < width or has_more:

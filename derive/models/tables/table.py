@@ -52,7 +52,7 @@ class Table:
         return {number - self._source.header - 1: has_cells for number, has_cells in self._source.blanks.items()}
 
     def others(self, used: Sequence[str]) -> list[str]:
-        """The named columns that are not among these, and are not a frame's index."""
+        """Return the named columns that are neither in `used` nor a data frame's index."""
         index = [name for name in self._source.index if name not in used]
         self.notes += [f"column {k} has no name, and is left out" for k, name in enumerate(self.names, 1) if not name]
         self.notes += [f"column {name!r} is the index that pandas stored, and is left out" for name in index]
@@ -60,7 +60,7 @@ class Table:
         return [name for name in self.names if name not in left_out]
 
     def numbers(self, columns: Sequence[str], advice: str = "") -> Array:
-        """A matrix of finite numbers. `advice` ends the message for a column that holds no number at all."""
+        """Return the columns as a finite matrix. `advice` ends the error for a column with no number at all."""
         arrays = []
         for name, column in zip(columns, self._numeric(columns), strict=True):
             with self._reading(name):
@@ -72,7 +72,7 @@ class Table:
         return values
 
     def target(self, column: str, is_classes: bool = False) -> Array:
-        """Numbers, whole ones as integers, or else text. Text that hints at a slip is refused unless `is_classes`.
+        """Return the column as integers, floats or text. Suspicious text is refused unless `is_classes`.
 
         Classes that differ only as text, such as 3.1 and 3.10, are text.
         """
@@ -94,7 +94,7 @@ class Table:
         return texts
 
     def spellings(self, column: str, values: Array) -> dict[Any, str]:
-        """The text of each class, given the column's `target`. A number that is spelled in two ways is refused."""
+        """Map each value of the column's `target` to its text. Raise if a number is spelled in two ways."""
         distinct, rows = cells.distinct(*self._columns([column]))
         firsts = np.unique(rows, return_index=True)[1]
         spelled: dict[Any, str] = {}
@@ -138,7 +138,7 @@ class Table:
             raise DeriveError(f"{self.path}: {error}") from None
 
     def _numeric(self, columns: Sequence[str]) -> list[Any]:
-        """The cells of columns whose decimal mark is known."""
+        """Return the cells of these columns. Raise if the decimal mark of one is ambiguous."""
         for name, k in zip(columns, self._positions(columns), strict=True):
             if self.decimal is None and (row := self._source.doubtful.get(k)):
                 raise DeriveError(f"{self.path}, row {row.number}, column {name!r}: {_UNCLEAR.format(row.cells[k])}")
@@ -172,7 +172,7 @@ class Table:
 
 
 def _opened(path: Path, decimal: str | None, sheet: str | None, encoding: str | None) -> Source:
-    """The first bytes tell the kind of file. Only the library for that kind is imported."""
+    """Open the file as the format that its first bytes show, importing only that format's library."""
     if not path.is_file():
         cause = "it is not a regular file" if path.exists() else "there is no such file"
         raise DeriveError(f"cannot read {path}: {cause}")
