@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from derive.analysis.facts import Facts
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Range, Symbol
 from derive.formula.objective import Objective
@@ -63,14 +64,9 @@ def _ends(axis: Range) -> set[str]:
 
 def _declared(objective: Objective) -> dict[str, Range]:
     """Return the stated ranges. A list of consecutive integers counts as one, unless a range is stated too."""
-    listed, ranged = {}, {}
-    for fact in objective.facts:
-        if isinstance(fact, n.Member) and isinstance(subject := root(fact.subject), Symbol):
-            if isinstance(fact.values, Range):
-                ranged[subject.name] = fact.values
-            elif axis := _as_range(fact.values):
-                listed[subject.name] = axis
-    return listed | ranged
+    facts = Facts(objective.facts)
+    stated = [*((subject, _as_range(values)) for subject, values in facts.listed.items()), *facts.ranges]
+    return {label.name: axis for subject, axis in stated if axis and isinstance(label := root(subject), Symbol)}
 
 
 def _as_range(values: tuple[Formula, ...]) -> Range | None:

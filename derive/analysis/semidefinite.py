@@ -1,29 +1,28 @@
 """Symmetry and semidefiniteness of matrices, from sums, nonnegative multiples, inverses and congruences Bᵀ C B."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 import sympy as sp
 
 from derive.algebra.arithmetic import rational
+from derive.analysis.facts import Facts
 from derive.analysis.intervals import NONNEGATIVE, POSITIVE, REALS, Interval
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import children
 
-_DEFINITE: tuple[n.Quality, ...] = ("positive definite", "positive semidefinite")
-
 
 class Knowledge(Protocol):
     """The facts, and what they say about the signs of scalars."""
 
-    facts: tuple[Formula, ...]
+    facts: Facts
 
     def is_always(self, formula: Formula, relation: n.Relation) -> bool: ...
 
 
 def chain(formula: Formula) -> tuple[list[Formula], list[Formula]]:
-    """A product of matrices and vectors as its scalar factors and the others. A transpose is taken factor by factor."""
+    """Split a matrix product into its scalar factors and its other factors, with transposes taken factor by factor."""
     match formula:
         case n.Neg(operand):
             scalars, matrices = chain(operand)
@@ -49,43 +48,47 @@ def transposed(matrix: Formula) -> Formula:
     return matrix.operand if isinstance(matrix, n.Transpose) else n.Transpose(matrix)
 
 
-def congruence(matrices: Sequence[Formula], signs: Knowledge) -> tuple[Sequence[Formula], Sequence[Formula]]:
-    """The factors of B and of C, with B as long as possible, where the product is Bᵀ C B."""
+def congruence(
+    matrices: Sequence[Formula], facts: Iterable[Formula] = ()
+) -> tuple[Sequence[Formula], Sequence[Formula]]:
+    """Write the product as Bᵀ C B with B as long as possible, and return the factors of B and those of C."""
     depth = 0
-    while 2 * depth + 1 < len(matrices) and _mirror(matrices[depth], matrices[-1 - depth], signs):
+    while 2 * depth + 1 < len(matrices) and _are_transposes(matrices[depth], matrices[-1 - depth], facts):
         depth += 1
     return matrices[len(matrices) - depth :], matrices[depth : len(matrices) - depth]
 
 
-def _mirror(left: Formula, right: Formula, signs: Knowledge) -> bool:
-    return left == transposed(right) or (left == right and is_symmetric(left, signs))
+def _are_transposes(left: Formula, right: Formula, facts: Iterable[Formula]) -> bool:
+    return left == transposed(right) or (left == right and is_symmetric(left, facts))
 
 
-def is_symmetric(matrix: Formula, signs: Knowledge) -> bool:
-    if any(n.Has(matrix, quality) in signs.facts for quality in ("symmetric", "diagonal", *_DEFINITE)):
+def is_symmetric(matrix: Formula, facts: Iterable[Formula]) -> bool:
+    """Whether the matrix is symmetric, by the facts or by the way in which it is built."""
+    facts = Facts(facts)
+    if facts.has(matrix, "symmetric"):
         return True
+    if len(matrix.shape) != 2:
+        return False
+    parts = [part for part in children(matrix) if part.shape]
     match matrix:
-        case n.Named(_, part) | n.Inverse(part) | n.Transpose(part):
-            return is_symmetric(part, signs)
-        case n.Add(terms):
+        case n.Named() | n.Inverse() | n.Transpose() | n.Neg() | n.Mul() | n.Div() | n.Sum():
+            return all(is_symmetric(part, facts) for part in parts)
+        case n.Add():
             return all(
-                is_symmetric(term, signs) or terms.count(transposed(term)) == terms.count(term) for term in terms
+                is_symmetric(part, facts) or parts.count(transposed(part)) == parts.count(part) for part in parts
             )
-        case n.Sum(body):
-            return is_symmetric(body, signs)
         case n.Grid(rows):
-            return rows == tuple(zip(*rows, strict=True)) and not any(cell.shape for row in rows for cell in row)
-        case n.Identity() | n.Diag():
-            return len(matrix.shape) == 2
-    matrices = chain(matrix)[1]
-    middle = congruence(matrices, signs)[1]
-    return matrices != [matrix] and (not middle or (len(middle) == 1 and is_symmetric(middle[0], signs)))
+            return rows == tuple(zip(*rows, strict=True)) and not parts
+        case n.MatMul():
+            middle = congruence(chain(matrix)[1], facts)[1]
+            return len(middle) <= 1 and all(is_symmetric(part, facts) for part in middle)
+    return isinstance(matrix, n.Identity | n.Diag)
 
 
 def is_semidefinite(matrix: Formula, signs: Knowledge, strictly: bool = False) -> bool:
     """Whether the matrix is symmetric with no negative eigenvalue or, if `strictly`, with positive ones only."""
     relation: n.Relation = ">" if strictly else ">="
-    if any(n.Has(matrix, quality) in signs.facts for quality in (_DEFINITE[:1] if strictly else _DEFINITE)):
+    if signs.facts.has(matrix, "positive definite" if strictly else "positive semidefinite"):
         return True
     match matrix:
         case n.Named(_, part) | n.Transpose(part):
@@ -99,12 +102,12 @@ def is_semidefinite(matrix: Formula, signs: Knowledge, strictly: bool = False) -
             return not strictly and is_semidefinite(body, signs)
         case n.Identity():
             return True
-        case n.Grid(rows) if is_symmetric(matrix, signs) and None not in map(rational, children(matrix)):
+        case n.Grid(rows) if is_symmetric(matrix, signs.facts) and None not in map(rational, children(matrix)):
             numbers = sp.Matrix([list(map(rational, row)) for row in rows])
             return bool(numbers.is_positive_definite if strictly else numbers.is_positive_semidefinite)
         case n.Diag(entries) if len(entries.shape) == 1:
             return signs.is_always(entries, relation)
-        case _ if n.Has(matrix, "diagonal") in signs.facts:
+        case _ if signs.facts.has(matrix, "diagonal"):
             return not strictly and signs.is_always(matrix, ">=")
     scalars, matrices = chain(matrix)
     if matrices == [matrix] or not signs.is_always(n.multiply(scalars), relation):
@@ -115,12 +118,13 @@ def is_semidefinite(matrix: Formula, signs: Knowledge, strictly: bool = False) -
 
 
 def _is_gram(matrices: Sequence[Formula], signs: Knowledge) -> bool:
-    middle = congruence(matrices, signs)[1]
+    """Whether the product is Bᵀ B, or Bᵀ C B with C positive semidefinite."""
+    middle = congruence(matrices, signs.facts)[1]
     return not middle or (len(middle) == 1 and is_semidefinite(middle[0], signs))
 
 
-def is_square(formula: Formula, signs: Knowledge) -> bool:
-    """Whether an inner product or a trace is ≥ 0 as uᵀ C u is, or the trace of two semidefinite matrices."""
+def is_nonnegative_form(formula: Formula, signs: Knowledge) -> bool:
+    """Whether an inner product or a trace is ≥ 0 because it is uᵀ C u or tr(C D), with C and D semidefinite."""
     scalars, matrices = chain(formula.operand if isinstance(formula, n.Trace) else formula)
     if formula.shape or not signs.is_always(n.multiply(scalars), ">="):
         return False
@@ -131,8 +135,8 @@ def is_square(formula: Formula, signs: Knowledge) -> bool:
     return any(_is_gram(left, signs) and _is_gram(right, signs) for left, right in halves)
 
 
-def side(matrix: Formula, signs: Knowledge) -> Interval:
-    """Where the eigenvalues lie, and with them the determinant and the diagonal."""
+def eigenvalue_sign(matrix: Formula, signs: Knowledge) -> Interval:
+    """Return a half-line, or all reals, that holds the eigenvalues, the determinant and the diagonal entries."""
     if not is_semidefinite(matrix, signs):
         return REALS
     return POSITIVE if is_semidefinite(matrix, signs, strictly=True) else NONNEGATIVE

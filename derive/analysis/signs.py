@@ -21,6 +21,7 @@ from derive.analysis import semidefinite
 from derive.analysis.domain_conditions import QUOTIENTS
 from derive.analysis.exponentials import exponential_sign
 from derive.analysis.factoring import Polynomial, factors, polynomial_sign
+from derive.analysis.facts import Facts
 from derive.analysis.intervals import NONNEGATIVE, POSITIVE, REALS, SIDES, Interval, around, point
 from derive.errors import DeriveError
 from derive.formula import nodes as n
@@ -29,7 +30,7 @@ from derive.formula.functions import FUNCTIONS, PI
 from derive.formula.nodes import ONE, ZERO, Formula
 from derive.formula.objective import Objective
 from derive.formula.symbolic import Algebra
-from derive.formula.tree import children, conjuncts, free, fresh, names, root, unfold, walk
+from derive.formula.tree import children, free, fresh, names, root, unfold, walk
 
 _CONSTANTS = {"pi": around(pi), "e": around(e), "infinity": POSITIVE}
 MAX_EXTENT = 20_000  # nodes of a formula on which algebra is tried
@@ -45,7 +46,7 @@ class Signs:
     """What a set of facts says about signs: Signs(facts).holds(Compare(">", formula, ZERO))."""
 
     def __init__(self, facts: Iterable[Formula] = ()) -> None:
-        self.facts = tuple(dict.fromkeys(conjuncts(facts)))
+        self.facts = Facts(facts)
         self._intervals: dict[Formula, Interval] = {}
         self._factored: dict[Formula, tuple[Formula, Interval]] = {}
 
@@ -68,7 +69,9 @@ class Signs:
             case n.Has(subject, "positive definite" | "positive semidefinite" as quality):
                 return semidefinite.is_semidefinite(subject, self, strictly=quality == "positive definite")
             case n.Has(subject, "symmetric"):
-                return semidefinite.is_symmetric(subject, self)
+                return semidefinite.is_symmetric(subject, self.facts)
+            case n.Has(subject, quality):
+                return self.facts.has(subject, quality)
         return False
 
     def is_always(self, formula: Formula, relation: n.Relation) -> bool:
@@ -106,12 +109,11 @@ class Signs:
 
     def label(self, formula: Formula) -> tuple[Formula, tuple[Formula, ...]]:
         """A scalar part that a fact restricts to a few numbers, with those numbers; none if there is no such part."""
-        for fact in self.facts:
-            match fact:
-                case n.Member(subject, tuple(values)) if len(values) <= MAX_VALUES and not any(map(free, values)):
-                    for part in scalar_parts(formula):
-                        if not part.shape and subject in (part, root(part)):
-                            return part, values
+        for subject, values in self.facts.listed.items():
+            if len(values) <= MAX_VALUES and not any(map(free, values)):
+                for part in scalar_parts(formula):
+                    if not part.shape and subject in (part, root(part)):
+                        return part, values
         return formula, ()
 
     def about_entry(self, entry: Formula) -> list[Formula]:
@@ -224,7 +226,7 @@ class Signs:
                 return bound(unfold(formula))
             case n.Entry(base, indices):
                 on_diagonal = len(indices) == 2 and indices[0] is not None and indices[0] == indices[1]
-                return bound(base) & (semidefinite.side(base, self) if on_diagonal else REALS)
+                return bound(base) & (semidefinite.eigenvalue_sign(base, self) if on_diagonal else REALS)
             case n.Named(_, part) | n.Transpose(part) | n.Filled(part):
                 return bound(part)
             case n.Binder():
@@ -238,10 +240,10 @@ class Signs:
             case n.Norm():
                 return NONNEGATIVE
             case n.Det(operand):
-                return semidefinite.side(operand, self)
+                return semidefinite.eigenvalue_sign(operand, self)
             case n.Dot() | n.MatMul() | n.Trace():
                 entries = reduce(mul, map(bound, children(formula))) * _SOME
-                return entries & NONNEGATIVE if semidefinite.is_square(formula, self) else entries
+                return entries & NONNEGATIVE if semidefinite.is_nonnegative_form(formula, self) else entries
         return REALS
 
     def _sine(self, angle: Formula) -> Interval:

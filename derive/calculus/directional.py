@@ -6,10 +6,11 @@ from functools import reduce
 from itertools import combinations_with_replacement, islice, product
 
 from derive.algebra.simplify import simplify
-from derive.algebra.simplify.by_facts import assuming, is_symmetric
+from derive.algebra.simplify.by_facts import assuming
 from derive.algebra.simplify.collect import LARGEST
 from derive.algebra.simplify.matrix_form import matrix_form
 from derive.algebra.tidy import is_zero, tidy
+from derive.analysis.semidefinite import is_symmetric
 from derive.calculus.branches import is_smooth_at, is_smooth_inside, value_at
 from derive.calculus.derivation import Block, Chain, Derivation, Remark, Statement, Step, listed, say
 from derive.calculus.differentiate import work_out

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from typing import NamedTuple, TypeVar
 
-from derive.algebra.simplify.by_facts import is_symmetric
 from derive.algebra.tidy import tidy
 from derive.analysis.kinks import has_kinks
+from derive.analysis.semidefinite import is_symmetric
 from derive.calculus.derivation import Block, Derivation, Statement, Step, say
 from derive.calculus.narration import Backpropagation, Narrator, assemble, fit_one_display, is_short
 from derive.formula import nodes as n

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
+from derive.analysis.facts import Facts
 from derive.analysis.summands import written_out
 from derive.binding.data import as_dense, as_numbers
 from derive.binding.origins import LABELS_FROM, stated_origins
@@ -65,10 +66,9 @@ class Design:
     @cached_property
     def listed(self) -> tuple[float, ...]:
         """The values that a declaration lists for the target, in order."""
-        for fact in self.written.facts:
-            match fact:
-                case n.Member(subject, tuple(values)) if root(subject) == self.roles.target:
-                    return tuple(sorted(float(evaluate(self.written, value, {}, {})) for value in values))
+        for subject, values in Facts(self.written.facts).listed.items():
+            if root(subject) == self.roles.target:
+                return tuple(sorted(float(evaluate(self.written, value, {}, {})) for value in values))
         return ()
 
     @cached_property

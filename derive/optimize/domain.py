@@ -14,12 +14,12 @@ from derive.binding.validation import QUALITIES, require
 from derive.codegen.calculator import computed
 from derive.errors import DeriveError
 from derive.formula import nodes as n
+from derive.formula.implications import MIRRORED, defining_equation, mirrored
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import conjuncts, free, root
 from derive.latex.printer import text
 from derive.optimize.problem import Bounds, Mapped, Problem
 
-_MIRRORED: dict[str, n.Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 _DEFINITE = ("positive definite", "positive semidefinite")
 
 
@@ -114,21 +114,19 @@ class ParameterDomain:
         match fact:
             case n.Compare(relation) if relation != "!=" and not self._as_bounds(fact):
                 return fact
-            case n.Has(vector, "unit") if len(vector.shape) == 1:
-                return n.Compare("=", n.Dot(vector, vector), n.ONE)
-            case n.Has(matrix, "orthogonal" | "orthonormal columns") if len(matrix.shape) == 2:
-                return n.Compare("=", n.Transpose(matrix) @ matrix, n.Identity(matrix.shape[1]))
-        return None
+            case n.Has(subject, "unit") if len(subject.shape) != 1:
+                return None
+        return defining_equation(fact)
 
     def _as_bounds(self, fact: Formula) -> list[n.Compare]:
         """The fact as comparisons of a part of a parameter, on the left, with a limit; none if it has another form."""
         match fact:
-            case n.Compare(relation, left, right) if self._is_fixed(left):
-                return self._as_bounds(n.Compare(_MIRRORED[relation], right, left))
+            case n.Compare(_, left, _) if self._is_fixed(left):
+                return self._as_bounds(mirrored(fact))
             case n.Compare(_, part, limit) if self._is_part(part) and self._is_fixed(limit):
                 return [fact]
             case n.Compare("<" | "<=" as relation, n.Call("abs", (part,)), limit):
-                bounds = [n.Compare(relation, part, limit), n.Compare(_MIRRORED[relation], part, -limit)]
+                bounds = [n.Compare(relation, part, limit), n.Compare(MIRRORED[relation], part, -limit)]
                 return bounds if self._is_part(part) and self._is_fixed(limit) else []
         return []
 

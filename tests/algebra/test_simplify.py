@@ -1,7 +1,6 @@
 import pytest
 
 from derive.algebra.simplify import simplify
-from derive.algebra.simplify.by_facts import is_symmetric
 from derive.formula import nodes as n
 from derive.latex.read import read
 from tests import formulas
@@ -45,10 +44,8 @@ def test_what_would_be_wrong_or_huge_is_left_alone(formula):
     assert simplify(formula) == formula
 
 
-def test_symmetry_follows_from_how_a_matrix_is_built():
-    gram = n.Transpose(A) @ n.Diag(w) @ A
-    assert is_symmetric(n.Inverse(s * gram + n.Identity(COLUMNS)), [])
-    assert not any(is_symmetric(matrix, []) for matrix in (gram + A, A @ A, gram @ n.Diag(u), w @ n.Transpose(u)))
+def test_a_matrix_plus_its_transpose_needs_no_transposing():
+    assert simplify(n.Transpose(n.Inverse(A + n.Transpose(A)))) == simplify(n.Inverse(A + n.Transpose(A)))
 
 
 def test_arrays_keep_their_shape():

@@ -5,13 +5,14 @@ normalised arguments. If it is 0, the sides are equal wherever both are defined.
 Sizes are at least 1, and derivatives must have been worked out.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextvars import Context
 
 from derive.algebra.normal.known_facts import assume, entries, ranges
 from derive.algebra.normal.polynomials import CURRENT, NoProof, Work
 from derive.algebra.normal.quotients import vanishes
 from derive.algebra.normal.translation import BoundValues
+from derive.analysis.facts import Facts
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, names
@@ -26,13 +27,13 @@ def equal(left: Formula, right: Formula, facts: Iterable[Formula] = (), budget: 
     if left.shape and right.shape and left.shape != right.shape:
         return False
     difference = n.Add((left, -right))
-    relevant = [fact for fact in facts if not names(difference).isdisjoint(free(fact))]
+    relevant = Facts(fact for fact in facts if not names(difference).isdisjoint(free(fact)))
     numeric = any(not free(axis.last) for axis in ranges([difference]))
     attempts = (Work(budget, explicit) for explicit in ((True, False) if numeric else (False,)))
     return any(Context().run(_proves, difference, relevant, attempt) for attempt in attempts)
 
 
-def _proves(difference: Formula, facts: Sequence[Formula], attempt: Work) -> bool:
+def _proves(difference: Formula, facts: Facts, attempt: Work) -> bool:
     """Try once more if the first reading has taught something about the domain."""
     CURRENT.set(attempt)
     try:

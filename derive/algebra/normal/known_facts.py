@@ -9,10 +9,12 @@ from derive.algebra.normal.elementary import PI
 from derive.algebra.normal.polynomials import ONE, ZERO, Poly, constant, work
 from derive.algebra.normal.substitution import Leaves, new_leaf, renaming, substitute
 from derive.algebra.normal.translation import BoundValues
+from derive.analysis.facts import Facts
 from derive.formula import nodes as n
 from derive.formula.entries import component
+from derive.formula.implications import defining_equation, mirrored
 from derive.formula.nodes import Formula
-from derive.formula.tree import conjuncts, sizes, walk
+from derive.formula.tree import sizes, walk
 
 _SIGNS = {
     ">": bounds.POSITIVE,
@@ -39,7 +41,8 @@ def ranges(formulas: Sequence[Formula]) -> set[n.Range]:
     return summed.union(*(part.shape for part in parts))
 
 
-def assume(facts: Sequence[Formula], claim: Formula) -> None:
+def assume(facts: Facts, claim: Formula) -> None:
+    """Record in the current proof attempt what the facts say, and that each size is a positive integer."""
     current = work()
     current.limits[PI, bounds.LOWER] = constant(3), True
     current.integers.update(sizes(claim, *facts))
@@ -48,7 +51,12 @@ def assume(facts: Sequence[Formula], claim: Formula) -> None:
         size = _leading(axis.last)
         if isinstance(axis.first, n.Number) and isinstance(size, n.Symbol) and size.name in current.integers:
             current.limits[size.name, bounds.LOWER] = ONE, False
-    stated = [part for fact in conjuncts(facts) for part in _implied(fact)]
+    for subject, quality in facts.qualities:
+        if isinstance(subject, n.Symbol) and quality == "integer":
+            current.integers.add(subject.name)
+        elif isinstance(subject, n.Symbol) and len(subject.shape) == 2:
+            current.qualities.add((subject.name, quality))
+    stated = [part for fact in facts for part in _as_relations(fact)]
     for fact in sorted(stated, key=lambda fact: isinstance(fact, n.Compare)):
         _assume(fact)
         current.memory.clear()
@@ -61,31 +69,25 @@ def _leading(size: Formula) -> Formula:
     return size
 
 
-def _implied(fact: Formula) -> list[Formula]:
+def _as_relations(fact: Formula) -> list[Formula]:
+    """Return the comparisons and memberships that the fact contributes. Symmetry is built into the entries instead."""
     match fact:
         case n.Has(matrix, "positive definite"):
-            return [n.Has(matrix, "symmetric"), n.Compare(">", n.Det(matrix), n.ZERO)]
-        case n.Has(matrix, "positive semidefinite"):
-            return [n.Has(matrix, "symmetric")]
-        case n.Compare("=", matrix, n.Transpose(same)) if same == matrix:
-            return [n.Has(matrix, "symmetric")]
-        case n.Has(vector, "unit"):
-            return [n.Compare("=", n.Dot(vector, vector), n.ONE)]
-        case n.Has(matrix, "orthogonal" | "orthonormal columns" as quality) if len(matrix.shape) == 2:
-            sides = [matrix, n.Transpose(matrix)] if quality == "orthogonal" else [matrix]
-            return [fact, *(n.Compare("=", n.Transpose(side) @ side, n.Identity(side.shape[1])) for side in sides)]
+            return [n.Compare(">", n.Det(matrix), n.ZERO)]
+        case n.Has(matrix, "orthogonal") if len(matrix.shape) == 2:
+            forms = [n.Has(side, "orthonormal columns") for side in (matrix, n.Transpose(matrix))]
         case n.Compare("=", n.Norm(vector, n.TWO), n.ONE):
-            return _implied(n.Has(vector, "unit"))
-    return [fact]
+            forms = [n.Has(vector, "unit")]
+        case n.Has():
+            forms = [fact]
+        case _:
+            return [fact]
+    return list(filter(None, map(defining_equation, forms)))
 
 
 def _assume(fact: Formula) -> None:
     current, scope = work(), BoundValues(guarded=True)
     match fact:
-        case n.Has(n.Symbol(name), "integer"):
-            current.integers.add(name)
-        case n.Has(n.Symbol(name, (_, _)), quality):
-            current.qualities.add((name, quality))
         case n.Member(n.Symbol(name), n.Range(first, last)):
             current.integers.add(name)
             current.limits[name, bounds.LOWER] = scope.poly(first), False
@@ -101,16 +103,16 @@ def _assume(fact: Formula) -> None:
         case n.Compare(relation, left, right):
             for _, gap in entries(left - right, scope):
                 bounds.learn(gap, _SIGNS[relation])
-            _assume_bound(left, right, relation, 1)
-            _assume_bound(right, left, relation, -1)
+            _assume_bound(fact)
+            _assume_bound(mirrored(fact))
 
 
-def _assume_bound(subject: Formula, other: Formula, relation: str, direction: int) -> None:
-    if isinstance(subject, n.Symbol) and not other.shape and relation != "!=":
-        bound = BoundValues(guarded=True).poly(other)
+def _assume_bound(fact: n.Compare) -> None:
+    if isinstance(fact.left, n.Symbol) and not fact.right.shape and fact.relation != "!=":
+        bound = BoundValues(guarded=True).poly(fact.right)
         if bound.number is not None:
-            side = direction * (bounds.LOWER if ">" in relation else bounds.UPPER)
-            work().limits.setdefault((subject.name, side), (bound, "=" not in relation))
+            side = bounds.LOWER if ">" in fact.relation else bounds.UPPER
+            work().limits.setdefault((fact.left.name, side), (bound, "=" not in fact.relation))
 
 
 def _assume_zero(slots: Leaves, gap: Poly) -> None:

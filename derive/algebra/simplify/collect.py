@@ -12,13 +12,13 @@ from derive.algebra.monomials import Monomial, Power, led_by_plus, like_terms, m
 from derive.algebra.tidy import tidy, times
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import AS_WRITTEN, cached_on_node, key, kinds, occupied, size, visit, with_index
+from derive.formula.implications import MIRRORED
 from derive.formula.nodes import Formula
 from derive.formula.tree import rebuild
 
 LARGEST = 200  # nodes; a longer formula gains nothing from being a little shorter
 MOST_TERMS = 16  # of a product that is multiplied out
 Terms = Sequence[Monomial]
-_MIRRORED: dict[n.Relation, n.Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 
 
 @cached_on_node
@@ -63,7 +63,7 @@ def _cleared(formula: Formula) -> Formula:
 def _against_zero(condition: n.Compare) -> Formula:
     """τ r > (τ − 1) r is r > 0."""
     gap = monomial(total(_expanded(monomials(condition.left - condition.right))))
-    relation = _MIRRORED[condition.relation] if gap.coefficient < 0 else condition.relation
+    relation = MIRRORED[condition.relation] if gap.coefficient < 0 else condition.relation
     return n.Compare(relation, Monomial(powers=gap.powers).formula, n.ZERO) if gap.powers else condition
 
 

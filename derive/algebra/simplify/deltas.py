@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from derive.algebra.monomials import Monomial, Power, monomial, monomials, total
 from derive.algebra.tidy import tidy
+from derive.analysis.facts import Facts
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import cached_on_node, kinds, occupied, written
 from derive.formula.entries import conjunction
@@ -20,8 +21,7 @@ Ranges = frozenset[tuple[Formula, Range]]  # indices and arrays of labels, each 
 
 def known_ranges(formula: Formula, facts: Iterable[Formula] = ()) -> Ranges:
     """What the facts state, and what must hold for the formula to be defined: an index lies on its axis."""
-    stated = {(fact.subject, fact.values) for fact in facts if isinstance(fact, n.Member)}
-    return _used_ranges(formula) | {(subject, values) for subject, values in stated if isinstance(values, Range)}
+    return _used_ranges(formula).union(Facts(facts).ranges)
 
 
 @cached_on_node

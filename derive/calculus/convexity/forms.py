@@ -6,7 +6,6 @@ from dataclasses import replace
 from derive.algebra.monomials import monomial
 from derive.algebra.tidy import tidy
 from derive.analysis.semidefinite import chain, congruence, is_semidefinite, is_symmetric
-from derive.analysis.signs import Signs
 from derive.calculus.convexity.proof_context import ProofContext
 from derive.calculus.convexity.proofs import Firm, Part, Proof, Term, because
 from derive.calculus.derivation import say
@@ -77,7 +76,7 @@ def squared(form: Formula) -> tuple[Formula, Formula, Formula | None] | None:
             return n.multiply([*scalars, found[0]]), found[1], found[2]
         case n.Trace(product) | (n.Dot() | n.MatMul() as product):
             scalars, matrices = chain(product)
-            half, middle = congruence(matrices, Signs())
+            half, middle = congruence(matrices)
             if half and len(middle) <= 1:
                 return n.multiply(scalars), _product(half), middle[0] if middle else None
     return None
@@ -92,7 +91,7 @@ def _moving_definite(matrix: Formula, scope: ProofContext) -> Formula | None:
     if scope.degree(matrix) != 1 or not is_semidefinite(matrix, scope.signs, strictly=True):
         return None
     change = tidy(scope.leading(matrix))
-    return change if is_symmetric(change, scope.signs) else None
+    return change if is_symmetric(change, scope.signs.facts) else None
 
 
 def log_determinant(term: Term, scope: ProofContext) -> Proof | None:

@@ -5,10 +5,11 @@ from functools import partial
 from itertools import product
 
 from derive.algebra.normal import equal
-from derive.algebra.simplify.by_facts import assuming, is_symmetric
+from derive.algebra.simplify.by_facts import assuming
 from derive.algebra.simplify.collect import collect
 from derive.algebra.simplify.matrix_form import matrix_form, picks_columns
 from derive.algebra.tidy import tidy
+from derive.analysis.semidefinite import is_symmetric
 from derive.calculus.derivation import Step
 from derive.calculus.narration.narrator import Narrator, indices_of
 from derive.formula import nodes as n

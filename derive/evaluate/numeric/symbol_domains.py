@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from derive.evaluate.numeric.environment import unknown_functions
 from derive.formula import nodes as n
+from derive.formula.implications import implied_qualities, mirrored
 from derive.formula.nodes import Formula, Range, Symbol
 from derive.formula.tree import bound, children, free, sizes, walk
 
@@ -85,21 +86,16 @@ def _ends(axis: Range) -> set[str]:
 
 
 def _learn(fact: Formula, found: dict[str, SymbolDomain]) -> None:
-    match fact:
-        case n.Has(Symbol(name), quality):
-            found[name].qualities.add(quality)
-        case n.Compare("=", Symbol(name) as matrix, n.Transpose(same)) if same == matrix:
-            found[name].qualities.add("symmetric")
-        case n.Compare("=", n.MatMul((n.Transpose(same), Symbol(name) as matrix)), n.Identity()) if same == matrix:
-            found[name].qualities.add("orthonormal columns")
-        case n.Member(Symbol(name), values):
-            found[name].values = values
-        case n.Compare(relation, left, right) if relation not in ("=", "!="):
-            small, large = (left, right) if "<" in relation else (right, left)
-            if isinstance(small, Symbol) and not free(large) and not large.shape:
-                found[small.name].upper.append(large)
-            if isinstance(large, Symbol) and not free(small) and not small.shape:
-                found[large.name].lower.append(small)
+    """Record the qualities, values or constant bound that the fact gives a symbol."""
+    for each in implied_qualities(fact):
+        if isinstance(each.subject, Symbol):
+            found[each.subject.name].qualities.add(each.quality)
+    for form in (fact, mirrored(fact)) if isinstance(fact, n.Compare) else (fact,):
+        match form:
+            case n.Member(Symbol(name), values):
+                found[name].values = values
+            case n.Compare("<" | "<=" | ">" | ">=", Symbol(name), limit) if not free(limit) and not limit.shape:
+                (found[name].upper if "<" in form.relation else found[name].lower).append(limit)
 
 
 def _leaves(index: Formula | None) -> Iterator[str]:
