@@ -13,7 +13,7 @@ import sympy as sp
 from derive.codegen.lowering.broadcasting import pick, rebuilt, span, transpose
 from derive.codegen.lowering.contraction import einsum, matmul
 from derive.codegen.lowering.runtime import NAMESPACE
-from derive.codegen.lowering.scalar_terms import Entries
+from derive.codegen.lowering.scalar_terms import Lowering
 from derive.codegen.lowering.terms import Buffer, Term
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import sizes
@@ -49,9 +49,9 @@ def lower(
         symbol.name: sp.Symbol(names.claim(symbol.name), **(_SIZE if symbol.name in counts else _REAL))
         for symbol in arguments
     }
-    entries = Entries(inputs, offsets or {}, rows)
-    results = [entries.whole(formula) for formula in formulas]
-    schedule = Schedule(results, entries.names, names)
+    lowering = Lowering(inputs, offsets or {}, rows)
+    results = [lowering.whole(formula) for formula in formulas]
+    schedule = Schedule(results, lowering.names, names)
     emitted = tuple(map(schedule.emit, results))
     return Program(tuple(inputs.values()), schedule.assignments, emitted)
 

@@ -67,6 +67,8 @@ def test_random_formulas(kind, seed):
         r"\sum_{i=1}^{N} \sum_{k=1}^{N} X_{N+1-i,k} A_{ki}",
         r"\operatorname{diag}(X^\top X)",
         r"X^+ y",
+        r"\frac{\partial}{\partial w} (w^\top A \tanh(w))",
+        r"\left. \frac{d}{ds} \sin(s^2) \right|_{s = s t}",
         r"\frac{d}{ds} \sin(s^2)",
         r"\binom{5}{2} s + \log \binom{7}{s} + \frac{1}{\Gamma(s)}",
     ],
@@ -87,6 +89,12 @@ def test_every_elementary_function(name):
 def test_a_name_that_cancels_against_its_definition_still_counts_its_rows(term, expected):
     trainer = Loss(rf"L(w) = \sum_j {term}; h_j = \sin(w x_j)").compile(x=[1, 2, 3])
     assert trainer.value(2) == pytest.approx(expected)
+
+
+def test_a_matrix_that_is_written_out_takes_one_product():
+    loss = Loss(r"L(a) = \sum_j \|\begin{bmatrix} \cos a & 1 \\ \sin a & a \end{bmatrix} x_j - y_j\|^2")
+    program = calculator((loss.objective.body,)).program
+    assert str((program.assignments, program.results)).count("matmul") == 1
 
 
 def test_a_name_from_the_text_is_never_code():
