@@ -14,17 +14,14 @@ from derive.formula.nodes import Formula
 from derive.formula.shapes import length
 from derive.formula.tree import free, resize, walk
 from derive.latex.context import Context, Declaration, hint
-from derive.latex.elaborate import expectations
+from derive.latex.elaborate import costs, expectations
 from derive.latex.elaborate.assumptions import assume
 from derive.latex.elaborate.dispatch import elaborate
-from derive.latex.elaborate.reader import FAULT, TOO_LARGE, Outbid, Rank, Reader, Run
+from derive.latex.elaborate.reader import TOO_LARGE, Outbid, Rank, Reader, Run
 from derive.latex.elaborate.usage import Usage
 from derive.latex.printer import Letters, text
 from derive.latex.printer.operator_notation import extent
 from derive.latex.syntax import Span, Syntax, node
-
-TOLERABLE = 0.65  # a penalty that is not worth a search
-SLACK = 3.0  # how much dearer than the best a reading may be and still be reasonable
 
 
 class Effort(NamedTuple):
@@ -47,7 +44,7 @@ class Reading:
 
     @cached_property
     def cost(self) -> float:
-        return self.run.cost + 100 * FAULT * bool(self.failure)
+        return self.run.cost + costs.FAILURE * bool(self.failure)
 
     @property
     def works(self) -> bool:
@@ -55,7 +52,7 @@ class Reading:
 
     @property
     def is_good(self) -> bool:
-        return not self.failure and self.run.penalty <= TOLERABLE
+        return not self.failure and self.run.penalty <= costs.TOLERABLE
 
     @property
     def demerit(self) -> tuple[bool, float]:
@@ -93,7 +90,8 @@ class Reading:
     def shapes(self) -> list[Declaration]:
         """The rank that it settled on for each name that had none stated."""
         chosen = [(key, choice.taken) for key, choice in self.run.choices.items() if isinstance(key, Rank)]
-        is_natural = self.run.penalty <= TOLERABLE and all(rank < 2 or key.name[0].isupper() for key, rank in chosen)
+        are_capitals = all(rank < 2 or key.name[0].isupper() for key, rank in chosen)
+        is_natural = self.run.penalty <= costs.TOLERABLE and are_capitals
         return [hint(key.name, key.indices, key.bold, rank) for key, rank in chosen if is_natural]
 
     def sized(self, formula: Formula) -> Formula:
@@ -153,9 +151,9 @@ class Search:
         self.budget = max(self.budget, _LEAST_FOR_OTHERS)
         if self.strict:  # a tie must not go unseen because the search was long
             self.budget, self.steps, _ = _FOR_A_LOSS
-        dearest = best.cost + SLACK
+        dearest = best.cost + costs.SLACK
         for extra, key, option in _departures(best.run):
-            if extra > (best.run.penalty if self.strict else SLACK) or self._is_spent:
+            if extra > (best.run.penalty if self.strict else costs.SLACK) or self._is_spent:
                 return
             if self.strict or not isinstance(key, Rank):
                 reading = self._below(-inf, {**best.run.fixed, key: option})
@@ -185,7 +183,7 @@ class Search:
         for other in filter(None, map(self._explored, self._changes(reading))):
             if other.beats(best):
                 best = other
-                if best.run.penalty < reading.run.penalty - 1:
+                if best.run.penalty < reading.run.penalty - costs.LARGE_GAIN:
                     heappush(self._frontier, (reading.cost, -next(self._turns), reading))
                     break
         return best
@@ -212,7 +210,7 @@ class Search:
         """The ways to change one blamed choice that cost less than they could save, and have not been tried."""
         run = reading.run
         for extra, key, option in _departures(run):
-            if extra > (SLACK if reading.failure else run.penalty) or self._is_spent:
+            if extra > (costs.SLACK if reading.failure else run.penalty) or self._is_spent:
                 return
             fixed = {**run.fixed, key: option}
             if run.choices[key].about in run.blamed and frozenset(fixed.items()) not in self.tried:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import Literal
 
 from derive.errors import NotationError
 from derive.formula.nodes import Formula, Look
@@ -14,33 +15,46 @@ BOLD = ("mathbf", "boldsymbol", "vec")
 INDEX_LETTERS = frozenset("ijklmnt")
 _NO_LOOK = Look("")
 
+# The kinds of node, each with what its `text` and its `parts` hold.
+Kind = Literal[
+    "empty",  # a missing script, limit, operand or cell
+    "number",  # text: the digits
+    "sign",  # text: a lone sign such as \cdot, \top or ...
+    "name",  # text: the Python name, without indices; parts: the indices. `look` holds the decoration
+    "word",  # text: a known operator such as log or tr; parts: its subscript, if any
+    "bracket",  # text: the opening bracket, or "" for braces; parts: the items, and any separators but commas
+    "sum",  # parts: the terms
+    "product",  # parts: the factors, and the signs between them
+    "negative",  # parts: the operand
+    "either sign",  # parts: what follows ±
+    "factorial",  # parts: the operand
+    "prime",  # text: the number of primes; parts: the operand
+    "power",  # parts: the base and the exponent
+    "index",  # parts: the base, then the indices
+    "fraction",  # parts: the numerator and the denominator
+    "root",  # parts: the radicand, then any degree
+    "binomial",  # text: not empty if it may be a column; parts: the top and the bottom
+    "relation",  # text: the relation, "and" or "or"; parts: the sides
+    "matrix",  # text: the environment, or "cases"; parts: the rows
+    "row",  # parts: the cells; in cases, a value and its condition
+    "big",  # text: sum, prod, int, lim, max, ...; parts: lower limit, upper limit, body and, for int, the variable
+    "derivative",  # parts: the operand, or `EMPTY` if it follows; then one variable for each differentiation
+    "nabla",  # parts: the variable, if any
+    "call",  # parts: a function and its bracket, once it is settled that they are not a product
+    "range",  # parts: the ends of 1 : n; as a qualifier, an index and its ends
+    "for",  # parts: a relation or a value; then its qualifiers: index letters, their ranges, and conditions
+    "quality",  # text: "symmetric", "integer", ...; parts: the subject
+    "role",  # parts: a word and a name, for the part that the name plays in a probability distribution
+    "error",  # text: why a side cannot be parsed; parts: an empty node at the place
+    "value",  # `value` holds a formula that has been read already
+]
+
 
 @dataclass(frozen=True)
 class Syntax:
-    """One node. By `kind`, the `text` and `parts` are:
+    """One node of the parse tree. `span` is its place in the source; equality ignores `span` and `look`."""
 
-    number, sign     the digits; a lone sign such as \\cdot, \\top or ...
-    name             the Python name without its indices, which are the parts; `look` holds the decoration
-    word             a known operator such as log or tr; its subscript, if any
-    bracket          the opening bracket, or "" for braces; the items, and any separators but commas
-    sum, product     the terms, or the factors and the signs between them
-    negative, prime, factorial, power, index    the operand; then the exponent or the indices. `text` counts primes
-    fraction, root, binomial                    the operands
-    relation         the relation; its sides
-    matrix, row      the rows; the cells. For cases the text is "cases", and a row is a value and its condition
-    big              sum, prod, int, lim, max, ...; lower limit, upper limit, body and, for int, the variable
-    derivative       the operand, or `EMPTY` if it follows; then one variable for each differentiation
-    nabla            the variable, if any
-    call             a function and its bracket, once it is settled that they are not a product
-    quality          "symmetric", "integer", ...; the subject
-    range            the ends of 1 : n; as a qualifier, an index and its ends
-    for              a relation or a value; then its qualifiers: index letters, their ranges, and conditions
-    either sign      what follows ±
-    error            the reason why a side cannot be parsed; an empty node at the place
-    value            a formula that has been read already
-    """
-
-    kind: str
+    kind: Kind
     text: str = ""
     parts: tuple["Syntax", ...] = ()
     span: Span = field(default=(0, 0), compare=False)
@@ -107,13 +121,13 @@ ZERO, ONE, TWO = (Syntax("number", digit) for digit in "012")
 POSTFIX = ("power", "index", "prime", "factorial")
 
 
-def node(kind: str, *parts: Syntax, text: str = "") -> Syntax:
+def node(kind: Kind, *parts: Syntax, text: str = "") -> Syntax:
     """A node that spans its parts."""
     spans = [part.span for part in parts if part.span != (0, 0)] or [(0, 0)]
     return Syntax(kind, text, parts, (min(start for start, _ in spans), max(end for _, end in spans)))
 
 
-def one(kind: str, parts: Sequence[Syntax]) -> Syntax:
+def one(kind: Kind, parts: Sequence[Syntax]) -> Syntax:
     """A sum or product of the parts, or the only part itself."""
     return parts[0] if len(parts) == 1 else node(kind, *parts)
 

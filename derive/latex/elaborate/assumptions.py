@@ -7,7 +7,7 @@ from derive.errors import NotationError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, rebuild, root
-from derive.latex.elaborate import symbols
+from derive.latex.elaborate import costs, symbols
 from derive.latex.elaborate.reader import Reader, Run
 from derive.latex.syntax import Syntax, node, spellings, subscripts, unbound
 
@@ -49,7 +49,7 @@ def _attempted(run: Run, assumption: Syntax) -> Formula | None:
     if fact and (run.strict or len(run.faults) == faults):
         return fact
     del run.faults[faults:]
-    run.penalty = min(run.penalty, penalty + 1)
+    run.penalty = min(run.penalty, penalty + costs.UNREADABLE_ASSUMPTION)
     if assumption.kind != "quality":
         run.doubts.append("an assumption about its symbols could not be read")
     return None

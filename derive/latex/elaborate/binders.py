@@ -6,7 +6,7 @@ from dataclasses import replace
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, substitute
-from derive.latex.elaborate import names, symbols, typed
+from derive.latex.elaborate import costs, names, symbols, typed
 from derive.latex.elaborate.reader import Reader
 from derive.latex.ellipsis import Series, series
 from derive.latex.syntax import EMPTY, Syntax, listed_in, node
@@ -104,7 +104,7 @@ def _departure(r: Reader, binder: n.Binder, place: Syntax, term: Syntax) -> tupl
 
 def _dotted(r: Reader, items: Sequence[Syntax], binder: type[n.Binder]) -> tuple[Series, n.Binder]:
     found = series(items, frozenset([*r.bound, *r.usage.mentions]))
-    if found.exceptions and not r.prefer(AS_WRITTEN, True, 100):
+    if found.exceptions and not r.prefer(AS_WRITTEN, True, costs.PATTERN_OVER_WRITTEN_TERM):
         found = replace(found, exceptions=())
     axis = n.Range(r.unreached.scalar(found.first), symbols.size(r.unreached, found.last))
     inside, index = r.binding(found.index, axis)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import fresh, names, walk
-from derive.latex.elaborate import typed
+from derive.latex.elaborate import costs, typed
 from derive.latex.elaborate.binders import dotted_list
 from derive.latex.elaborate.reader import Reader
 from derive.latex.ellipsis import has_dots, is_dots
@@ -43,8 +43,9 @@ def read_bracket(r: Reader, syntax: Syntax) -> Formula:
             return r.value(items[0])
         case "(" | "[" | r"\langle", _:
             listed = column(r, syntax, items)
-            is_row = (len(listed.shape) == 2 or syntax.text == "[") and items == syntax.parts
-            return n.Transpose(listed) if r.prefer(("list", syntax.span), is_row, 0.1) else listed
+            is_likely = (len(listed.shape) == 2 or syntax.text == "[") and items == syntax.parts
+            is_row = r.prefer(("list", syntax.span), is_likely, costs.UNLIKELY_ROW_OR_COLUMN)
+            return n.Transpose(listed) if is_row else listed
     raise syntax.error("sets and intervals have no value")
 
 
@@ -70,7 +71,7 @@ def _bars(r: Reader, syntax: Syntax, inner: Formula) -> Formula:
     if not inner.shape:
         return inner if isinstance(inner, n.Symbol) and inner.name in r.usage.sizes else n.call("abs", inner)
     options = {"determinant": 0.0} if len(inner.shape) == 2 else {}
-    meant = r.choose(("bars", syntax.span), options | {"norm": 0.5, "entrywise": 0.7})
+    meant = r.choose(("bars", syntax.span), options | costs.BARS_AROUND_ARRAY)
     if meant == "determinant":
         return n.Det(inner) if typed.square(r, syntax, inner) else n.ONE
     return n.Norm(inner, n.TWO) if meant == "norm" else n.call("abs", inner)
@@ -89,7 +90,7 @@ def norm(r: Reader, bars: Syntax, kind: Syntax, *more: Syntax) -> Formula:
     is_entrywise = is_frobenius or bool(more)
     is_residual = isinstance(inner, n.Add) and any(isinstance(part, n.MatMul | n.Dot) for part in walk(inner))
     if is_entrywise != is_matrix or not (inner.shape or (r.run.strict and is_residual)):  # ‖y − wᵀx‖ may be |y − wᵀx|
-        r.penalise(0.4 if is_matrix else 3, bars, inner)
+        r.penalise(costs.VECTOR_NORM_OF_MATRIX if is_matrix else costs.NORM_OF_TOO_FEW_AXES, bars, inner)
     if is_matrix and not is_entrywise:
         return _matrix_norm(r, inner, kind, order)
     return n.Norm(inner, order) if inner.shape else n.call("abs", inner)
@@ -100,7 +101,7 @@ def _stated_norm(r: Reader, bars: Syntax) -> Formula:
     kind = r.run.context.norm or TWO
     if kind.text == "F":  # of a vector, it is the Euclidean norm
         inner = r.value(bars.parts[0])
-        r.penalise(0 if inner.shape else 3, bars, inner)
+        r.penalise(0 if inner.shape else costs.NORM_OF_TOO_FEW_AXES, bars, inner)
         return n.Norm(inner, n.TWO) if inner.shape else n.call("abs", inner)
     if kind != TWO:
         r.doubt("the text names another norm than the Euclidean one")
@@ -124,7 +125,7 @@ def _matrix_norm(r: Reader, matrix: Formula, kind: Syntax, order: Formula) -> Fo
             r.fault("this is an operator norm of {}, which is not supported; Frobenius's is written _F", kind, matrix)
         return n.Norm(matrix, order)
     induced = _operator_norm(r, matrix, order)
-    if induced and r.prefer(_INDUCED, False, 0.1):
+    if induced and r.prefer(_INDUCED, False, costs.OPERATOR_NORM):
         r.guess("the norm of a matrix is the operator norm", {_INDUCED: False})
         return induced
     if not induced:
@@ -151,7 +152,7 @@ def column(r: Reader, syntax: Syntax, items: tuple[Syntax, ...]) -> Formula:
     blocks = dotted_list(r, items) if has_dots(items) else [r.value(item) for item in items]
     are_vectors = not has_dots(items) and len(blocks) > 1 and all(len(block.shape) == 1 for block in blocks)
     is_alike = len({block.shape for block in blocks}) == 1
-    if are_vectors and is_alike and r.prefer(("side by side", syntax.span), True, 0.3):
+    if are_vectors and is_alike and r.prefer(("side by side", syntax.span), True, costs.LISTED_VECTORS_END_TO_END):
         blocks = [n.Transpose(block) for block in blocks]
     return typed.grid(r, syntax, [[block] for block in blocks])
 
@@ -177,7 +178,7 @@ def _stacked(r: Reader, syntax: Syntax, block: Formula) -> Formula:
     if isinstance(block, n.Array) and typed.is_row(block.body):
         return replace(block, body=n.Transpose(block.body))
     if isinstance(block, n.Array) and block.body.shape:
-        r.penalise(2, syntax, block)
+        r.penalise(costs.STACKED_COLUMNS, syntax, block)
     return block
 
 

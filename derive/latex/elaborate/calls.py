@@ -7,7 +7,7 @@ from derive.formula.nodes import Formula, Symbol
 from derive.formula.shapes import length
 from derive.formula.tree import free, walk
 from derive.latex.context import Definition, bars_in, is_variance
-from derive.latex.elaborate import names, symbols, typed
+from derive.latex.elaborate import costs, names, symbols, typed
 from derive.latex.elaborate.dependence import varied_scripts
 from derive.latex.elaborate.operators import SPELLINGS
 from derive.latex.elaborate.reader import Reader, written_name
@@ -31,7 +31,9 @@ def is_function(r: Reader, head: Syntax, bracket: Syntax, decorated: bool) -> bo
     is_named_so |= head.text in _FUNCTION_LETTERS and not (head.parts and r.run.strict)
     is_likely = is_named_so or bracket.parts[0].kind in ("name", "number")
     applied = is_likely and not decorated and not _is_a_value(r, text)
-    return applied if r.run.strict else r.prefer((text, "applied", applied), applied, 1.2, text)
+    if r.run.strict:
+        return applied
+    return r.prefer((text, "applied", applied), applied, costs.UNLIKELY_CALL_OR_PRODUCT, text)
 
 
 def _is_a_value(r: Reader, text: str) -> bool:
@@ -89,7 +91,8 @@ def _conventional(r: Reader, head: Syntax, arguments: list[Formula], primes: int
         return None
     if letter in SPELLINGS and not head.parts and not head.look.sub:
         is_feature_map = letter == r"\Phi" and not r.run.strict
-        if r.choose((letter, "standard"), {True: 0.3 * is_feature_map, False: 0.2}, head.text):
+        options = {True: costs.PHI_AS_NORMAL_CDF * is_feature_map, False: costs.STANDARD_FUNCTION_AS_UNKNOWN}
+        if r.choose((letter, "standard"), options, head.text):
             return n.call(SPELLINGS[letter], *arguments)
     if letter in (r"\sigma", r"\lambda") and len(arguments[0].shape) == 2 and (head.parts or head.look.sub):
         rows, columns = map(length, arguments[0].shape)
@@ -148,7 +151,8 @@ def _parameter(r: Reader, head: Syntax, parameter: Syntax, argument: Formula) ->
         return argument
     is_array = parameter.bold or text in r.usage.indexed or text[0].isupper()
     if rank:
-        rank = r.choose((head.text, text, "rank"), {0: 0.4, rank: 0} if is_array else {0: 0, rank: 0.4}, text)
+        likely, unlikely = (rank, 0) if is_array else (0, rank)
+        rank = r.choose((head.text, text, "rank"), {likely: 0, unlikely: costs.UNLIKELY_PARAMETER_RANK}, text)
     known = r.run.arrays.get(text, {}).get(rank)
     return known or Symbol(text, symbols.shape(r, text, rank), parameter.look)
 
@@ -171,13 +175,14 @@ def _unknown(r: Reader, head: Syntax, bracket: Syntax, arguments: list[Formula],
         raise bracket.error("a condition stands as the argument of a function")
     is_entrywise = len(arguments) == 1 and bool(arguments[0].shape) and not head.parts
     if is_entrywise:
-        is_entrywise = r.choose((text, "entrywise"), {True: 0 if text == "sigma" or primes else 0.6, False: 0.1}, text)
+        cost = 0 if text == "sigma" or primes else costs.UNKNOWN_FUNCTION_OF_EACH_ENTRY
+        is_entrywise = r.choose((text, "entrywise"), {True: cost, False: costs.UNKNOWN_FUNCTION_OF_WHOLE_ARRAY}, text)
     letters = "xyz" if len(arguments) <= 3 else [f"x_{k}" for k in range(1, len(arguments) + 1)]
     shapes = [()] if is_entrywise else [argument.shape for argument in arguments]
     parameters = tuple(map(Symbol, letters, shapes))
     rank = 0 if is_entrywise else len(head.parts) + symbols.item_rank(r, head)
     if len(shapes) == 1 and not r.equate(r.run.precedents.setdefault((text, "takes"), shapes[0]), shapes[0]):
-        r.penalise(3, bracket, arguments[0])
+        r.penalise(costs.FUNCTION_OF_TWO_SHAPES, bracket, arguments[0])
         r.run.blamed |= r.usage.applied.get(text, bracket).names
     marks = "".join(f" {item.text} {k}" for k, item in enumerate(bracket.parts) if item.is_sign("|", "‖", ";"))
     if r.run.precedents.setdefault((text, "rank"), rank) != rank:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Look, Symbol
 from derive.formula.tree import free, fresh, names, root, substitute
-from derive.latex.elaborate import typed
+from derive.latex.elaborate import costs, typed
 from derive.latex.elaborate.dependence import (
     guess_distinct_indices,
     guess_independence,
@@ -29,7 +29,7 @@ def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax
             body = replace(body, partials=(*body.partials, int(float(written.text)) - 1))
             continue
         is_squared = written.kind == "power" and written.parts[1].text == "2"
-        if is_squared and r.prefer(("missing 2", written.span), False, 0.5):
+        if is_squared and r.prefer(("missing 2", written.span), False, costs.SECOND_DERIVATIVE_WITHOUT_ITS_2):
             body = leibniz(r, syntax, body, written.parts[:1] * 2)
             continue
         variable = r.unreached.value(bare(written))
@@ -40,7 +40,8 @@ def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax
             return n.Transpose(body)
     if len(variables) == 1 and len(body.shape) in (1, 2) and isinstance(body, n.Derivative) and body.variable.shape:
         layout = ("layout", len(body.body.shape), len(body.shape))
-        if r.prefer(layout, False, 0.3 if body.body.shape or len(body.shape) == 1 else 0.9):
+        cost = costs.TRANSPOSED_LAYOUT if body.body.shape or len(body.shape) == 1 else costs.TRANSPOSED_LAYOUT_BY_MATRIX
+        if r.prefer(layout, False, cost):
             return n.Transpose(body)
     return body
 
@@ -104,7 +105,7 @@ def nabla(r: Reader, syntax: Syntax, operand: Syntax, body: Formula) -> Formula:
     applied = body.body if isinstance(body, n.Named) else body
     if isinstance(applied, n.Apply) and len(applied.arguments) == 1 and core(bare(operand)).kind != "bracket":
         if not applied.function.parameters[0].shape:
-            r.penalise(1.1, operand, applied)
+            r.penalise(costs.GRADIENT_BY_SCALAR, operand, applied)
         return _laid_out(r, replace(applied, partials=applied.partials + (0,) * order), order)
     if isinstance(body, n.Apply) and len(body.arguments) > 1 and not any(each.shape for each in body.arguments):
         slots = range(len(body.arguments))
@@ -112,7 +113,7 @@ def nabla(r: Reader, syntax: Syntax, operand: Syntax, body: Formula) -> Formula:
     variables = _gradient_variables(r, operand, body)
     if len(variables) > 1:
         return _table(r, syntax, order, variables, lambda *taken: _by_each(r, syntax, body, taken))
-    r.penalise(0 if variables[0].shape else 1.1, operand, variables[0])
+    r.penalise(0 if variables[0].shape else costs.GRADIENT_BY_SCALAR, operand, variables[0])
     return _laid_out(r, _by_each(r, syntax, body, variables * order), order)
 
 
@@ -131,7 +132,7 @@ def _table(r: Reader, syntax: Syntax, order: int, slots: Sequence[object], entry
 
 def _laid_out(r: Reader, derivative: Formula, order: int) -> Formula:
     may_turn = order == 1 and len(derivative.shape) in (1, 2)
-    is_turned = may_turn and r.prefer(("∇ turned", len(derivative.shape) == 2), False, 0.9)
+    is_turned = may_turn and r.prefer(("∇ turned", len(derivative.shape) == 2), False, costs.TRANSPOSED_NABLA)
     return n.Transpose(derivative) if is_turned else derivative
 
 
@@ -159,7 +160,7 @@ def _usual_variable(r: Reader, syntax: Syntax, body: Formula) -> Symbol:
         raise syntax.error("nothing says which variable to differentiate by")
     order = [*r.usage.variables, *r.run.parameters, *_USUAL_VARIABLES, *symbols]
     ranked = sorted(symbols, key=order.index)
-    return symbols[r.choose(("variable", *ranked), dict.fromkeys(ranked, 0.5) | {ranked[0]: 0})]
+    return symbols[r.choose(("variable", *ranked), dict.fromkeys(ranked, costs.UNUSUAL_VARIABLE) | {ranked[0]: 0})]
 
 
 def primed(r: Reader, syntax: Syntax, body: Formula, order: int) -> Formula:

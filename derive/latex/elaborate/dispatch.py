@@ -8,7 +8,7 @@ from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, squeezed
 from derive.formula.tree import free
 from derive.latex.context import is_variance
-from derive.latex.elaborate import binders, brackets, calls, conditions, derivatives, names, typed
+from derive.latex.elaborate import binders, brackets, calls, conditions, costs, derivatives, names, typed
 from derive.latex.elaborate.products import read_product
 from derive.latex.elaborate.reader import Reader
 from derive.latex.elaborate.reductions import REDUCTIONS, read_reduction
@@ -77,7 +77,7 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
             return radicand ** (1 / r.scalar(parts[1])) if parts[1:] else typed.elementary(r, syntax, "sqrt", radicand)
         case "factorial":
             return n.call("factorial", r.value(parts[0]))
-        case "binomial" if not syntax.text or r.prefer("binomials", True, 0.4):
+        case "binomial" if not syntax.text or r.prefer("binomials", True, costs.BINOMIAL_AS_COLUMN):
             return n.call("binomial", *map(r.scalar, parts))
         case "binomial":
             return brackets.column(r, syntax, parts)
@@ -99,7 +99,8 @@ def elaborate(r: Reader, syntax: Syntax) -> Formula:
             raise parts[0].error(syntax.text)
         case "word" | "nabla" | "derivative":
             return read_product(r, [syntax])
-    raise syntax.error(f"{syntax.text or 'this'} cannot stand here")
+        case "empty" | "sign" | "value":
+            raise syntax.error(f"{syntax.text or 'this'} cannot stand here")
 
 
 def _number(r: Reader, syntax: Syntax) -> Formula:
@@ -111,7 +112,7 @@ def _number(r: Reader, syntax: Syntax) -> Formula:
         return n.Number(Fraction(mantissa), places) * n.lift(10) ** int(exponent)
     number = n.Number(Fraction(syntax.text), 0 if exponent else places)
     if syntax.look.font and syntax.text in ("0", "1"):
-        rank = r.choose(("filled", syntax.span), {1: 0, 2: 0.3, 0: 0.6 if syntax.text == "0" else 2})
+        rank = r.choose(("filled", syntax.span), costs.BOLD_ZERO_RANKS if syntax.text == "0" else costs.BOLD_ONE_RANKS)
         return n.Filled(number, tuple(r.run.sizes.unknown() for _ in range(rank))) if rank else number
     return number
 
@@ -120,7 +121,7 @@ def _negative(r: Reader, operand: Syntax) -> Formula:
     """Braces cannot be seen, so to the readers of a document -{a + b} looks like -a + b, whatever was meant."""
     match operand:
         case Syntax("bracket", "", (Syntax("sum", parts=(first, *rest)) as whole,)):
-            if not r.run.strict and r.prefer(("unseen braces", operand.span), True, 0.3):
+            if not r.run.strict and r.prefer(("unseen braces", operand.span), True, costs.MINUS_OVER_UNSEEN_BRACES):
                 return r.value(whole.holding(node("negative", first), *rest))
     return n.Neg(r.value(operand))
 
@@ -131,7 +132,8 @@ def _terms(r: Reader, terms: tuple[Syntax, ...]) -> list[Formula]:
     while terms:
         term, terms = terms[0], terms[1:]
         big = last_factor(term)
-        if (count := _terms_in_reach(r, big, terms)) and r.prefer(("takes in", big.span), True, 0.5):
+        count = _terms_in_reach(r, big, terms)
+        if count and r.prefer(("takes in", big.span), True, costs.SUM_ENDS_AT_FIRST_TERM):
             body = node("sum", big.parts[2], *terms[:count])
             term, terms = with_last_factor(term, big.holding(*big.parts[:2], body)), terms[count:]
         values.append(r.value(term))
@@ -160,9 +162,9 @@ def _power(r: Reader, syntax: Syntax, base: Syntax, exponent: Syntax) -> Formula
     if exponent.is_sign("+", r"\dagger"):
         value = r.value(base)
         if exponent.text == "+" and not value.shape:
-            r.penalise(0.6, syntax, value)
+            r.penalise(costs.POSITIVE_PART, syntax, value)
             return n.call("max", 0, value)
-        r.penalise(0 if len(value.shape) == 2 else 3, syntax, value)
+        r.penalise(0 if len(value.shape) == 2 else costs.PSEUDOINVERSE_OF_NON_MATRIX, syntax, value)
         return n.Opaque("pseudoinverse", (value,), squeezed(*reversed(as_matrix(value.shape))))
     if exponent.is_sign(r"\odot") and base.kind == "number":  # degrees
         return r.value(base) * n.Constant("pi") / 180
@@ -202,7 +204,7 @@ def _is_transpose(r: Reader, base: Syntax, exponent: Syntax) -> bool:
     if exponent.text == "T" and "T" not in r.usage.whole:
         return True
     is_likely = exponent.text == "T" or base.bold
-    return r.prefer((exponent.text, "transposes", base.names), is_likely, 2.2)
+    return r.prefer((exponent.text, "transposes", base.names), is_likely, costs.UNLIKELY_TRANSPOSE_OR_POWER)
 
 
 def _is_eulers(r: Reader, exponent: Syntax) -> bool:
@@ -260,12 +262,13 @@ def _prime(r: Reader, syntax: Syntax, base: Syntax, count: int) -> Formula:
 
 
 def _meanings_of_prime(r: Reader, base: Syntax, count: int) -> dict[str, float]:
-    costs = {"transpose": 0.2 if count == 1 else 9, "derivative": 2.2}
+    transpose = costs.PRIME_AS_TRANSPOSE if count == 1 else costs.PRIMES_AS_TRANSPOSE
+    options = {"transpose": transpose, "derivative": costs.PRIME_AS_DERIVATIVE}
     if base.kind != "name":
-        return costs
+        return options
     text, context = base.text, r.run.context
     if text in r.usage.applied or context.is_function(text):
-        costs["derivative"] = 0.1
+        options["derivative"] = costs.PRIME_AS_DERIVATIVE_OF_FUNCTION
     is_matrix = text[0].isupper() and (base.bold or text in context.declarations)
     is_labelled = bool(base.parts) and text not in r.usage.indexed and text[0].islower()
-    return costs if is_matrix else costs | {"label": 0 if is_labelled else 2.0}
+    return options if is_matrix else options | {"label": 0 if is_labelled else costs.PRIME_AS_LABEL}

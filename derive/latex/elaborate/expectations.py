@@ -11,7 +11,7 @@ from itertools import takewhile
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import bound, children, free, root, sizes, transform, walk
-from derive.latex.elaborate import typed
+from derive.latex.elaborate import costs, typed
 from derive.latex.elaborate.reader import Law, Reader, written_name
 from derive.latex.elaborate.usage import Usage
 from derive.latex.printer import text
@@ -60,7 +60,7 @@ def moment(r: Reader, sign: Syntax, arguments: Sequence[Formula], condition: Seq
     if not is_central:
         return _mean(arguments[0])
     if matrices := [argument for argument in arguments if len(argument.shape) > 1]:
-        r.penalise(3, head, *matrices)
+        r.penalise(costs.COVARIANCE_OF_MATRIX, head, *matrices)
     arrays = {name for argument in arguments if argument.shape for name, each in free(argument).items() if each.shape}
     if arguments[1:] and arrays - r.run.declared - r.usage.bold:  # Cov(U, V) has UVᵀ where the author may write UV
         r.doubt("nothing says that the random symbols are vectors")

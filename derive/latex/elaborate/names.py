@@ -7,9 +7,9 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.tree import unfold
 from derive.latex.context import Definition
-from derive.latex.elaborate import symbols, typed
+from derive.latex.elaborate import costs, symbols, typed
 from derive.latex.elaborate.dependence import implied_arguments
-from derive.latex.elaborate.reader import FAULT, Reader
+from derive.latex.elaborate.reader import Reader
 from derive.latex.ellipsis import digits_apart
 from derive.latex.syntax import Syntax, name, node, primed, subscripts
 
@@ -40,7 +40,7 @@ def _is_power(r: Reader, syntax: Syntax) -> bool:
     if script.kind == "number" or r.knows(syntax.label.text):
         return False
     is_likely = script.kind == "sum" and (text in r.usage.whole or text == "e") and text not in r.usage.indexed
-    return r.prefer((text, "raised is a power"), is_likely, 2.5, text)
+    return r.prefer((text, "raised is a power"), is_likely, costs.UNLIKELY_RAISED_SCRIPT, text)
 
 
 def resolved(r: Reader, syntax: Syntax) -> Syntax:
@@ -51,7 +51,8 @@ def resolved(r: Reader, syntax: Syntax) -> Syntax:
     if split != syntax.parts:
         is_declared = any(len(each.axes) == 1 for each in r.declarations(syntax.text))
         is_vector = is_declared or r.usage.indexed.get(syntax.text) == 1
-        if r.choose((syntax.text, "digits"), {True: 2 * is_vector, False: 1}, syntax.text):
+        options = {True: costs.DIGITS_AS_TWO_INDICES_OF_VECTOR * is_vector, False: costs.DIGITS_AS_ONE_INDEX}
+        if r.choose((syntax.text, "digits"), options, syntax.text):
             return syntax.holding(*split)
     return syntax
 
@@ -79,7 +80,7 @@ def _are_label_letters(r: Reader, text: str, scripts: Sequence[Syntax], letters:
     are_running = letters <= usage.running | usage.sizes or any(script.parts for script in scripts)
     are_small = len(letters) <= 2 and all(len(each) == 1 and each.islower() for each in letters)
     is_index = are_running or (are_small and letters.isdisjoint(usage.bold) and _is_array(r, text))
-    return r.prefer((text, "letter is a label"), not is_index, 1.5, text)
+    return r.prefer((text, "letter is a label"), not is_index, costs.UNLIKELY_LETTER_SCRIPT, text)
 
 
 def _is_label_number(r: Reader, syntax: Syntax) -> bool:
@@ -91,7 +92,7 @@ def _is_label_number(r: Reader, syntax: Syntax) -> bool:
     is_layer = syntax.look.raised and usage.indexed.get(text, 0) < len(syntax.parts)
     has_entries = text in usage.bold or (text in r.run.parameters and text not in usage.whole) or _is_array(r, text)
     is_likely = not has_entries or is_intercept or is_own_vector or is_layer
-    return r.prefer((text, "number is a label", is_intercept), is_likely, 1.5, text)
+    return r.prefer((text, "number is a label", is_intercept), is_likely, costs.UNLIKELY_NUMBER_SCRIPT, text)
 
 
 def indices_of(r: Reader, scripts: Sequence[Syntax]) -> list[Formula | None]:
@@ -141,17 +142,20 @@ def after_a_number(r: Reader, syntax: Syntax) -> Syntax:
 def _constant(r: Reader, syntax: Syntax) -> Formula | None:
     """π, e, the identity and Kronecker's δ, unless the author uses the letter otherwise."""
     text, usage = syntax.text, r.usage
-    if _is_plain_pi(syntax) and text in usage.indexed and r.prefer(("π beside π_k", syntax.span), False, 0.3, text):
+    is_beside_weights = _is_plain_pi(syntax) and text in usage.indexed
+    if is_beside_weights and r.prefer(("π beside π_k", syntax.span), False, costs.PI_AS_CONSTANT_BESIDE_WEIGHTS, text):
         return n.Constant("pi")
     if r.run.strict and text in r.run.parameters:
         return None
     if text == "delta" and len(syntax.parts) == 2 and text not in r.run.declared:
         is_datum = r.run.strict and (usage.has_distinct_pairs or bool(r.declarations(text)))
-        return _delta(r, syntax) if not is_datum and r.prefer("Kronecker", True, 1, text) else None
+        is_delta = not is_datum and r.prefer("Kronecker", True, costs.KRONECKER_DELTA_AS_SYMBOL, text)
+        return _delta(r, syntax) if is_delta else None
     if r.knows(text) or text in usage.averaged:
         return None
     if text in ("pi", "e") and not (syntax.bold or text in usage.indexed or text in usage.variables):
-        return n.Constant("pi" if text == "pi" else "e") if r.prefer((text, "constant"), True, 1, text) else None
+        is_constant = r.prefer((text, "constant"), True, costs.CONSTANT_AS_SYMBOL, text)
+        return n.Constant("pi" if text == "pi" else "e") if is_constant else None
     if syntax.look.letter in ("I", r"\mathbb{I}") and not syntax.look.accent:
         return _identity(r, syntax)
     return None
@@ -165,7 +169,7 @@ def _identity(r: Reader, syntax: Syntax) -> Formula | None:
     """I, I_n or the entry I_{ij}. In a loss, an I with running indices is data, such as a mask."""
     if r.run.strict and any(script.names & r.bound.keys() for script in syntax.parts):
         return None
-    if not r.prefer((syntax.text, "identity"), True, 1, syntax.text):
+    if not r.prefer((syntax.text, "identity"), True, costs.IDENTITY_AS_SYMBOL, syntax.text):
         return None
     if len(syntax.parts) == 2:
         return _delta(r, syntax)
@@ -203,8 +207,8 @@ def reaches_inside(r: Reader, bracket: Syntax) -> bool:
         return True
     is_summand = r.run.strict and not r.ranges.keys().isdisjoint(subscripts(bracket))
     is_likely = has_numbers and not is_summand and not _shows_arrays(r, bracket)
-    costs = {True: 0.2, False: 0.3} if is_likely else {False: 0, True: 1.5}
-    return r.choose(("indices reach inside", is_likely), costs)
+    options = costs.INDEX_REACHES_INTO_SCALARS if is_likely else costs.INDEX_REACHES_INTO_ARRAYS
+    return r.choose(("indices reach inside", is_likely), options)
 
 
 def _shows_arrays(r: Reader, bracket: Syntax) -> bool:
@@ -232,12 +236,12 @@ def named(r: Reader, definition: Definition) -> n.Named:
         binders.append((symbol, axis))
     body = inside.value(definition.body)
     if head.bold and not body.shape and len(head.parts) < 2:
-        r.penalise(1.4, definition.body, body)
+        r.penalise(costs.BOLD_NAME_DEFINED_AS_SCALAR, definition.body, body)
     for symbol, axis in reversed(binders):
         body = n.Array(body, symbol, axis)
     for declaration in r.declarations(head.text):
         if len(declaration.axes) != len(body.shape) or not r.equate(symbols.declared_axes(r, declaration), body.shape):
-            r.penalise(FAULT / 2, definition.body, body)
+            r.penalise(costs.DEFINITION_AGAINST_DECLARATION, definition.body, body)
     r.run.meanings[definition] = whole = n.Named(head.text, body, head.look)
     return whole
 
@@ -249,7 +253,7 @@ def _array(r: Reader, syntax: Syntax, indices: Indices) -> Formula:
     reach = [] if is_fixed else [position for position in r.reach if position not in indices]
     rank = len(reach) + len(indices) + symbols.item_rank(r, syntax)
     if reach and rank - len(reach) > 1:
-        r.penalise(4, syntax)
+        r.penalise(costs.MATRIX_INDEXED_FROM_OUTSIDE, syntax)
     if twin := _twin(r, syntax, rank, indices):
         return twin
     return typed.index(r, syntax, symbols.symbol(r, syntax, rank, is_family=bool(reach)), [*reach, *indices])
@@ -278,7 +282,7 @@ def _whole_of_entries(r: Reader, syntax: Syntax, small: str, indices: Indices) -
 
 def _part_of_matrix(r: Reader, syntax: Syntax, capital: str, indices: Indices) -> Formula | None:
     text, definition = syntax.text, r.definition(capital)
-    options = {"rows": 0.0, "columns": 0.4, "unrelated": 0.8} if len(indices) == 1 else {"rows": 0.0, "unrelated": 0.8}
+    options = {part: cost for part, cost in costs.PART_OF_CAPITAL.items() if part != "columns" or len(indices) == 1}
     meant = r.choose((text, "of", capital, len(indices)), options, text)
     if meant == "unrelated" or (definition and definition.parameters is not None):
         return None
@@ -287,5 +291,5 @@ def _part_of_matrix(r: Reader, syntax: Syntax, capital: str, indices: Indices) -
     if len(matrix.shape) == 2:
         return typed.index(r, syntax, matrix, [None, *indices] if meant == "columns" else indices)
     if capital in r.run.parameters:
-        r.penalise(3, syntax, matrix)
+        r.penalise(costs.PARAMETER_APART_FROM_ITS_ROWS, syntax, matrix)
     return None

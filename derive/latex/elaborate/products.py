@@ -6,7 +6,7 @@ from itertools import takewhile
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, length, squeezed
-from derive.latex.elaborate import binders, calls, derivatives, expectations, names, operators, typed
+from derive.latex.elaborate import binders, calls, costs, derivatives, expectations, names, operators, typed
 from derive.latex.elaborate.reader import Reader
 from derive.latex.ellipsis import has_dots, is_dots
 from derive.latex.parsing.factors import order_of
@@ -76,7 +76,7 @@ def _combined(r: Reader, syntax: Syntax, sign: str, left: Formula, right: Formul
         r.ambiguous(r"* between two arrays may be a convolution or a product; write \odot, a product or a sum", syntax)
     if sign in (r"\odot", r"\oslash") or (sign == "*" and left.shape and len(left.shape) == len(right.shape) == 1):
         if not (left.shape and right.shape):
-            r.penalise(1.5, syntax, left, right)
+            r.penalise(costs.HADAMARD_WITH_SCALAR, syntax, left, right)
         operands = typed.entrywise(r, syntax, [left, right])
         return n.Div(*operands) if sign == r"\oslash" else n.multiply(operands)
     if sign == r"\cdot":
@@ -100,7 +100,7 @@ def _kronecker(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Form
             return ours if theirs == n.SINGLE else theirs
         return n.upto(length(ours) * length(theirs))
 
-    r.penalise(0 if left.shape and right.shape else 3, syntax, left, right)
+    r.penalise(0 if left.shape and right.shape else costs.KRONECKER_WITH_SCALAR, syntax, left, right)
     r.doubt("⊗ may be an outer or an entrywise product")
     return n.Opaque("kronecker", (left, right), squeezed(*map(both, as_matrix(left.shape), as_matrix(right.shape))))
 
@@ -114,7 +114,8 @@ def _denominator(r: Reader, top: Formula, items: Items) -> tuple[Formula, Items]
     is_fraction = isinstance(top, n.Number) and isinstance(bottom, n.Number)
     is_tight = items[0].span[1] == more[0].span[0]
     is_tie = not is_fraction or (is_tight and r.run.strict)
-    if not r.prefer(("slash", items[0].span), is_tie and is_tight, 0 if is_tie else 0.5):
+    cost = 0 if is_tie else costs.WIDE_DENOMINATOR_OF_FRACTION
+    if not r.prefer(("slash", items[0].span), is_tie and is_tight, cost):
         return bottom, rest
     rest = rest[len(more) :]
     return _juxtaposed(r, _before(rest, items))[0], rest
@@ -152,7 +153,7 @@ def _mixed_number(r: Reader, items: Items) -> tuple[Formula, Items] | None:
         ]:
             if (whole + top + bottom).isdigit() and (len(top), top) < (len(bottom), bottom):
                 r.ambiguous(r"this may be a mixed number or a product; put + or \cdot between", node("row", *items[:2]))
-                if r.prefer(("mixed number", items[0].span), False, 0.3):
+                if r.prefer(("mixed number", items[0].span), False, costs.MIXED_NUMBER):
                     return r.value(items[0]) + r.value(items[1]), rest
     return None
 
@@ -224,7 +225,7 @@ def _marks(item: Syntax) -> list[Syntax]:
 def _is_derivative(r: Reader, head: Syntax) -> bool:
     """f′(x) is a derivative, and X′(y - Xw) a transpose."""
     is_array = head.bold or head.text[0].isupper() or head.text in r.usage.whole
-    return r.prefer((head.text, "prime before a bracket"), not is_array, 1, head.text)
+    return r.prefer((head.text, "prime before a bracket"), not is_array, costs.UNLIKELY_PRIME_BEFORE_BRACKET, head.text)
 
 
 def _is_indicator(head: Syntax, bracket: Syntax) -> bool:
@@ -247,7 +248,7 @@ def _is_differential(r: Reader, following: Syntax) -> bool:
     is_a_value = r.run.strict or "d" in r.usage.whole or not r.usage.differentials
     if is_a_value or following.kind not in ("name", "bracket", "word"):
         return False
-    if not (is_differential := r.prefer("differentials", True, 1)):
+    if not (is_differential := r.prefer("differentials", True, costs.DIFFERENTIAL_AS_PRODUCT)):
         r.doubt("d may mark a differential")
     return is_differential
 
@@ -261,7 +262,7 @@ def _argument(r: Reader, items: Items, word: Syntax = EMPTY) -> tuple[list[Formu
     is_braced = first.is_bracket("")
     more = _plain(rest) if is_braced or first.kind not in ("word", "big", "bracket") else []
     is_wide = first.kind == "number" or (not is_braced and all(core(item).kind == "name" for item in more))
-    if not more or not r.prefer(("argument", first.span), is_wide, 0.6):
+    if not more or not r.prefer(("argument", first.span), is_wide, costs.UNLIKELY_ARGUMENT_SCOPE):
         return [value], rest, EMPTY
     rest = rest[len(more) :]
     return [_juxtaposed(r, _before(rest, items))[0]], rest, EMPTY
@@ -274,7 +275,7 @@ def _is_power_inside(r: Reader, word: Syntax, item: Syntax) -> bool:
     if item.kind != "power" or not is_compound or word.text not in ("log", "ln", "exp", "tr", "Tr", "det"):
         return False
     is_tie = r.run.strict and word.span[1] < bracket.span[0]
-    return r.prefer(("power inside", bracket.span), False, 0 if is_tie else 0.8)
+    return r.prefer(("power inside", bracket.span), False, 0 if is_tie else costs.POWER_INSIDE_ARGUMENT)
 
 
 def _word(r: Reader, item: Syntax, rest: Items) -> tuple[Formula, Items]:
@@ -311,7 +312,7 @@ def _differentiated(r: Reader, item: Syntax, items: Items) -> tuple[Formula, Ite
     is_short = items[0].kind == "bracket" or is_of_a_call or is_of_a_name
     if head.parts and scripts.parts and not any(mark.text in ("T", r"\top") for mark in scripts.parts[1:]):
         body, scripts = _scripted(r, scripts, body), EMPTY
-    if rest and r.prefer(("reach", item.span), not is_short, 0.6):
+    if rest and r.prefer(("reach", item.span), not is_short, costs.UNLIKELY_DERIVATIVE_SCOPE):
         first = with_core(scripts, _as_syntax(body, core(scripts)))
         body, rest, scripts = read_product(r, [first, *rest]), [], EMPTY
     if is_nabla:
@@ -335,6 +336,6 @@ def _at_arguments(r: Reader, derivative: Syntax, bracket: Syntax) -> Formula | N
     is_point = len(inner.parts) > 1 or any(part.kind in ("name", "number") for part in inner.parts)
     if function.kind != "name" or not (is_point or r.run.context.is_function(function.text)):
         return None
-    if not r.prefer(("at", bracket.span), is_point, 0.6):
+    if not r.prefer(("at", bracket.span), is_point, costs.UNLIKELY_POINT_OR_FACTOR):
         return None
     return _scripted(r, bracket, derivatives.leibniz(r, derivative, calls.call(r, function, inner), variables))

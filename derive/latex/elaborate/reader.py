@@ -13,12 +13,12 @@ from derive.errors import NotationError
 from derive.formula.nodes import Formula, Function, Named, Range, Symbol
 from derive.formula.tree import free, fresh
 from derive.latex.context import Context, Declaration, Definition
+from derive.latex.elaborate import costs
 from derive.latex.elaborate.size_inference import Sizes
 from derive.latex.elaborate.usage import Usage
 from derive.latex.syntax import Span, Syntax
 
 T = TypeVar("T", bound=Hashable)
-FAULT = 10.0
 MAX_STEPS = 50_000
 MAX_NESTED_DEFINITIONS = 25
 TOO_LARGE = "the formula and its definitions are too large or too deeply nested"
@@ -152,13 +152,13 @@ class Reader:
             self.fault("{} stands where a number is needed", syntax, value)
         return value
 
-    def choose(self, key: Hashable, costs: Mapping[T, float], about: str = "") -> T:
+    def choose(self, key: Hashable, options: Mapping[T, float], about: str = "") -> T:
         """One of the options, the same for each use of the key."""
         choices = self.run.choices
-        if key not in choices or choices[key].taken not in costs:
+        if key not in choices or choices[key].taken not in options:
             fixed = self.run.fixed.get(key)
-            taken = fixed if key in self.run.fixed and fixed in costs else min(costs, key=costs.__getitem__)
-            choices[key] = Choice(taken, costs, about)
+            taken = fixed if key in self.run.fixed and fixed in options else min(options, key=options.__getitem__)
+            choices[key] = Choice(taken, options, about)
         return choices[key].taken  # type: ignore[no-any-return]
 
     def prefer(self, key: Hashable, likely: bool, cost: float, about: str = "") -> bool:
@@ -181,7 +181,7 @@ class Reader:
         self.run.blamed |= symbols | syntax.names | self.callers | {""}
 
     def fault(self, reason: str, syntax: Syntax, *operands: Formula) -> None:
-        self.penalise(FAULT / 4 if self.run.faults else FAULT, syntax, *operands)
+        self.penalise(costs.FURTHER_FAULT if self.run.faults else costs.FAULT, syntax, *operands)
         self.run.faults.append(Fault(reason, syntax.span, operands, bool(self.opened)))
         if self.run.cost > self.run.ceiling:
             raise Outbid

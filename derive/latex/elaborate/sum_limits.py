@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from derive.latex.elaborate import costs
 from derive.latex.elaborate.reader import Reader
 from derive.latex.ellipsis import has_dots
 from derive.latex.syntax import EMPTY, ONE, Syntax, factors, one, primed, subscripts, terms, unbound
@@ -63,7 +64,8 @@ class Limits:
 
     def _is_summed_too(self, letter: Syntax) -> bool:
         """In Σ_{i<j}, j is likely summed over too, unless it stands free elsewhere."""
-        return self.r.prefer(("pairs", self.syntax.span), letter.text not in self.r.usage.free_indices, 0.5)
+        is_likely = letter.text not in self.r.usage.free_indices
+        return self.r.prefer(("pairs", self.syntax.span), is_likely, costs.UNLIKELY_SECOND_INDEX)
 
     def _implicit(self, first: Syntax, body: Syntax) -> None:
         """Σ x_i and Σ_1^n x_i run over the one index that is left."""

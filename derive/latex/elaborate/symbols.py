@@ -4,16 +4,10 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import free
 from derive.latex.context import Declaration
+from derive.latex.elaborate import costs
 from derive.latex.elaborate.reader import Rank, Reader
 from derive.latex.syntax import Syntax, size_names
 
-# How unlikely it is that a name is a scalar, a vector or a matrix, by (bold, capital, number of indices up to 2).
-_PRIORS: dict[tuple[bool, bool, int], tuple[float, float, float]] = {
-    (False, False, 0): (0, 0.5, 4), (False, False, 1): (0, 0.5, 4), (False, False, 2): (0, 1.5, 4),
-    (False, True, 0): (0, 2, 0.5), (False, True, 1): (0, 0.8, 0.9), (False, True, 2): (0, 2, 2),
-    (True, False, 0): (4, 0, 1.5), (True, False, 1): (1.5, 0, 3), (True, False, 2): (0, 1, 4),
-    (True, True, 0): (4, 1, 0), (True, True, 1): (1.5, 0.5, 0.3), (True, True, 2): (0, 2, 2),
-}  # fmt: skip
 _RATES = ("alpha", "eta", "lambda_", "gamma", "tau", "c")  # letters that seldom name a vector
 
 
@@ -27,18 +21,18 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
     for declaration in _binding(r, syntax):
         if declaration.head.parts == syntax.parts or (len(declaration.head.parts) == count and any(declaration.axes)):
             return len(declaration.axes) - count
-    costs = _by_appearance(r, syntax)
+    by_rank = _by_appearance(r, syntax)
     if expected := _expected_ranks(r, syntax):
         for rank in range(3):
             if count + rank not in expected:
-                costs[rank] += 1.2
+                by_rank[rank] += costs.UNEXPECTED_RANK
             elif not _is_bold(r, syntax) or (count and rank):
-                costs[rank] = min(costs[rank], 0.3 * rank)
+                by_rank[rank] = min(by_rank[rank], costs.EXPECTED_RANK_PER_AXIS * rank)
     elif not r.run.strict:
         for rank in _hinted_ranks(r, syntax):
-            if r.prefer("hints", True, 0.04):
-                costs[rank] = min(costs) - 0.05
-    options = dict(enumerate(costs))
+            if r.prefer("hints", True, costs.HINTS_IGNORED):
+                by_rank[rank] = min(by_rank) - costs.HINTED_RANK_DISCOUNT
+    options = dict(enumerate(by_rank))
     if r.run.strict and syntax.bold and not count:
         del options[0]
     return r.choose(Rank(text, count, syntax.bold), options, text)
@@ -66,14 +60,16 @@ def _is_bold(r: Reader, syntax: Syntax) -> bool:
 def _by_appearance(r: Reader, syntax: Syntax) -> list[float]:
     """The cost of each rank, by the name's type, its letter and its neighbours."""
     text, count, usage, is_bold = syntax.text, len(syntax.parts), r.usage, _is_bold(r, syntax)
-    scalar, vector, matrix = _PRIORS[is_bold, text[0].isupper(), min(count, 2)]
+    scalar, vector, matrix = costs.RANK_PRIORS[is_bold, text[0].isupper(), min(count, 2)]
     if not is_bold and text[0].islower():
-        vector += 0 if text in usage.bold else 0.6 * bool(usage.bold) + 0.3 * (text in _RATES)
+        if text not in usage.bold:
+            vector += costs.PLAIN_VECTOR_AMONG_BOLD * bool(usage.bold) + costs.RATE_AS_VECTOR * (text in _RATES)
     elif usage.has_arrays and text in usage.multiplied and not count:
-        scalar += 2.1
+        scalar += costs.LEFT_FACTOR_AS_SCALAR
     if not is_bold and count >= usage.indexed.get(text, 0):
         is_operand = usage.has_arrays and text in usage.operands
-        scalar = max(scalar, (vector + 0.1) * is_operand, 1.3 * (text in usage.arrays))
+        as_operand = (vector + costs.OPERAND_AS_SCALAR) * is_operand
+        scalar = max(scalar, as_operand, costs.ARRAY_AS_SCALAR * (text in usage.arrays))
     return [scalar, vector, matrix]
 
 
@@ -100,7 +96,7 @@ def symbol(r: Reader, syntax: Syntax, rank: int, is_family: bool = False) -> Sym
         if any(len(declaration.axes) == rank for declaration in r.declarations(text)):
             r.run.declared.add(new.name)
         elif len(ranks) > 1 and not is_family:
-            r.penalise(1, syntax)
+            r.penalise(costs.NAME_AT_TWO_RANKS, syntax)
         if len(ranks) > 1 and r.run.strict:
             r.fault("one name stands for two things, {} and {}", syntax, ranks[min(ranks)], ranks[max(ranks)])
     elif r.run.strict and (old := ranks[rank].look) and old.letter != syntax.look.letter:

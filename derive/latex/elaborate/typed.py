@@ -7,6 +7,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import SINGLE, Formula
 from derive.formula.shapes import as_matrix, collected
 from derive.formula.tree import free, fresh, names
+from derive.latex.elaborate import costs
 from derive.latex.elaborate.reader import Reader
 from derive.latex.elaborate.size_inference import is_unknown
 from derive.latex.syntax import Syntax
@@ -26,10 +27,10 @@ def entrywise(r: Reader, syntax: Syntax, operands: Sequence[Formula], verb: str 
         if operand.shape and not r.equate(operand.shape, widest.shape):
             vector = n.Transpose(operand) if is_row(operand) else operand
             if len(widest.shape) == 2 and not is_row(widest) and r.equate(vector.shape, widest.shape[1:]):
-                r.penalise(2.6, syntax, *operands)
+                r.penalise(costs.BROADCAST_VECTOR, syntax, *operands)
                 operand = n.Array(vector, fresh(names(vector)), widest.shape[0])
             elif len(widest.shape) == 2 and not r.run.strict and r.equate(operand.shape, widest.shape[:1]):
-                r.penalise(2.6, syntax, *operands)
+                r.penalise(costs.BROADCAST_VECTOR, syntax, *operands)
                 operand = n.Transpose(n.Array(operand, fresh(names(operand)), widest.shape[1]))
             else:
                 r.fault(f"cannot {verb} {{}} and {{}}", syntax, widest, operand)
@@ -43,11 +44,13 @@ def plus(r: Reader, syntax: Syntax, terms: Sequence[Formula]) -> Formula:
     rank = max(len(term.shape) for term in terms)
     spread = [term for term in unsigned if not term.shape and term != n.ZERO]
     if r.run.strict and (biases := _biases(r, unsigned)):
-        r.penalise(4 if any(len(bias.shape) != rank - 1 for bias in biases) else 0, syntax, *biases)
+        is_misfit = any(len(bias.shape) != rank - 1 for bias in biases)
+        r.penalise(costs.BIAS_OF_WRONG_RANK if is_misfit else 0, syntax, *biases)
         spread = [term for term in spread if term not in biases]
     if rank and spread:
         is_plain = rank == 1 and all(isinstance(term, n.Number) for term in spread)
-        r.penalise(0.6 if is_plain else 1.2 + 0.6 * len(spread), syntax, *terms)
+        cost = costs.BROADCAST_SCALARS + costs.BROADCAST_PER_SCALAR * len(spread)
+        r.penalise(costs.BROADCAST_NUMBER if is_plain else cost, syntax, *terms)
     return n.add(entrywise(r, syntax, terms, "add"))
 
 
@@ -70,7 +73,8 @@ def times(r: Reader, syntax: Syntax, factors: Sequence[Formula]) -> Formula:
         if factor.shape and chains and not (is_row(factor) and len(chains[-1].shape) == 2):
             factor = _chained(r, syntax, chains.pop(), factor)
         elif chains and isinstance(factor, n.Symbol | n.Entry) and not factor.shape:
-            r.penalise(0.7 if isinstance(factor, n.Symbol) or is_row(chains[-1]) else 0, syntax, factor)
+            is_odd = isinstance(factor, n.Symbol) or is_row(chains[-1])
+            r.penalise(costs.SCALAR_AFTER_ARRAY if is_odd else 0, syntax, factor)
         (chains if factor.shape else scalars).append(factor)
     while len(chains) > 1:
         chains.append(_chained(r, syntax, chains.pop(-2), chains.pop()))
@@ -96,13 +100,13 @@ def _vector_times(r: Reader, syntax: Syntax, vector: Formula, right: Formula) ->
     if len(right.shape) == 2 and not is_row(right) and not r.run.strict:
         rows, columns = map(r.run.sizes.known, right.shape)
         if not (are_declared and rows == columns) and r.equate(vector.shape, right.shape[:1]):
-            r.penalise(2.8, syntax, vector, right)  # it is taken as a row
+            r.penalise(costs.VECTOR_TIMES_MATRIX, syntax, vector, right)  # it is taken as a row
             return n.Transpose(n.Transpose(vector) @ right)
     if len(right.shape) != 1 or are_declared or not r.equate(vector.shape, right.shape):
         return None
-    r.penalise(2.5, syntax, vector, right)
+    r.penalise(costs.VECTOR_TIMES_VECTOR, syntax, vector, right)
     products = {"dot": n.Dot(vector, right), "entrywise": vector * right, "outer": vector @ n.Transpose(right)}
-    return products[r.choose(("vector times vector", syntax.span), {"dot": 0, "entrywise": 0.2, "outer": 0.4})]
+    return products[r.choose(("vector times vector", syntax.span), costs.VECTOR_PRODUCTS)]
 
 
 def extreme(r: Reader, word: Syntax, operands: Sequence[Formula]) -> Formula:
@@ -116,7 +120,7 @@ def dot(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
         (*first, left), (*second, right) = _scalars_first(left), _scalars_first(right)
         return n.multiply([*first, *second, inner(r, syntax, left, right)])
     if any(_may_be_vector(r, factor) for factor in (_scalars_first(left)[-1], right)):
-        r.penalise(1.2, syntax, left, right)
+        r.penalise(costs.DOT_WITH_SCALAR_WEIGHT, syntax, left, right)
     return times(r, syntax, [left, right])
 
 
@@ -138,13 +142,13 @@ def inner(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
         r.fault("cannot take the dot product of {} and {}", syntax, left, right)
     if left.shape:
         return n.Dot(left, right)
-    r.penalise(3, syntax, left, right)
+    r.penalise(costs.INNER_PRODUCT_OF_SCALARS, syntax, left, right)
     return left * right
 
 
 def divide(r: Reader, syntax: Syntax, top: Formula, bottom: Formula) -> Formula:
     if bottom.shape:
-        r.penalise(1 if len(bottom.shape) == 1 else 3, syntax, bottom)
+        r.penalise(costs.DIVISION_BY_VECTOR if len(bottom.shape) == 1 else costs.DIVISION_BY_MATRIX, syntax, bottom)
     return n.Div(*entrywise(r, syntax, [top, bottom], "divide"))
 
 
@@ -154,7 +158,7 @@ def transpose(r: Reader, syntax: Syntax, value: Formula) -> Formula:
     elif not value.shape and r.run.strict and not any(each.shape for each in free(value).values()):
         r.fault("{} is transposed", syntax, value)
     elif not value.shape:
-        r.penalise(3, syntax, value)
+        r.penalise(costs.TRANSPOSED_SCALAR, syntax, value)
     return n.Transpose(value) if value.shape else value
 
 
@@ -165,18 +169,18 @@ def square(r: Reader, syntax: Syntax, value: Formula) -> bool:
     if value.shape or r.run.strict:
         r.fault("{} is not a square matrix", syntax, value)
     else:
-        r.penalise(3, syntax, value)
+        r.penalise(costs.SCALAR_AS_SQUARE_MATRIX, syntax, value)
     return False
 
 
 def power(r: Reader, syntax: Syntax, base: Formula, exponent: Formula) -> Formula:
     if exponent.shape:
-        r.penalise(3, syntax, exponent)
+        r.penalise(costs.ARRAY_AS_EXPONENT, syntax, exponent)
     if len(base.shape) != 2 or is_row(base):
         if base.shape:
-            r.penalise(1.5, syntax, base)
+            r.penalise(costs.POWER_OF_VECTOR, syntax, base)
         may_be_a_dot = len(base.shape) == 1 and exponent == n.TWO and not r.run.strict
-        if may_be_a_dot and r.prefer(("squared vector", syntax.span), False, 0.2):
+        if may_be_a_dot and r.prefer(("squared vector", syntax.span), False, costs.SQUARED_VECTOR_AS_DOT):
             return n.Dot(base, base)
         return n.Pow(*entrywise(r, syntax, [base, exponent]))
     if not square(r, syntax, base):
@@ -195,7 +199,8 @@ def elementary(r: Reader, syntax: Syntax, function: str, argument: Formula) -> F
     r.doubt(f"{function} of a matrix may or may not act on each entry")
     rows, columns = map(r.run.sizes.known, argument.shape)
     is_likely = rows == columns and syntax.kind == "power"  # e^A; the printer writes exp(A) and √A for each entry
-    if not r.prefer(("of the matrix", function), is_likely, 0.3) or not square(r, syntax, argument):
+    is_of_matrix = r.prefer(("of the matrix", function), is_likely, costs.UNLIKELY_MATRIX_FUNCTION)
+    if not is_of_matrix or not square(r, syntax, argument):
         if is_likely:
             r.guess(f"{function} acts on each entry of a matrix")
         return n.call(function, argument)
@@ -278,7 +283,7 @@ def _runs_along(r: Reader, syntax: Syntax, base: Formula, axis: n.Range, over: n
 def compare(r: Reader, syntax: Syntax, relation: n.Relation, left: Formula, right: Formula) -> Formula:
     """A relation between sides of one shape. A row may stand for a column, and a number for each entry."""
     if is_row(left) != is_row(right) and 1 in (len(left.shape), len(right.shape)):
-        r.penalise(0.3, syntax)
+        r.penalise(costs.ROW_COMPARED_WITH_COLUMN, syntax)
         right = n.Transpose(right)
     scalar = right if left.shape else left
     if not r.equate(left.shape, right.shape) and not (scalar == n.ZERO or (relation != "=" and not scalar.shape)):

@@ -10,7 +10,7 @@ from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import free
 from derive.latex.context import Definition
-from derive.latex.elaborate import names
+from derive.latex.elaborate import costs, names
 from derive.latex.elaborate.assumptions import without_full_ranges
 from derive.latex.elaborate.reader import Reader
 from derive.latex.loss.audit import audit
@@ -82,7 +82,7 @@ def _parameter(r: Reader, written: Syntax) -> n.Symbol:
     symbol = next(iter(r.run.arrays.get(written.text, {}).values()), None)
     small = written.text[0].lower() + written.text[1:]
     if small != written.text and small in r.usage.indexed and small in r.run.arrays and not symbol:
-        r.penalise(3, written, *r.run.arrays[small].values())
+        r.penalise(costs.PARAMETER_APART_FROM_ITS_ROWS, written, *r.run.arrays[small].values())
     value = symbol or r.value(written)
     if not isinstance(value, n.Symbol):
         raise written.error(f"{written.text} cannot be a parameter")
