@@ -1,4 +1,4 @@
-"""The arithmetic that a writer does without saying so: no 1·x, no + 0, numbers gathered, constants before sums.
+"""Automatic simplification: no 1·x, no + 0, numbers combined, and constant factors moved out of sums.
 
 The result has the same shape, and the same value wherever the formula is defined. Definitions and the bodies of
 derivatives stay as the author wrote them.
@@ -36,7 +36,7 @@ def tidy(formula: Formula) -> Formula:
 
 
 def _with_tidy_parts(formula: Formula) -> Formula:
-    """Ranges stay as they are, since shapes are compared by them."""
+    """Tidy the children. Ranges stay as they are, since shapes are compared by them."""
     if isinstance(formula, n.Binder):
         return replace(formula, body=tidy(formula.body), where=formula.where and tidy(formula.where))
     return rebuild(formula, tidy)
@@ -87,13 +87,13 @@ def _tidy_top(formula: Formula) -> Formula:
 
 
 def _added(whole: n.Add) -> Formula:
-    """A term that nothing joins stays the very same node, and so keeps all that is remembered about it."""
+    """Combine like terms. A term that is unchanged stays the same node, and so keeps its cached results."""
     written = {id(parts[0]): term for term in whole.terms if len(parts := monomials(term)) == 1}
     return n.add(written.get(id(term)) or term.formula for term in like_terms(monomials(whole)))
 
 
 def _with_exponents_added(term: Monomial) -> Monomial:
-    """xᵖ / x = xᵖ⁻¹. A root of a power takes no part, since √(x²) is not x."""
+    """Combine powers of one base: xᵖ / x = xᵖ⁻¹. A root of a power is left out, since √(x²) is not x."""
     for base, exponent in term.powers:
         if not (isinstance(base, n.Pow) and exponent.denominator == 1 and monomial(base.exponent).powers):
             continue
@@ -153,7 +153,7 @@ def _about_indices(condition: Formula) -> bool:
 
 
 def _cases(cases: n.Cases) -> Formula:
-    """Without the branches that never count, and with what all branches share in front."""
+    """Drop the unreachable branches, and factor out what all branches share."""
     values, conditions = cases.values, cases.conditions
     for k, holds in enumerate(map(_truth, conditions)):
         if holds:
@@ -172,7 +172,7 @@ def _cases(cases: n.Cases) -> Formula:
 
 
 def _shared(cases: n.Cases) -> Monomial:
-    """The factors of all branches but 0 that have a value outside them too."""
+    """Return the factors common to all nonzero branches that are also defined outside those branches."""
     first, *others = (term for term in map(monomial, cases.values) if term.coefficient)
     powers = [p for p in first.powers if _is_always_defined(p) and all(p in other.powers for other in others)]
     guards = any(map(_about_indices, cases.conditions)) and any(n.Entry in kinds(value) for value in cases.values)
@@ -180,7 +180,7 @@ def _shared(cases: n.Cases) -> Monomial:
 
 
 def _is_always_defined(power: Power) -> bool:
-    """Whether it is a δ, or a derivative that will come to one or to a datum."""
+    """Return whether it is a δ, or a derivative that will evaluate to a δ or to an entry of the data."""
     match power:
         case Power(n.Derivative(body), 1):
             return kinds(body) <= {n.Entry, n.Dot, n.MatMul, n.Transpose, n.Symbol, n.Named, n.Number}
@@ -188,7 +188,7 @@ def _is_always_defined(power: Power) -> bool:
 
 
 def _truth(condition: Formula) -> bool | None:
-    """Whether a comparison holds, if its sides differ by a number."""
+    """Decide a comparison whose sides differ by a number. Return None for any other condition."""
     if not isinstance(condition, n.Compare) or n.Constant in kinds(condition):
         return None
     gap = monomial(total(monomials(condition.left - condition.right)))

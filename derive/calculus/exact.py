@@ -37,7 +37,7 @@ _DIGITS = 60
 
 
 def as_formula(value: object) -> Formula:
-    """A Python or SymPy number or matrix, or a list of numbers or of rows."""
+    """Convert a Python or SymPy number or matrix, or a list of numbers or of rows, to a formula."""
     if isinstance(value, list | tuple):
         rows = (row if isinstance(row, list | tuple) else [row] for row in value)
         return n.Grid(tuple(tuple(map(as_formula, row)) for row in rows))
@@ -71,11 +71,11 @@ def shaped(entries: Iterable[Formula], shape: n.Shape) -> Formula:
 
 
 def spelled_out(formula: Formula) -> Formula:
-    """A scalar with its definitions unfolded, and every sum, product and matrix of known size written out."""
+    """Expand a scalar: unfold its definitions, and write out every sum, product and matrix of known size."""
     if (opened := written_out(unfold(formula))) is not formula:
         return spelled_out(opened)
     match formula:
-        case n.Binder() if (listed := _listed_out(formula)) is not None:
+        case n.Binder() if (listed := _unrolled(formula)) is not None:
             return listed
         case n.Add(terms) if None not in (picks := list(map(_picked, terms))):
             return spelled_out(n.add(pick for pick in picks if pick and pick is not n.ZERO))
@@ -90,8 +90,8 @@ def spelled_out(formula: Formula) -> Formula:
     return formula if formula.shape or isinstance(formula, n.Function) else rebuild(formula, spelled_out)
 
 
-def _listed_out(binder: n.Binder) -> Formula | None:
-    """None unless it is known which values the index takes."""
+def _unrolled(binder: n.Binder) -> Formula | None:
+    """Write out a sum, product or extremum term by term. Return None if its index values are not known."""
     points = [{binder.index.name: value} for (value,) in places((binder.range,)) or ()]
     terms = []
     for point in points:
@@ -111,7 +111,7 @@ def _listed_out(binder: n.Binder) -> Formula | None:
 
 
 def _picked(term: Formula) -> Formula | None:
-    """The value of δ₁₂ a, which is how the cell of a grid is chosen."""
+    """Evaluate a term such as δ₁₂ a, by which a grid's cell is selected. Return None for any other term."""
     match term:
         case n.Mul((n.Delta(n.Number(left), n.Number(right)), *rest)):
             return n.multiply(rest) if left == right else n.ZERO
@@ -127,7 +127,7 @@ def _determinant(matrix: Formula, cofactor: tuple[int, int] | None = None) -> Fo
 
 
 def fitted(objective: Objective, at: Point) -> tuple[Objective, dict[str, Formula]]:
-    """The objective at the sizes that the point implies, and those sizes."""
+    """Return the objective at the sizes that the point implies, and those sizes."""
     symbols = {**objective.data, **{parameter.name: parameter for parameter in objective.parameters}}
     sizes: dict[str, Formula] = {}
     for name, value in at.items():
@@ -164,7 +164,7 @@ def where(formula: Formula, at: Point) -> Formula:
 
 
 def put_in(scalar: Formula, at: Point) -> Formula:
-    """The scalar spelled out, with the values of the point in it."""
+    """Expand the scalar with `spelled_out`, and substitute the point's values."""
     values: dict[Formula, Formula] = {}
     for name, symbol in free(scalar).items():
         if name in at and symbol.shape:
@@ -173,7 +173,7 @@ def put_in(scalar: Formula, at: Point) -> Formula:
 
 
 def at_point(formula: Formula, at: Point) -> tuple[Step, ...]:
-    """The steps from a formula without derivatives to its exact value. Its sizes are those of `fitted`."""
+    """Return the steps that evaluate a derivative-free formula exactly. Its sizes must be set by `fitted`."""
     if len(formula.shape) > 2 or places(formula.shape) is None:
         return (Step("Substitute", substitute(formula, at)),)
     exact, entries = Exact(), [put_in(cell, at) for cell in cells(formula)]
@@ -185,7 +185,7 @@ def at_point(formula: Formula, at: Point) -> tuple[Step, ...]:
 
 
 def is_real(value: Expr) -> bool:
-    """False for a pole or a complex number."""
+    """Return False for an infinite, undefined or complex value."""
     return not value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) and value.is_extended_real is not False
 
 
@@ -203,7 +203,7 @@ def _degree(value: Expr) -> int:
 
 
 def inserted(value: Expr, values: Mapping[Expr, Expr]) -> Expr:
-    """The values put in. With an integer k among them tan becomes sin/cos, since SymPy has tan(πk + 3π/4) = 1."""
+    """Substitute the values. With an integer k among them tan becomes sin/cos, as SymPy has tan(πk + 3π/4) = 1."""
     if any(symbol.is_integer for own in values.values() for symbol in own.free_symbols):
         value = value.replace(sp.tan, lambda z: sp.sin(z) / sp.cos(z)).replace(sp.cot, lambda z: sp.cos(z) / sp.sin(z))
     return value.xreplace(values)
@@ -215,7 +215,7 @@ def factored(value: Expr) -> Expr:
 
 @lru_cache(maxsize=256)
 def _multiplied_out(value: Expr) -> Expr:
-    """A sum that is a polynomial over the rationals, in a ring: far more quickly than SymPy's own expansion."""
+    """Expand a polynomial over the rationals in a polynomial ring, which is far faster than `sympy.expand`."""
     if value.is_Add and value.free_symbols:
         with suppress(ValueError):
             return sp.ring(list(sp.ordered(value.free_symbols)), sp.QQ)[0].from_expr(value).as_expr()
@@ -223,7 +223,7 @@ def _multiplied_out(value: Expr) -> Expr:
 
 
 def neat(value: Expr) -> Expr:
-    """The shortest of a few cheap rewritings."""
+    """Return the shortest of the value as it is, expanded and factored, unless it is too large to try."""
     if value.is_Atom or value.count_ops() > _MAX_EXPANDED or is_huge(value):
         return value
     forms = [sp.factor(value)] if value.free_symbols else []
@@ -251,7 +251,7 @@ class Exact(Algebra):
         return symbol
 
     def root(self, poly: Expr, value: Expr) -> Expr:
-        """The symbol for a real root of an irreducible polynomial. SymPy is far quicker with it than with a CRootOf."""
+        """Return a symbol for a real root of an irreducible polynomial. SymPy is far faster with it than a CRootOf."""
         for symbol, known in self.roots.items():
             if known.value == value:
                 return symbol
@@ -260,7 +260,7 @@ class Exact(Algebra):
         return symbol
 
     def reduced(self, value: Expr) -> Expr:
-        """A neat form, in which a polynomial in a root has a lower degree than the root's equation."""
+        """Simplify the value. A polynomial in algebraic numbers is reduced modulo their minimal polynomials."""
         symbols = sorted(value.free_symbols & self.roots.keys(), key=str)
         if not symbols or not value.is_polynomial(*symbols):
             return neat(value)
@@ -270,7 +270,7 @@ class Exact(Algebra):
         return value.xreplace({symbol: root.digits.evalf(count) for symbol, root in self.roots.items()}).evalf(count)
 
     def sign(self, value: Expr, *conditions: Formula) -> int | None:
-        """1, -1 or 0, if the value has that sign for all that the facts and the conditions allow."""
+        """Return the sign (1, -1 or 0) that the value has under the facts and conditions, or None if unknown."""
         if value.is_Rational:
             return int(sp.sign(value))
         if value.free_symbols <= self.roots.keys():

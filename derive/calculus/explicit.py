@@ -1,4 +1,4 @@
-"""Sums, multiples, products and transposes of matrices that are written out, entry by entry, as steps."""
+"""Step-by-step arithmetic on explicit matrices: sums, multiples, products and transposes."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ _RULES: dict[type[Formula], str] = {
 
 
 def worked(formula: Formula) -> Derivation:
-    """One operation a step, innermost first. `results` holds the matrix or the number that it comes to."""
+    """Evaluate one operation per step, innermost first. `results` holds the final matrix or number."""
     if any(len(part.shape) > 2 or places(part.shape) is None for part in walk(formula)):
         raise DeriveError("only vectors and matrices of known size can be worked out entry by entry")
     chain = Chain(formula, distinct(formula, list(_steps(formula))))
@@ -68,5 +68,5 @@ def _with(formula: Formula, old: Formula, new: Formula) -> Formula:
 
 
 def _is_letter(formula: Formula) -> bool:
-    """Whether it is a number such as w₁, with no operation on its array."""
+    """Return whether it is an entry of a plain symbol, such as w₁."""
     return isinstance(formula, n.Entry) and isinstance(formula.base, n.Symbol)

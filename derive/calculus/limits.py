@@ -28,7 +28,7 @@ SIDES = {-1: "left", 1: "right"}
 
 
 class Approach(NamedTuple):
-    """A variable on its way to a point, from the left (-1) or from the right (1)."""
+    """A one-sided approach of a variable to a point, from the left (-1) or from the right (1)."""
 
     exact: Exact
     variable: Symbol
@@ -55,7 +55,7 @@ class Approach(NamedTuple):
         return found if is_defined else None
 
     def steps(self, body: Formula, smooth: Formula, shown_side: int) -> tuple[Chain, Expr | None]:
-        """The steps by way of the smooth branch, and the limit if there is one."""
+        """Return the steps that take the limit of the smooth branch, and the limit if there is one."""
 
         def under_limit(formula: Formula) -> Formula:
             return n.Limit(formula, self.variable, self.point, _SIGNS[shown_side])
@@ -80,7 +80,7 @@ class Approach(NamedTuple):
         return Chain(under_limit(body), distinct(under_limit(body), steps)), value
 
     def provisos(self, smooth: Formula) -> list[Formula]:
-        """What is taken for granted of the other symbols, so that the point is not at an edge of the domain."""
+        """Return the assumptions on the other symbols that keep the point off the boundary of the domain."""
         undecided = (edge for edge in self._edges(smooth) if is_real(edge) and self.exact.sign(edge) is None)
         return [n.Compare("!=", self.exact.read(edge), ZERO) for edge in undecided]
 
@@ -114,7 +114,11 @@ class Approach(NamedTuple):
         return is_inside and is_real(self.exact.write(self._at_point(smooth)))
 
     def _by_sympy(self, smooth: Formula) -> Expr | None:
-        """SymPy bounds each oscillation on its own, so its bounds show one only where no two can cancel."""
+        """Find the limit with SymPy; None if it oscillates.
+
+        SymPy bounds each oscillating term separately, so its bounds are trusted only if there is one, and none can
+        cancel.
+        """
         expr = self._near(smooth)
         value = gateway.attempt(sp.limit, expr, _SMALL, 0, "+")
         if isinstance(value, sp.AccumBounds) and expr.count(TrigonometricFunction) == 1:
@@ -127,7 +131,7 @@ class Approach(NamedTuple):
 def sided(
     body: Formula, variable: Symbol, point: Formula, facts: Sequence[Formula] = ()
 ) -> tuple[list[Block], dict[int, Expr | None]]:
-    """The account of the limits from each side on which the body has values, and those limits."""
+    """Derive the one-sided limits on each side where the body is defined. Return the text, and the limits by side."""
     if point.shape:
         raise DeriveError("the point must be one number")
     facts = list(conjuncts(facts))
@@ -177,7 +181,7 @@ def limit(body: Formula, variable: Symbol, point: object, facts: Sequence[Formul
 
 
 def continuity(objective: Objective, point: object) -> Derivation:
-    """`results` holds the value at the point if the function is continuous there, and is empty if not."""
+    """Test continuity at a point. `results` holds the value there if it is continuous, and is empty if not."""
     variable, place = only_variable(objective), _finite(point)
     blocks, values = sided(_applied(objective, variable), variable, place, objective.facts)
     approached, value = _common(values.values()), value_at(objective.body, {variable.name: place})

@@ -1,4 +1,4 @@
-"""What a rule of differentiation is, and the words that rules are written in."""
+"""The type of a differentiation rule, and the helpers that rules are written with."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -45,16 +45,16 @@ def depends(formula: Formula, variable: Formula) -> bool:
 
 
 def d(body: Formula, variable: Formula) -> Formula:
-    """∂body/∂variable of scalars, where nobody would write ∂c/∂x or ∂x/∂x."""
+    """Return ∂body/∂variable for scalars, with the trivial ∂c/∂x = 0 and ∂x/∂x = 1 evaluated at once."""
     return ONE if body == variable else Derivative(body, variable) if depends(body, variable) else ZERO
 
 
 def apart(binder: B, variable: Formula) -> B:
-    """The binder with an index that the variable does not use."""
+    """Rename the binder's index if necessary, so that it does not capture an index of the variable."""
     return rebind(binder, occupied(variable))
 
 
 def is_fixed(binder: n.Binder, variable: Formula) -> bool:
-    """Whether the range stays put, and the index is no part of a definition that the variable names."""
+    """Return whether the range is independent of the variable, and the variable's definition lacks the index."""
     moves = depends(binder.range.first, variable) or depends(binder.range.last, variable)
     return not moves and binder.index.name not in free(root(variable))

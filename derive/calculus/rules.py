@@ -195,7 +195,7 @@ def applied(body: Formula, x: Formula) -> Formula | None:
 
 
 def _has_slopes(function: n.Function, x: Formula) -> bool:
-    """Whether one would write f′, and not open the definition of f."""
+    """Return whether the derivative is written with f′, rather than by unfolding the definition of f."""
     of_one_number = not function.shape and [parameter.shape for parameter in function.parameters] == [()]
     return function.body is None or (of_one_number and not depends(function, x))
 
@@ -260,7 +260,7 @@ def _jumps(formula: Formula) -> bool:
 
 @rule("Definition of {}", Stage.DEFINITIONS)
 def definition(body: Formula, x: Formula) -> Formula | None:
-    """A name gives way to what it stands for."""
+    """Replace a defined name by its definition."""
     if root(body) == root(x) or not _is_plain(body):
         return None
     match body:

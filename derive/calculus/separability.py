@@ -1,4 +1,4 @@
-"""Can a threshold unit tell two classes of points apart? The answer is exact, and comes with its proof.
+"""Decide exactly, with a proof, whether two classes of points are linearly separable by a threshold unit.
 
 The unit outputs 1 where w₀ + w₁x₁ + ... + wₙxₙ > 0, and -1 elsewhere. Write each point as z = label · (1, x), and
 take the point p of their convex hull that is nearest the origin. If p ≠ 0 then p · z > 0 for each z, so p is a set
@@ -39,7 +39,7 @@ class Separability:
 
 
 def separability(points: Iterable[Iterable[float | Fraction]], labels: Iterable[int]) -> Separability:
-    """Labels are 1 or -1. A float stands for the decimal that it prints as."""
+    """Decide whether the points are separable. Labels are 1 or -1; a float means the decimal that it prints as."""
     rows, signs = _checked(points, labels)
     signed = [tuple(sign * x for x in (Fraction(1), *row)) for row, sign in zip(rows, signs, strict=True)]
     mixture = _nearest_to_origin(signed)
@@ -77,7 +77,7 @@ def _exact(number: object, row: int) -> Fraction:
 
 
 def _nearest_to_origin(points: Sequence[Vector]) -> Mixture:
-    """Wolfe's algorithm: while some point lies on the origin's side of the best mixture so far, mix it in."""
+    """Return the minimum-norm point of the convex hull as a convex combination, by Wolfe's algorithm."""
     mixture: Mixture = {0: Fraction(1)}
     while True:
         best = _mixed(mixture, points)
@@ -88,7 +88,7 @@ def _nearest_to_origin(points: Sequence[Vector]) -> Mixture:
 
 
 def _improved(mixture: Mixture, points: Sequence[Vector]) -> Mixture:
-    """Move towards the best affine combination of the same points, dropping any whose share runs out on the way."""
+    """Wolfe's minor cycle: move towards the affine minimiser, dropping any point whose weight reaches 0."""
     target = _affine_nearest(list(mixture), points)
     stride = min((mixture[j] / (mixture[j] - share) for j, share in target.items() if share < 0), default=1)
     moved = {j: new for j, old in mixture.items() if (new := old + stride * (target[j] - old))}

@@ -26,7 +26,7 @@ from derive.optimize.trainer import Trainer
 
 
 class Model(Fitted):
-    """A fitted model. Its methods take the features as an array, or a frame whose columns are matched by name.
+    """A fitted model. To predict, pass the features as an array, or as a frame whose columns are matched by name.
 
     Further data for each row is passed by its symbol, unless the frame holds it.
     """

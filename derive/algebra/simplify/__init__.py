@@ -1,4 +1,9 @@
-"""A shorter formula with the same value, wherever the formula is defined and the facts hold."""
+"""Simplification for display: a shorter formula with the same value, where it is defined and the facts hold.
+
+There are two simplifiers because their aims conflict. This one keeps the author's names, notation and grouping, and
+rewrites only to shorten, so that a reader recognises each step; equal formulas may therefore come out different.
+`algebra.normal` expands everything into a canonical form, which can prove equality but is unfit to be shown.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""From index style to matrix style, along the graph that the indices span.
+"""Convert index notation to matrix notation, by following the graph of the indices.
 
 A summed index between two others is a product, and a vector on it a diagonal matrix; a cycle is a trace; factors with
 the same indices multiply entry by entry. A sum that fits none of these stays a sum, of vectors or matrices.
@@ -22,7 +22,7 @@ _LONGEST_VECTOR = 16  # nodes; a longer one is given a name
 
 
 class _NoForm(Exception):
-    """Matrix notation cannot say this."""
+    """Raised where a formula cannot be written in matrix notation."""
 
 
 def matrix_form(
@@ -32,7 +32,7 @@ def matrix_form(
     shorthand: Callable[[n.Array], Formula] | None = None,
     kept: Callable[[Range], bool] = lambda _: False,
 ) -> Formula | None:
-    """The array whose entry at the indices is the formula, or None if matrix notation has no way to say it.
+    """Return, in matrix notation, the array whose entry at the indices is the formula; None if there is none.
 
     `shorthand` names a vector that has no short form. Sums over the ranges that are `kept` stay sums.
     """
@@ -42,11 +42,11 @@ def matrix_form(
     if len(axes) > 2 or n.SINGLE in axes:
         return None
     formula = _with_brackets_opened(tidy(formula), set(indices))
-    return _attempt(_Arranger(shorthand, kept).whole, formula, dict(zip(indices, axes, strict=True)))
+    return _attempt(_Converter(shorthand, kept).whole, formula, dict(zip(indices, axes, strict=True)))
 
 
 def with_names_opened(formula: Formula) -> Formula:
-    """A formula in matrix style, with each array that is defined by its entries in matrix style too, if it can be."""
+    """Replace each name that is defined entry by entry with its matrix form, where it has one."""
     match formula:
         case n.Named(_, n.Array() as body):
             indices = new_indices(len(body.shape), body)
@@ -64,22 +64,24 @@ def picks_columns(form: Formula) -> bool:
 def _with_brackets_opened(formula: Formula, indices: set[Symbol]) -> Formula:
     if size(formula) > LARGEST:
         return formula
-    return total(part for term in monomials(formula) for part in _spread(term, indices))
+    return total(part for term in monomials(formula) for part in _distribute(term, indices))
 
 
-def _spread(term: Monomial, indices: set[Symbol]) -> list[Monomial]:
-    """Multiply out the brackets that are no entrywise sum of arrays, such as δₖₗ − pₗ, and a number times a bracket."""
+def _distribute(term: Monomial, indices: set[Symbol]) -> list[Monomial]:
+    """Expand the brackets that are not entrywise sums of arrays, such as δₖₗ − pₗ, and a number times a bracket."""
     is_multiple = len(term.powers) == 1 and abs(term.coefficient) != 1
     for power in term.powers:
         match power:
             case Power(n.Add() as bracket, 1) if is_multiple or _is_mixed(bracket, indices):
                 parts = term.multiplied_out(power)
-            case Power(n.Sum() as whole, 1) if (inner := _spread(monomial(whole.body), indices | {whole.index}))[1:]:
+            case Power(n.Sum() as whole, 1) if (inner := _distribute(monomial(whole.body), indices | {whole.index}))[
+                1:
+            ]:
                 sums = (tidy(replace(whole, body=part.formula)) for part in inner)
                 parts = [product([term.without(power), monomial(own)]) for own in sums]
             case _:
                 continue
-        return [piece for part in parts for piece in _spread(part, indices)]
+        return [piece for part in parts for piece in _distribute(part, indices)]
     return [term]
 
 
@@ -99,7 +101,7 @@ def _among(formula: Formula, axes: Axes) -> dict[Symbol, Range]:
 
 
 def _groups(term: Monomial, axes: Axes) -> Groups:
-    """The product of the factors that have each set of indices."""
+    """Group the factors by the indices that they depend on, and return the product of each group."""
     groups: dict[tuple[Symbol, ...], list[Power]] = {}
     for power in term.powers:
         groups.setdefault(tuple(_among(power.base, axes)), []).append(power)
@@ -113,16 +115,16 @@ def _is_reversed(formula: Formula, row: Symbol, column: Symbol) -> bool:
 
 
 @dataclass(frozen=True)
-class _Arranger:
+class _Converter:
     shorthand: Callable[[n.Array], Formula] | None
     kept: Callable[[Range], bool]
 
     def whole(self, formula: Formula, axes: Axes) -> Formula:
-        """An array with exactly these axes."""
+        """Convert a formula to an array with exactly these axes."""
         return n.add(self._term(term, axes) for term in monomials(formula))
 
     def _entrywise(self, formula: Formula, axes: Axes) -> Formula:
-        """An operand of an operation on each entry, where a scalar may stay one."""
+        """Convert an operand of an entrywise operation. A scalar stays a scalar, and is broadcast."""
         if not _among(formula, axes):
             return formula
         if isinstance(formula, n.Add):
@@ -150,7 +152,7 @@ class _Arranger:
         return self._factors(groups[index,], {index: axis}) if (index,) in groups else n.Filled(ONE, (axis,))
 
     def _scaling(self, groups: Groups, index: Symbol, axis: Range) -> list[Formula]:
-        """The same vector as a diagonal matrix, unless there are no such factors."""
+        """Return the factors that have this index alone as a diagonal matrix, in a list; [] if there are none."""
         return [n.Diag(self._vector(groups[index,], index, axis))] if (index,) in groups else []
 
     def _factors(self, formula: Formula, axes: Axes) -> Formula:
@@ -179,7 +181,7 @@ class _Arranger:
         raise _NoForm
 
     def _sum(self, whole: n.Sum, axes: Axes) -> Formula:
-        """A product of matrices. One that needs the vector 𝟙 gives way to a sum over rows, where there is one."""
+        """Convert a sum to a matrix product. If that needs the vector 𝟙, prefer a sum over rows where there is one."""
         if _among(n.Add((whole.range.first, whole.range.last, whole.where or ONE)), axes):
             raise _NoForm
         multiplied = None if self._stays(whole) else _attempt(self._product, whole, axes)
@@ -222,7 +224,7 @@ class _Arranger:
         return vector if vector and _is_plain(vector) else self.shorthand(n.Array(formula, index, axis))
 
     def _scalar(self, base: Formula) -> Formula:
-        """A sum over the entries of matrices, as a quadratic form or a trace."""
+        """Convert a scalar sum over the entries of matrices to a quadratic form or a trace, if possible."""
         if n.Sum not in kinds(base):
             return base
         if isinstance(base, n.Add):
@@ -233,7 +235,7 @@ class _Arranger:
             return base
         (other,) = new_indices(1, base.body, *(part.index for part in seen(base) if isinstance(part, n.Binder)))
         axes = {other: base.range, base.index: base.range}
-        cut = _cut(base.body, base.index, other)
+        cut = _open_cycle(base.body, base.index, other)
         matrix = cut and _attempt(replace(self, shorthand=None).whole, cut, axes)
         if matrix is None:
             return base
@@ -253,20 +255,20 @@ def _attempt(arrange: Callable[[F, Axes], Formula], formula: F, axes: Axes) -> F
 
 
 def _is_plain(vector: Formula) -> bool:
-    """Whether it reads well enough to need no name."""
+    """Return whether the vector is simple enough to be shown without a name."""
     divides = any(isinstance(part, n.Div) and part.denominator.shape for part in seen(vector))
     return not divides and n.Indicator not in kinds(vector) and size(vector) <= _LONGEST_VECTOR
 
 
-def _cut(formula: Formula, index: Symbol, other: Symbol) -> Formula | None:
-    """Open the cycle through an index, by giving its first occurrence another name."""
+def _open_cycle(formula: Formula, index: Symbol, other: Symbol) -> Formula | None:
+    """Rename the first occurrence of the index, which turns the summand of a trace into a matrix entry."""
     term = monomial(formula)
     match term.powers:
         case (first, _, *_):
             return substitute(first.formula, {index.name: other}) * term.without(first).formula
         case (Power(n.Entry() as entry, 2),):
             return term.coefficient * substitute(entry, {index.name: other}) * entry
-        case (Power(n.Sum() as inner, 1),) if body := _cut(inner.body, index, other):
+        case (Power(n.Sum() as inner, 1),) if body := _open_cycle(inner.body, index, other):
             return term.coefficient * replace(inner, body=body)
         case (Power(n.Entry(base, indices), 1),) if indices == (index, index):
             return term.coefficient * n.Entry(base, (other, index))

@@ -1,4 +1,4 @@
-"""Replacing a product of factors by a shorter equal, wherever it occurs: eᵗ/(1 + eᵗ) by σ(t)."""
+"""Pattern matching on products: replace factors by a shorter equivalent, such as eᵗ/(1 + eᵗ) by σ(t)."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ _MOST_PERMUTED = 3  # terms or factors that are tried in every order
 
 
 class Pattern(NamedTuple):
-    """found = meaning, whatever stands for the blanks."""
+    """The rewrite rule found → meaning. The `blanks` are its pattern variables."""
 
     rule: str
     blanks: tuple[Symbol, ...]
@@ -28,7 +28,7 @@ class Pattern(NamedTuple):
 
 
 def rewritten(formula: Formula, pattern: Pattern) -> Formula:
-    """The tidy formula with the pattern replaced, except under a derivative."""
+    """Return the tidy formula with each match of the pattern replaced, except under a derivative."""
     if isinstance(formula, (Symbol, n.Number, n.Entry, *AS_WRITTEN)):
         return formula
     if not functions(pattern.found) <= functions(formula):
@@ -54,7 +54,7 @@ def _in_term(term: Monomial, pattern: Pattern) -> Monomial | None:
 
 
 def _inside_sum(term: Monomial, pattern: Pattern) -> Monomial | None:
-    """A normalising sum may stand before the sum that holds the rest of the pattern."""
+    """Match a pattern whose normalising sum stands outside the sum that holds its other factors."""
     if not any(isinstance(base, n.Sum) and exponent < 0 for base, exponent in term.powers):
         return None
     for power in term.powers:
@@ -69,7 +69,7 @@ def _inside_sum(term: Monomial, pattern: Pattern) -> Monomial | None:
 def _factors(
     wanted: Sequence[Power], powers: Sequence[Power], blanks: set[str], match: Match
 ) -> Iterator[tuple[Match, tuple[Power, ...]]]:
-    """The ways to find a power for each one that is wanted."""
+    """Yield each way to match every wanted power with a different one of `powers`."""
     if not wanted:
         yield match, ()
         return
@@ -80,7 +80,7 @@ def _factors(
 
 
 def _matches(form: Formula, formula: Formula, blanks: set[str], match: Match) -> Iterator[Match]:
-    """The ways to extend the match so that the form, with its blanks filled, is the formula."""
+    """Yield each extension of the match under which the form, with its blanks filled, equals the formula."""
     if isinstance(form, Symbol) and form.name in blanks:
         if not formula.shape and key(match.get(form.name, formula)) == key(formula):
             yield match | {form.name: formula}

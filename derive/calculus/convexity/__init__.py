@@ -1,6 +1,6 @@
 """Whether a loss is convex, jointly in its parameters, on its domain and for all data that meet its facts.
 
-"convex" comes with a proof, and "not convex" with a chord that fails. Anything else is "unknown".
+"convex" comes with a proof, and "not convex" with a chord below the graph. Anything else is "unknown".
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ class Convexity:
 
 
 def is_convex(objective: Objective) -> bool:
-    """Whether a proof is found that holds whatever overrides the defaults. No chord is looked for."""
+    """Return whether convexity is proved, without relying on default values. No counterexample is sought."""
     return _is_proved(certify(objective, objective.parameters))
 
 
@@ -51,7 +51,7 @@ def _is_proved(found: Certificate | Formula) -> bool:
 
 
 def convexity(objective: Objective) -> Convexity:
-    """A constant of which the text gives only a default, as in λ = 0.1, is taken at that value if it matters."""
+    """Prove or refute convexity, with steps. A constant with only a default, as in λ = 0.1, takes that value."""
     described = {name for fact in objective.facts for name in free(fact)}
     given = (n.Compare("=", symbol, value) for symbol, value in objective.defaults if symbol.name not in described)
     objective = replace(objective, facts=(*objective.facts, *given))
@@ -65,7 +65,7 @@ def convexity(objective: Objective) -> Convexity:
 
 
 def _on_a_larger_set(objective: Objective, certificate: Certificate) -> Convexity:
-    """x² is convex, but under |x| ≥ 1 it has two minima."""
+    """Report a loss that is convex only without some constraints: x² is, but under |x| ≥ 1 it has two minima."""
     dropped, name = listed(certificate.dropped), objective.named
     blocks = (
         say("Without the constraint ", *dropped, ", the function ", name, " is convex."),
@@ -79,7 +79,7 @@ def _on_a_larger_set(objective: Objective, certificate: Certificate) -> Convexit
 
 
 def _unproved(objective: Objective, obstacle: Formula) -> Convexity:
-    """Each parameter is tried alone first, since a chord along one of them is the plainest."""
+    """Search for a counterexample: along each parameter alone first, since such a chord is the simplest."""
     from derive.calculus.convexity.witness import find_witness  # which loads NumPy, as no proof does
 
     parameters, witness = objective.parameters, None
@@ -103,7 +103,7 @@ def _verdict(witness: Witness | None) -> Verdict:
 
 
 def _with_needed_facts(objective: Objective, certificate: Certificate) -> tuple[Objective, Certificate]:
-    """The objective without the assumptions about data that the proof can do without, and that proof."""
+    """Drop the assumptions about data that the proof does not need. Return that objective and its proof."""
     for fact in objective.facts:
         if not certificate.scope.varies(fact):
             fewer = replace(objective, facts=tuple(other for other in objective.facts if other != fact))
@@ -132,7 +132,7 @@ def _each_alone(verdicts: Mapping[Symbol, Verdict]) -> Iterator[Remark]:
 
 
 def _remedy(objective: Objective, obstacle: Formula, witness: Witness | None) -> Iterator[Remark]:
-    """One more assumption that would give a proof."""
+    """Suggest one further assumption under which there would be a proof, if one is found."""
     signs = Signs.about(objective)
     options = (facts for facts in _assumptions(objective, obstacle) if not all(map(signs.holds, facts)))
     new = (facts for facts in options if not (witness and witness.meets(facts)))
@@ -144,7 +144,7 @@ def _remedy(objective: Objective, obstacle: Formula, witness: Witness | None) ->
 
 
 def _assumptions(objective: Objective, obstacle: Formula) -> Iterator[Sequence[Formula]]:
-    """The usual ones on each symbol of the obstacle, and last that no number or vector of the data is negative."""
+    """Yield assumptions to try: the usual ones on each symbol of the obstacle, then nonnegative data."""
     data = objective.data
     for symbol in (*data.values(), *objective.parameters):
         if symbol.name in free(obstacle):

@@ -1,4 +1,4 @@
-"""A certificate or a witness, told as a derivation."""
+"""Present a convexity certificate or counterexample as a derivation."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _SIGN = Step("No term is negative", ZERO, ">=")
 
 
 def proof_of(objective: Objective, certificate: Certificate) -> Iterator[Block]:
-    """The facts of the objective are taken to be those that the proof needs."""
+    """Yield the text of a proof. The objective should have only the facts that the proof needs."""
     proof, scope = certificate.proof, certificate.scope
     stated = [fact for fact in objective.facts if fact in scope.signs.facts or not scope.varies(fact)]
     facts = dict.fromkeys((*stated, *certificate.limits))
@@ -68,7 +68,7 @@ def _conclusion(objective: Objective, proof: Proof, where: str) -> Remark:
 
 
 def _in_one_variable(objective: Objective, parts: Proof, scope: ProofContext) -> Iterator[Block]:
-    """f″ ≥ 0. If the one lemma is about the variable itself, it says so already."""
+    """Yield the steps to f″ ≥ 0, unless the only lemma is about the variable itself and so shows it already."""
     (variable,), (direction,) = objective.parameters, scope.directions.values()
     yield from (lemma for part in parts for lemma in part.lemmas)
     if parts and [(part.rates, part.term.sums) for part in parts] != [(((variable, direction),), ())]:
@@ -92,8 +92,8 @@ def _along_a_direction(objective: Objective, parts: Proof, whole: bool, scope: P
     yield from _by_hessian(named, parameters[0], parts, scope) if is_vector else _on_a_line(function, parts, scope)
 
 
-def _bends(parts: Proof) -> list[Step]:
-    """From the second derivative along the direction to its sign."""
+def _curvature_steps(parts: Proof) -> list[Step]:
+    """Return the steps from the second directional derivative to its sign."""
     raw, squares = (n.add(part.bend[stage] for part in parts if part.bend != (ZERO,)) for stage in (0, -1))
     steps = [Step("Chain rule" if any(part.rates for part in parts) else "Differentiate twice", raw)]
     if tidy(raw) != tidy(squares):
@@ -102,7 +102,7 @@ def _bends(parts: Proof) -> list[Step]:
 
 
 def _by_hessian(named: n.Named, vector: Symbol, parts: Proof, scope: ProofContext) -> Iterator[Block]:
-    direction, steps = scope.directions[vector.name], _bends(parts)
+    direction, steps = scope.directions[vector.name], _curvature_steps(parts)
     hessian = n.Named(scope.introduce("HGQ").name, n.Derivative(n.Derivative(named, vector), vector))
     if matrix := _matrix_of(steps[0].formula, direction):
         sandwich = n.Transpose(direction) @ matrix @ direction
@@ -117,7 +117,9 @@ def _on_a_line(function: n.Function, parts: Proof, scope: ProofContext) -> Itera
     t = scope.introduce("hsrt" if any(part.lemmas and part.rates for part in parts) else "thsr")
     moved = tuple(parameter + t * scope.directions[parameter.name] for parameter in function.parameters)
     yield say(*_rates(parts, scope), "The second derivative along this line is")
-    yield Chain(n.At(n.Derivative(n.Derivative(n.Apply(function, moved), t), t), (t,), (ZERO,)), tuple(_bends(parts)))
+    yield Chain(
+        n.At(n.Derivative(n.Derivative(n.Apply(function, moved), t), t), (t,), (ZERO,)), tuple(_curvature_steps(parts))
+    )
 
 
 def _direction(objective: Objective, scope: ProofContext) -> Remark:
@@ -150,14 +152,14 @@ def _matrix_of(bend: Formula, direction: Symbol) -> Formula | None:
 
 
 def refutation_of(objective: Objective, witness: Witness) -> Iterator[Block]:
-    """The values stand in the prose as plain text, so that they define nothing."""
+    """Yield the text of a counterexample. Its values are plain text, so that they are not read as definitions."""
     symbols = {**objective.sizes, **{name: s for fact in objective.facts for name, s in free(fact).items()}}
     symbols |= {**objective.data, **{parameter.name: parameter for parameter in objective.parameters}}
     moving = [name for name in witness.first if witness.first[name] != witness.second[name]]
     held = {**witness.data, **{name: value for name, value in witness.first.items() if name not in moving}}
 
     def point(values: Mapping[str, Any], chosen: Sequence[str]) -> Words:
-        words: Words = [word for name in chosen for word in (", ", symbols[name], f" = {_spelled(values[name])}")]
+        words: Words = [word for name in chosen for word in (", ", symbols[name], f" = {_formatted(values[name])}")]
         return words[1:]
 
     first, second, middle = _rounded(witness.values)
@@ -170,14 +172,14 @@ def refutation_of(objective: Objective, witness: Witness) -> Iterator[Block]:
     yield say("So ", objective.named, " is not convex.")
 
 
-def _spelled(value: Any) -> str:
+def _formatted(value: Any) -> str:
     if not isinstance(value, list):
         return f"{value:.12g}".replace("-", "−")
-    return _spelled(value[0]) if len(value) == 1 else f"({', '.join(map(_spelled, value))})"
+    return _formatted(value[0]) if len(value) == 1 else f"({', '.join(map(_formatted, value))})"
 
 
 def _rounded(values: tuple[float, float, float]) -> list[Formula]:
-    """To the fewest digits, from four up, that keep the chord clearly failing."""
+    """Round the values to the fewest digits, at least four, that still show the violation clearly."""
 
     def rise(first: Any, second: Any, middle: Any) -> Any:
         return middle - (first + second) / 2

@@ -1,4 +1,4 @@
-"""The search for a proof: split a formula into terms, and try the rules on each, or on those that share a score."""
+"""Search for a convexity proof: split a formula into terms, and try the rules on each term or group of terms."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -44,18 +44,16 @@ _RECAST = (
 
 @dataclass(frozen=True)
 class Certificate:
-    """That a loss is convex in the variables of the scope, wherever the limits hold."""
+    """A proof that a loss is convex in the variables of the scope, wherever the `limits` hold."""
 
     proof: Proof
     scope: ProofContext
     limits: tuple[Formula, ...]
-    dropped: tuple[
-        Formula, ...
-    ]  # constraints that the proof leaves out, since the set that meets them may not be convex
+    dropped: tuple[Formula, ...]  # constraints that the proof leaves out, since their set may not be convex
 
 
 def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = MAX_ATTEMPTS) -> Certificate | Formula:
-    """The certificate of convexity in these parameters, or else the subformula that is in the way.
+    """Return a certificate of convexity in these parameters, or else the subformula that blocks the proof.
 
     Terms in matrix style may be convex only together, so they get a second try with their entries written out.
     """
@@ -81,7 +79,7 @@ def certify(objective: Objective, variables: Sequence[Symbol], attempts: int = M
 
 
 def prove(terms: Sequence[Term], scope: ProofContext) -> Proof | None:
-    """That the sum of the terms is convex wherever it is defined."""
+    """Prove that the sum of the terms is convex wherever it is defined. Return None if no proof is found."""
     return _prove_each(_clusters(terms, scope), scope)
 
 
@@ -100,7 +98,7 @@ class _Cluster(NamedTuple):
 
 
 def _clusters(terms: Sequence[Term], scope: ProofContext) -> list[list[Term]]:
-    """The terms that are not affine, in groups that stand under the same sums and are linked by shared parts."""
+    """Group the non-affine terms that are under the same sums and are connected by shared subformulas."""
     clusters: list[_Cluster] = []
     for term in _curved(terms, scope):
         links = {(term.sums, key(atom)) for atom in atoms(skeleton(term.core, scope), scope)}
@@ -116,7 +114,7 @@ def _curved(terms: Sequence[Term], scope: ProofContext) -> list[Term]:
 
 
 def _prove_cluster(terms: Sequence[Term], scope: ProofContext) -> Proof | None:
-    """Smooth terms of one score are first taken together. Others are first taken apart, and then together."""
+    """Prove a group convex. Smooth terms of one score are tried as a sum first; others one by one first."""
     if len(terms) == 1:
         return _prove_term(terms[0], scope.within(terms[0].sums, terms[0].summand))
     whole = Term(tidy(n.add(term.summand for term in terms)), sums=terms[0].sums)

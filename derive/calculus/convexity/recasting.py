@@ -1,4 +1,4 @@
-"""Equal forms of a term, in which the other rules can see its structure."""
+"""Rewrite a term into an equal form to which the other convexity rules apply."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -93,7 +93,7 @@ def _distribute(core: Formula, scope: ProofContext) -> Formula:
 
 
 def _written_out(core: Formula, scope: ProofContext) -> Formula:
-    """Only what is not affine needs opening."""
+    """Write the core in index notation, unless all its varying parts are affine."""
     is_elementary = all(map(scope.is_affine, atoms(whole := skeleton(core, scope), scope)))
     return core if is_elementary or entry(whole) == whole else tidy(entry(whole))
 
@@ -118,7 +118,7 @@ def rewritten(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
 
 
 def each_value(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
-    """A datum with a few values, such as a label, takes each of them in turn."""
+    """Prove by cases over a datum with only a few possible values, such as a label."""
     formula = skeleton(term.summand, scope)
     label, values = scope.signs.label(formula)
     if not values:

@@ -1,4 +1,4 @@
-"""Smooth functions of affine scores: the second derivative along a direction, as nonnegative multiples of squares."""
+"""The second-derivative test for smooth functions of affine scores, by writing it as a weighted sum of squares."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -49,7 +49,7 @@ def second_derivative_test(term: Term, scope: ProofContext) -> Proof | None:
 
 
 def interior(shape: Curve) -> Curve | None:
-    """The curve inside its domain, where it has derivatives. None if a root may meet 0 there, as in √(t²)."""
+    """Restrict the curve to the interior of its domain. Return None if a radicand may be 0 there, as in √(t²)."""
     shape.scope.spend(len(shape.scores) * (size(shape.function) // _SHORT) ** 2)  # for the derivatives to come
     inside: list[Formula] = []
     for own in conditions(shape.function, shape.scope):
@@ -87,7 +87,7 @@ def _crosses_zero(gap: Formula, shape: Curve) -> bool:
 
 
 def nonnegative(formula: Formula, signs: Signs) -> Formula | None:
-    """The formula in a form that shows it to be at least 0, if there is one."""
+    """Return the formula in a form that shows it to be at least 0, or None if none is found."""
     if signs.interval(formula).is_always(">="):
         return formula
     factored, bounds = signs.factored(formula)
@@ -95,7 +95,7 @@ def nonnegative(formula: Formula, signs: Signs) -> Formula | None:
 
 
 def smooth_bowl(whole: Curve) -> Bowl | None:
-    """φ″ ≥ 0"""
+    """Prove a smooth function of one variable convex by φ″ ≥ 0. Return None if that is not shown."""
     if (shape := interior(whole)) is None:
         return None
     (variable,), signs = shape.scores, shape.scope.signs
@@ -118,7 +118,10 @@ def smooth_bowl(whole: Curve) -> Bowl | None:
 
 
 def _margin(second: Formula, variable: Symbol, shape: Curve) -> Formula:
-    """An analytic function that is positive at one point has only isolated zeros, as that of t⁴ has."""
+    """Return a formula whose positivity implies strict convexity: φ″, or its value at one point.
+
+    One point suffices because an analytic function that is positive somewhere has only isolated zeros, as for t⁴.
+    """
     signs = shape.scope.signs
     if signs.is_always(second, ">"):
         return second
@@ -131,7 +134,7 @@ def _margin(second: Formula, variable: Symbol, shape: Curve) -> Formula:
 
 
 def naming(shape: Curve) -> Remark:
-    """Introduces the variables. One that has bounds is never used for another purpose."""
+    """Return the sentence that introduces the curve's variables. The name of one with bounds is not reused."""
     named = shape.places
     bounds = [bound for bound in shape.bounds if not _is_implied(bound, shape.bounds)]
     if bounds:
@@ -162,7 +165,7 @@ def _of_one_score(term: Term, shape: Curve, scope: ProofContext) -> Part | None:
 
 
 def of_score(term: Term, score: Formula, why: str) -> Remark:
-    """The reason for a function of one score. `why` serves if that is the parameter itself."""
+    """Return why a function of one affine score is convex; that is `why` if the score is the parameter itself."""
     words: Words = [why] if isinstance(score, Symbol) else ["a convex function of ", score, ", which is affine"]
     return because(term.summand, 1, *words)
 
@@ -203,7 +206,7 @@ def _of_several_scores(term: Term, whole: Curve, scope: ProofContext) -> Part | 
 
 
 def _hessian(function: Formula, variables: Sequence[Symbol], signs: Signs) -> Matrix | None:
-    """None as soon as an entry of the diagonal may be negative."""
+    """Return the Hessian, or None as soon as a diagonal entry may be negative."""
     slopes, cells = [], {}
     for k, variable in enumerate(variables):
         slopes.append(derivative(function, variable))
@@ -220,7 +223,7 @@ def _shortest(formula: Formula, signs: Signs) -> Formula:
 
 
 def _complete_squares(matrix: Matrix, lines: list[Formula], signs: Signs) -> Squares | None:
-    """Σₖₗ Hₖₗ aₖ aₗ = Σₖ dₖ (aₖ + ...)², by symmetric elimination: each pivot dₖ ≥ 0 with its line."""
+    """Write Σₖₗ Hₖₗ aₖ aₗ = Σₖ dₖ (aₖ + ...)² by LDLᵀ elimination. Return each pivot dₖ ≥ 0 with its linear form."""
     if not matrix:
         return []
     for k, row in enumerate(matrix):

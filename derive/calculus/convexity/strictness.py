@@ -1,4 +1,8 @@
-"""When convexity is strict: when no direction but 0 leaves every square of the second derivative at 0."""
+"""Decide whether a proof of convexity shows strict convexity.
+
+The second directional derivative is a weighted sum of squares of linear forms ("lines") in the direction. The convexity
+is strict if only the zero direction makes all those with a positive weight vanish.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,36 +23,36 @@ from derive.formula.nodes import ONE, ZERO, Formula, Symbol
 from derive.formula.tree import free
 
 
-def _firm(certificate: Certificate, *extra: Formula) -> list[Firm]:
-    """Those whose margin is positive, each with its line cleared of factors that are never 0."""
+def _positive_squares(certificate: Certificate, *extra: Formula) -> list[Firm]:
+    """Return the squares whose weight is positive, with nonzero factors removed from their linear forms."""
     found = [firm for part in certificate.proof for firm in part.firm]
     positive = (firm for firm in found if firm.signs.assuming(*extra).is_always(firm.margin, ">"))
-    return [replace(firm, line=_bare(firm.line, firm)) for firm in positive]
+    return [replace(firm, line=_without_nonzero_factors(firm.line, firm)) for firm in positive]
 
 
-def _bare(line: Formula, firm: Firm) -> Formula:
+def _without_nonzero_factors(line: Formula, firm: Firm) -> Formula:
     match line:
         case n.Neg(part) | n.Transpose(part) | n.Div(part, _):
-            return _bare(part, firm)
+            return _without_nonzero_factors(part, firm)
         case n.Mul(factors) if len(kept := [part for part in factors if not firm.signs.is_always(part, "!=")]) == 1:
-            return _bare(kept[0], firm)
+            return _without_nonzero_factors(kept[0], firm)
     return line
 
 
 def is_strict(certificate: Certificate, *extra: Formula) -> bool:
-    """Whether it is so for all data that meet the facts and the extra ones."""
+    """Return whether the convexity is strict for all data that meet the facts and the `extra` ones."""
     scope = certificate.scope
-    filled = (firm for firm in _firm(certificate, *extra) if _is_filled(firm))
-    lines = [cell for firm in filled for cell in _cells(unindexed(firm.line, _used(firm)) or firm.line)]
-    loose = [cell for direction in scope.directions.values() for cell in _cells(direction)]
-    while loose and (pinned := _pinned(lines, loose)):
-        loose = [direction for direction in loose if direction not in pinned]
-        lines = [replaced(line, dict.fromkeys(pinned, ZERO)) for line in lines]
-    return not loose
+    nonempty = (firm for firm in _positive_squares(certificate, *extra) if _has_terms(firm))
+    lines = [cell for firm in nonempty for cell in _cells(unindexed(firm.line, _used(firm)) or firm.line)]
+    remaining = [cell for direction in scope.directions.values() for cell in _cells(direction)]
+    while remaining and (zeros := _forced_to_zero(lines, remaining)):
+        remaining = [direction for direction in remaining if direction not in zeros]
+        lines = [replaced(line, dict.fromkeys(zeros, ZERO)) for line in lines]
+    return not remaining
 
 
 def _cells(array: Formula) -> list[Formula]:
-    """The entries of a vector of a few, which may be treated one by one; else the array itself."""
+    """Return the entries of a short vector, to be treated one by one; for anything else, the array itself."""
     match array.shape:
         case (n.Range(n.ONE, n.Number(count)),) if count <= MAX_SCORES:
             return [component(array, (n.lift(k + 1),)) for k in range(int(count))]
@@ -59,25 +63,27 @@ def _used(firm: Firm) -> list[n.Sum]:
     return [binder for binder in firm.sums if binder.index.name in free(firm.line)]
 
 
-def _is_filled(firm: Firm) -> bool:
+def _has_terms(firm: Firm) -> bool:
     return firm.signs.is_always(Term(ONE, sums=firm.sums).formula, ">")
 
 
-def _pinned(lines: Sequence[Formula], loose: Sequence[Formula]) -> list[Formula]:
-    """The loose directions that must be 0 if all lines are, and if the other directions are."""
-    names = {name for direction in loose for name in free(direction)}
+def _forced_to_zero(lines: Sequence[Formula], remaining: Sequence[Formula]) -> list[Formula]:
+    """Return the remaining directions that must be 0 if all the linear forms and the other directions are."""
+    names = {name for direction in remaining for name in free(direction)}
     rows = [{term: c for term, c in linear(line).items() if not names.isdisjoint(free(term))} for line in lines]
-    numeric = [[row.get(direction, 0) for direction in loose] for row in rows if row and row.keys() <= set(loose)]
-    kernel = sp.Matrix(numeric).nullspace() if numeric else [[1] * len(loose)]
-    return [direction for k, direction in enumerate(loose) if not any(vector[k] for vector in kernel)]
+    numeric = [
+        [row.get(direction, 0) for direction in remaining] for row in rows if row and row.keys() <= set(remaining)
+    ]
+    kernel = sp.Matrix(numeric).nullspace() if numeric else [[1] * len(remaining)]
+    return [direction for k, direction in enumerate(remaining) if not any(vector[k] for vector in kernel)]
 
 
 def strictness(certificate: Certificate, name: Formula) -> Iterator[Remark]:
-    """What can be said of strict convexity and of the number of minima."""
+    """Yield a remark on strict convexity and the number of minima, if there is anything to say."""
     if is_strict(certificate):
         yield say("It is affine on no segment, so the convexity is strict, and ", name, " has at most one minimum.")
         return
-    firm, scope = _firm(certificate), certificate.scope
+    firm, scope = _positive_squares(certificate), certificate.scope
     constants = {s for part in certificate.proof for own in part.firm for s in free(own.margin).values()}
     for constant in sorted(constants, key=lambda symbol: symbol.name):
         if scope.signs.interval(constant).is_always(">=") and is_strict(certificate, n.Compare(">", constant, ZERO)):
@@ -90,7 +96,10 @@ def strictness(certificate: Certificate, name: Formula) -> Iterator[Remark]:
 
 
 def _by_rank(firm: Sequence[Firm], certificate: Certificate) -> Remark:
-    """The condition is necessary too if the lines make up the whole second derivative, and the domain has no edge."""
+    """State the rank condition for strictness.
+
+    It is also necessary if the squares make up the whole second derivative and the domain has no boundary.
+    """
     proof, scope = certificate.proof, certificate.scope
     is_whole = all(part.bend and part.firm for part in proof) and len(firm) == sum(len(part.firm) for part in proof)
     when = "exactly when" if is_whole and not any(map(scope.varies, scope.signs.facts)) else "if"
@@ -104,7 +113,7 @@ def _by_rank(firm: Sequence[Firm], certificate: Certificate) -> Remark:
 
 
 def _design(line: Formula, firm: Firm, scope: ProofContext) -> Words:
-    """The condition on X, where the line is X a or its entry, with or without a bias."""
+    """Return the words for "X has full column rank" if the linear form is X a or its entry, plus any bias."""
     rows = (*(binder.index for binder in _used(firm)), *new_indices(len(line.shape), line))
     whole = line.shape or tuple(binder.range for binder in _used(firm) if not binder.where)
     terms = list(linear(tidy(entry(line, rows[len(rows) - len(line.shape) :]))))

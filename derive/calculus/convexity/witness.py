@@ -1,4 +1,4 @@
-"""The search for a chord that passes below the graph, at small sizes and with small numbers."""
+"""Search for a counterexample to convexity: a chord below the graph, at small sizes and with small numbers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,7 +22,7 @@ Point = Mapping[str, Any]  # by name: a number, or nested lists of numbers
 
 WORK = 400_000
 _BITS = 192
-_PLAINLY, _BARELY = 1e-2, 1e-6  # shares of the values by which a chord must fail; floating point sees both
+_CLEAR_MARGIN, _FINE_MARGIN = 1e-2, 1e-6  # shares of the values by which a chord must fail; floating point sees both
 _DRAWS = 14  # in each style
 _ZOOMED = 16  # the most lines that get a closer look
 _PALETTES = ((1, 1, 0, -1), (1, 2, -1, 0, 0.5), (1, 3, -2, 0.25, 5, 0.125))
@@ -45,13 +45,13 @@ class Witness:
     values: tuple[float, float, float]  # at first, second and midpoint
 
     def meets(self, facts: Sequence[Formula]) -> bool:
-        """Whether it would still stand under these further facts."""
+        """Return whether the counterexample also satisfies these facts."""
         points = [{**self.data, **point} for point in (self.first, self.second, self.midpoint)]
         return all(all(entries(evaluate(fact, point))) for fact in facts for point in points)
 
 
 def find_witness(objective: Objective, variables: Sequence[Symbol]) -> Witness | None:
-    """A chord along which only these parameters change."""
+    """Return a counterexample along which only these parameters change, or None if none is found."""
     if unknown_functions(objective.body):
         return None
     with suppress(DeriveError):
@@ -59,16 +59,16 @@ def find_witness(objective: Objective, variables: Sequence[Symbol]) -> Witness |
         lines = []
         for line in _lines(objective, variables, sampler):
             lines.append(line)
-            if witness := line.search(_NEAR, 3, _PLAINLY):
+            if witness := line.search(_NEAR, 3, _CLEAR_MARGIN):
                 return witness
         for line in lines[:: 1 + len(lines) // _ZOOMED]:
-            if witness := line.search(_ZOOM, 5, _BARELY):
+            if witness := line.search(_ZOOM, 5, _FINE_MARGIN):
                 return witness
     return None
 
 
 def _lines(objective: Objective, variables: Sequence[Symbol], sampler: Sampler) -> Iterator["_Line"]:
-    """Each runs through two points that were drawn at the same sizes, and so respects affine constraints."""
+    """Yield lines through pairs of points drawn at the same sizes, so that affine constraints hold along them."""
     literals = {float(part.value) for part in walk(objective.body, *objective.facts) if isinstance(part, n.Number)}
     written = (*_PALETTES[1], *sorted(literals), *(-x for x in sorted(literals)))
     styles = [Style(palette=palette, size=size) for size in (1, 2) for palette in _PALETTES]
@@ -80,14 +80,14 @@ def _lines(objective: Objective, variables: Sequence[Symbol], sampler: Sampler) 
             point = {name: entrywise(_fraction, value) for name, value in sampler.draw(style).items()}
             other = earlier.get(sizes := tuple(point[name] for name in sampler.sizes), point)
             earlier[sizes] = point
-            direction = _shortened({symbol.name: other[symbol.name] - point[symbol.name] for symbol in variables})
+            direction = _normalised({symbol.name: other[symbol.name] - point[symbol.name] for symbol in variables})
             if direction and repr((point, direction)) not in seen:
                 seen.add(repr((point, direction)))
                 yield _Line(objective, sampler, point, direction)
 
 
-def _shortened(direction: Point) -> Point | None:
-    """Scaled so that its first entry other than 0 is 1, if that leaves short decimals. None if it is 0."""
+def _normalised(direction: Point) -> Point | None:
+    """Scale the direction so that its first nonzero entry is 1, if that leaves short decimals. None if it is 0."""
     changes = [entry for change in direction.values() for entry in entries(change) if entry]
     if not changes:
         return None
@@ -115,7 +115,7 @@ class _Line:
         self.heights: dict[Fraction, Any] = {}
 
     def search(self, steps: Sequence[Fraction], reach: int, share: float) -> Witness | None:
-        """Look at a grid for each step, each centred where the one before was least convex."""
+        """Test the chords on a grid of each step size in turn, centring each where the last was least convex."""
         centre = Fraction(0)
         for step in steps:
             if self.sampler.program.budget.left < 0:
@@ -123,7 +123,7 @@ class _Line:
             grid = [centre + k * step for k in range(-reach, reach + 1)]
             chords = [(a, b) for a, b in combinations(grid, 2) if (b - a) / step in (2, 4, 8)]
             rises = {chord: rise for chord in chords if (rise := self._rise(*chord)) is not None}
-            scales = {(a, b): max(abs(self.heights[a]), abs(self.heights[b]), _BARELY**3) for a, b in rises}
+            scales = {(a, b): max(abs(self.heights[a]), abs(self.heights[b]), _FINE_MARGIN**3) for a, b in rises}
             failing = [chord for chord in rises if rises[chord] > share * scales[chord]]
             for a, b in sorted(failing, key=lambda chord: sum(map(self._size, chord))):
                 if witness := self._confirmed(a, b, rises[a, b]):
@@ -141,7 +141,7 @@ class _Line:
         return sum((abs(entry) for value in self._moved(t).values() for entry in entries(value)), Fraction(0))
 
     def _height(self, t: Fraction) -> Any:
-        """None outside the facts or the domain."""
+        """Return the loss at t, or None where a fact fails or the loss is undefined."""
         if t not in self.heights:
             self.heights[t] = None
             with suppress(DeriveError), working(POINT_BITS):
@@ -159,7 +159,7 @@ class _Line:
         return None if left is None or right is None or middle is None else middle - (left + right) / 2
 
     def _confirmed(self, a: Fraction, b: Fraction, rise: Any) -> Witness | None:
-        """The rise must be the same at a much higher precision, and no point isolated, as x = −1 is for xˣ."""
+        """Return the witness if the violation holds at higher precision and no point is isolated, as −1 is for xˣ."""
         if any(self._height(t - _NUDGE) is None and self._height(t + _NUDGE) is None for t in (a, b, (a + b) / 2)):
             return None
         points = [{**self.origin, **self._moved(t)} for t in (a, b, (a + b) / 2)]

@@ -28,7 +28,7 @@ def stationary_points(objective: Objective) -> Search:
 
 
 def classify(objective: Objective, at: Mapping[str, object]) -> Stationary:
-    """The derivative test at a point, which gives a value to each parameter and may give one to a constant."""
+    """Classify a point by the derivative tests. It gives a value to each parameter, and may to constants."""
     _refuse_equations(objective)
     point = {name: as_formula(value) for name, value in at.items()}
     objective, _ = fitted(objective, point)
@@ -47,7 +47,7 @@ def classify(objective: Objective, at: Mapping[str, object]) -> Stationary:
 
 
 def _refuse_equations(objective: Objective) -> None:
-    """On a set with no interior, an optimum need not make the gradient vanish."""
+    """Raise at an equality constraint: on a set with no interior, the gradient need not vanish at an optimum."""
     for fact in conjuncts(objective.constraints):
         is_equation = isinstance(fact, n.Compare) and fact.relation == "="
         if is_equation or (isinstance(fact, n.Has) and fact.quality in _THIN):

@@ -55,7 +55,7 @@ def search_any_size(objective: Objective) -> Search:
 
 
 def _in_sympy(facts: list[Formula]) -> tuple[Expr, ...]:
-    """Those that SymPy can express."""
+    """Convert the facts to SymPy, leaving out those that it cannot express."""
     written = []
     for fact in facts:
         with suppress(DeriveError):
@@ -89,7 +89,7 @@ def _normal_equations(objective: Objective) -> tuple[Formula, Formula] | None:
 
 
 def _is_quadratic(objective: Objective) -> bool:
-    """Whether the Hessian is constant and no kink hides in the gradient."""
+    """Return whether the objective is smooth and its Hessian does not depend on the parameters."""
     varying = {name for block in hessian(objective).results for name in free(block)}
     return is_smooth_inside(objective.body) and varying.isdisjoint(p.name for p in objective.parameters)
 

@@ -1,4 +1,4 @@
-"""The search for the stationary points of a function of a few numbers: on each smooth branch, then at the kinks."""
+"""Find the stationary points of a function of a few variables: on each smooth branch, then at the kinks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from derive.formula.nodes import ZERO, Formula
 from derive.formula.symbolic.scalars import Expr
 
 _MAX_CORNERS = _MAX_MEMBERS = 24
-_ROUGH = Solution(obstacle="the function has too many jumps, or cases that depend on its constants")
+_NOT_SMOOTH = Solution(obstacle="the function has too many jumps, or cases that depend on its constants")
 
 
 def search(land: Landscape) -> Search:
@@ -33,7 +33,7 @@ def search(land: Landscape) -> Search:
     edges = [switch for sides, _ in pieces for switch in sides]
     edges += [edge for _, smooth in pieces for edge in land.edges(smooth)]
     rough = _kinks(land, solver, list(dict.fromkeys(map(land.exact.write, edges))))
-    points = list(filter(None, (examined(land, solution) for solution in _different(land, regular))))
+    points = list(filter(None, (examined(land, solution) for solution in _deduplicated(land, regular))))
     kinks = list(filter(None, (examined(land, solution, rough=True) for solution in rough)))
     blocks += _summary(land, solver, points, kinks)
     blocks += [block for point in points + kinks for block in point.derivation.blocks]
@@ -42,29 +42,29 @@ def search(land: Landscape) -> Search:
 
 
 def _region(land: Landscape, sides: Sides) -> list[Expr]:
-    """What is positive on a branch."""
+    """Return the expressions that are positive on a branch."""
     return [side * land.exact.write(switch) for switch, side in sides.items()]
 
 
 def _on_branch(land: Landscape, solver: Solver, sides: Sides, smooth: Formula) -> Iterator[Solution]:
     slopes = list(map(land.exact.write, land.gradient(smooth)))
     region = [*_region(land, sides), *map(land.exact.write, land.edges(smooth))]
-    for solution in solver.solve(slopes) if is_smooth_inside(smooth) else [_ROUGH]:
+    for solution in solver.solve(slopes) if is_smooth_inside(smooth) else [_NOT_SMOOTH]:
         if inside := _inside(land, region, solution):
             yield from _listed_out(land, inside)
 
 
 def _kinks(land: Landscape, solver: Solver, edges: list[Expr]) -> list[Solution]:
-    """Where one of the edges is 0, and the corners where as many are as there are unknowns."""
+    """Solve for the points on each edge, and for the corners where as many edges meet as there are unknowns."""
     groups = islice(combinations(edges, len(land.unknowns)), _MAX_CORNERS)
     corners = [own for group in groups for own in solver.solve(group) if len(own.values) == len(land.unknowns)]
     curves = [own for edge in edges for own in solver.solve([edge])]
-    found = _different(land, curves) + _different(land, corners)
+    found = _deduplicated(land, curves) + _deduplicated(land, corners)
     return [member for k, own in enumerate(found) if own not in found[:k] for member in _listed_out(land, own)]
 
 
 def _listed_out(land: Landscape, solution: Solution) -> list[Solution]:
-    """The members of a periodic family, if the stated domain leaves only a few."""
+    """List the members of a periodic family if the stated domain leaves only a few; else return the family."""
     for number in solution.integers:
         if (few := _values_in_domain(land, solution, number)) is not None:
             members = filter(None, (_inside(land, [], solution.member(number, k)) for k in few))
@@ -73,7 +73,7 @@ def _listed_out(land: Landscape, solution: Solution) -> list[Solution]:
 
 
 def _values_in_domain(land: Landscape, solution: Solution, number: Expr) -> range | None:
-    """Those that the linear bounds leave to an integer of the solution, if they are few."""
+    """Return the values that the linear bounds allow for an integer of the solution, if they are few."""
     lows: list[Expr] = []
     highs: list[Expr] = []
     for bound in land.bounds:
@@ -105,7 +105,7 @@ def _equations(land: Landscape, sides: Sides, slopes: list[Formula]) -> Iterator
 
 
 def _inside(land: Landscape, region: Sequence[Expr], solution: Solution) -> Solution | None:
-    """The solution with the conditions that make all of the region positive; None if it lies outside."""
+    """Add the conditions for the solution to lie in the region. Return None if it lies outside."""
     gaps = [land.exact.reduced(inserted(gap, solution.values)) for gap in (*solution.positive, *region)]
     signs = [land.exact.sign(gap) for gap in gaps]
     undecided = [gap for gap, sign in zip(gaps, signs, strict=True) if sign is None]
@@ -123,7 +123,7 @@ def _has_member(positive: Sequence[Expr]) -> bool:
 
 
 def _is_possible(land: Landscape, sides: Sides) -> bool:
-    """False if the last of the sides plainly contradicts itself or an earlier one."""
+    """Return False if the newest sign condition is seen to contradict itself or an earlier one."""
     *earlier, last = (_monic(land, gap) for gap in _region(land, sides))
     return not any(_contradict(land, last, other) for other in (last, *earlier))
 
@@ -144,8 +144,8 @@ def _monic(land: Landscape, gap: Expr) -> Expr:
     return sp.expand(gap / abs(poly.LC())) if poly and poly.LC().is_Number else gap
 
 
-def _different(land: Landscape, solutions: list[Solution]) -> list[Solution]:
-    """Without repeats and without what lies on a family; in order, as far as they are numbers."""
+def _deduplicated(land: Landscape, solutions: list[Solution]) -> list[Solution]:
+    """Drop duplicates and solutions that a family contains, and sort the rest by their numeric values."""
 
     def covers(family: Solution, other: Solution) -> bool:
         gaps = [*(unknown - value for unknown, value in family.values.items()), *family.equations]

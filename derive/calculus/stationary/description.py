@@ -1,4 +1,4 @@
-"""One solution, described and classified."""
+"""Describe and classify one solution of the stationarity equations."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +17,10 @@ from derive.formula.symbolic.scalars import Expr
 
 
 def examined(land: Landscape, solution: Solution, rough: bool = False, given: bool = False) -> Stationary | None:
-    """None if it lies outside the domain. A `given` point has yet to be shown stationary; a `rough` one is a kink."""
+    """Classify a solution, or return None if it lies outside the domain.
+
+    A `given` point has yet to be shown stationary, and a `rough` one is a kink.
+    """
     if not all(map(is_real, solution.values.values())):
         return None
     test = Examination(land, solution)
@@ -42,7 +45,7 @@ def _nature(land: Landscape, solution: Solution) -> Nature:
 
 
 def _roots(land: Landscape, solution: Solution) -> Iterator[Block]:
-    """Introduces the letters for the algebraic numbers in it."""
+    """Yield the text that introduces a letter for each algebraic number in the solution."""
     read = land.exact.read
     for symbol, root in land.exact.roots.items():
         if any(value.has(symbol) for value in solution.values.values()):
@@ -70,7 +73,7 @@ def _after(lead: str, items: Sequence[Formula]) -> list[str | Formula]:
 
 
 def _public(formula: Formula, land: Landscape, solution: Solution) -> Expr:
-    """In plain symbols, with algebraic numbers as they are. The number of a period stays an integer."""
+    """Convert to SymPy for the caller: plain symbols, exact algebraic numbers, and integer period counters."""
     kept = {sp.Symbol(symbol.name): root.value for symbol, root in land.exact.roots.items()}
     kept |= {sp.Symbol(number.name): number for number in solution.integers}
     return to_sympy(formula).xreplace(kept)

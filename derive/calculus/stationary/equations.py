@@ -26,7 +26,7 @@ _SAMPLES = [sp.Rational(k) for k in ("0", "1", "-1", "1/2", "-1/2", "2", "-2", "
 
 @dataclass(frozen=True)
 class Solution:
-    """An unknown without a value is free, but for the equations."""
+    """One case of a system's solutions. An unknown without a value is free, subject to the `equations`."""
 
     values: Mapping[Expr, Expr] = field(default_factory=dict)
     equations: tuple[Expr, ...] = ()  # each is 0
@@ -35,7 +35,7 @@ class Solution:
     obstacle: str = ""  # why the equations were not solved; empty if they describe a curve that has points
 
     def member(self, number: Expr, value: int) -> "Solution":
-        """That of a periodic family for one value of one of its integers."""
+        """Return the member of a periodic family at one value of one of its integers."""
         values = {unknown: own.subs(number, value) for unknown, own in self.values.items()}
         positive = tuple(gap.subs(number, value) for gap in self.positive)
         return replace(self, values=values, positive=positive, integers=tuple(k for k in self.integers if k != number))
@@ -76,7 +76,7 @@ class Solver:
                 yield from self.solve([factor, *others], case)
 
     def _vanishing_factors(self, equation: Expr) -> list[Expr]:
-        """Those of the numerator that can vanish."""
+        """Return the factors of the equation's numerator that can be zero."""
         found = []
         for factor in sp.Mul.make_args(factored(sp.numer(sp.together(equation)))):
             base = factor.base if factor.is_Pow else factor
@@ -145,7 +145,7 @@ class Solver:
         yield from self._given(unknown, -rest / slope, others, case)
 
     def _basis(self, equations: list[Expr], present: list[Expr]) -> list[Expr] | None:
-        """A triangular system with the same solutions, if the equations are polynomial and not triangular yet."""
+        """Return the lex Gröbner basis, a triangular system; None if the system is not polynomial or is one already."""
         if len(equations) < 2 or not present or not all(own.is_polynomial() for own in equations):
             return None
         if any(not sp.Poly(own, *own.free_symbols).domain.is_Numerical for own in equations):

@@ -1,4 +1,4 @@
-"""A function of a few numbers, spelled out, with its derivatives and its domain as SymPy sees them."""
+"""A function of a few scalar variables, written out explicitly, with its derivatives and its domain."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -30,7 +30,7 @@ _MAX_STATISTICS = 6  # sums of data, such as Σ xᵢ and Σ xᵢ yᵢ, into whic
 
 
 class Landscape:
-    """`constants` gives values to some of the data."""
+    """An objective as an explicit function of its coordinates. `constants` gives values to some of the data."""
 
     def __init__(self, objective: Objective, constants: Point | None = None) -> None:
         self.objective, self.constants = objective, dict(constants or {})
@@ -62,7 +62,7 @@ class Landscape:
                     raise DeriveError(f"the value given for {name} breaks an assumption of {self.objective.name}")
 
     def _comparisons(self, facts: Sequence[Formula]) -> list[n.Compare]:
-        """Each entry of each, as a comparison with 0."""
+        """Rewrite each entry of each comparison as a comparison with 0."""
         entries = [own for fact in facts for own in cells(fact) if isinstance(own, n.Compare)]
         return [n.Compare(own.relation, put_in(own.left - own.right, self.constants), ZERO) for own in entries]
 
@@ -94,7 +94,7 @@ class Landscape:
         return not any(self.varies(self.exact.read(symbol)) for symbol in others)
 
     def branches(self, is_wanted: Callable[[Sides], bool]) -> list[tuple[Sides, Formula]]:
-        """Each wanted choice of a sign, not 0, for the switches that change theirs, with the body there."""
+        """Enumerate the smooth branches that `is_wanted` accepts: the signs of the switches, and the body there."""
         found: list[tuple[Sides, Formula]] = []
         pending: list[Sides] = [{}]
         while pending:
@@ -109,7 +109,7 @@ class Landscape:
         return found
 
     def _decided_by(self, sides: Sides) -> tuple[Formula, list[Formula]]:
-        """The branch, and the switches that are still open in it."""
+        """Return the branch that these signs select, and the switches in it that they leave undecided."""
         undecided = []
 
         def side(switch: Formula) -> int | None:
@@ -129,7 +129,7 @@ class Landscape:
         return [self.partial(smooth, position) for position in range(len(self.coordinates))]
 
     def symbol(self, *positions: int) -> Formula:
-        """How the derivative by the coordinates at these positions is written."""
+        """Return the unevaluated derivative by the coordinates at these positions."""
         result: Formula = self.objective.named
         for position in positions:
             result = n.Derivative(result, self.coordinates[position])
@@ -169,9 +169,9 @@ class Landscape:
         return Chain(start, distinct(start, steps))
 
     def needs(self, smooth: Formula) -> list[n.Compare]:
-        """What the branch needs of the parameters."""
+        """Return the conditions on the parameters under which the branch is defined."""
         return [need for need in domain_conditions(smooth) if self.varies(need)]
 
     def edges(self, smooth: Formula) -> list[Formula]:
-        """What is 0 at an edge that belongs to the domain of the branch, as the argument of a root is."""
+        """Return the formulas that vanish on a closed boundary of the branch's domain, such as a radicand."""
         return [need.left for need in self.needs(smooth) if need.relation == ">="]
