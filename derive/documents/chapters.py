@@ -1,4 +1,4 @@
-"""Find the main files that may draw a chapter in."""
+"""Find the main files that may include a chapter."""
 
 import os
 import re
@@ -32,7 +32,7 @@ class Project:
         self._folder = folder
 
     def _files(self, suffixes: Container[str]) -> Iterator[Path]:
-        """Outside a checkout, a file in a subfolder can draw in nothing from above, so subfolders are not searched."""
+        """Yield the project's files. Outside a checkout skip subfolders, whose files can include nothing from above."""
         return files_under(self._folder, suffixes, recursive=(self._folder / ".git").exists())
 
     @cached_property
@@ -45,7 +45,7 @@ class Project:
         return {path: lines for path, lines in found.items() if lines}
 
     def mains(self, chapter: Path) -> Iterator[Path]:
-        """The files that may draw a chapter in, likeliest first. Only reading one shows whether it does."""
+        """Yield the files that may include a chapter, likeliest first. Only reading one shows whether it does."""
         if chapter.suffix.lower() in _PAGES:
             yield from reversed(_leading_to(chapter, self._page_includes, ()))
         elif chapter.suffix.lower() == ".tex":

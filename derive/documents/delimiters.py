@@ -23,7 +23,7 @@ _LINE_END = re.compile(r"[ \t.,;]*(?:\n|\Z)")
 
 
 class Enclosed(NamedTuple):
-    """A formula stands at `start:end`, and its closing delimiter ends at `after`."""
+    """The span `start:end` of a formula. Its closing delimiter ends at `after`."""
 
     start: int
     end: int
@@ -51,7 +51,7 @@ def enclosed(opening: re.Match[str], limit: int) -> Enclosed | None:
 
 
 def is_money(text: str, found: Enclosed) -> bool:
-    """Whether a pair of single dollars is two signs in running text, as in "$5 and $10"."""
+    """Whether a pair of single dollars is two currency signs in running text, as in "$5 and $10"."""
     body, digit_follows = text[found.start : found.end], text[found.after : found.after + 1].isdigit()
     is_amount = body.lstrip()[:1].isdigit()
     if is_amount and digit_follows:
@@ -62,7 +62,7 @@ def is_money(text: str, found: Enclosed) -> bool:
 
 
 def _has_words(latex: str, count: int) -> bool:
-    """Whether so many words in a row stand outside any command."""
+    """Whether `count` consecutive words occur outside any command."""
     word = r"(?<!\S)[^\W\d_]{2,}+[,.:]?(?:\s++|\Z)"
     return re.search(f"(?:{word}){{{count}}}", _NOT_WORDS.sub("#", latex)) is not None
 

@@ -1,4 +1,4 @@
-"""What the directives of MyST and reStructuredText, and the chunks of Quarto and R Markdown, hold.
+"""Tell code from text in the directives of MyST and reStructuredText, and in the chunks of Quarto and R Markdown.
 
 A directive holds text unless it is known to hold code, so that no formula is lost in one that is not known.
 """

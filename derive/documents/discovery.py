@@ -39,7 +39,7 @@ def read_document(path: str | os.PathLike[str]) -> Document:
 
 
 def read_text(text: str, kind: str = "markdown", name: str = "<text>") -> Document:
-    """Read a string as "markdown", "latex", "notebook", "rst" or "text". It can draw in no file."""
+    """Read a string as "markdown", "latex", "notebook", "rst" or "text". It cannot include other files."""
     return _read(text, kind, name, None)
 
 
@@ -53,7 +53,7 @@ def read_formula(latex: str, name: str = "<formula>") -> Document:
 
 
 def read_documents(paths: Iterable[str | os.PathLike[str]]) -> list[Document]:
-    """The files named, and the documents under the folders named, without those that another one draws in.
+    """Read the files named and the documents under the folders named, except those that another one includes.
 
     A chapter whose main file is not among them is read in its place in that file.
     """
@@ -101,7 +101,7 @@ def _kind(path: Path) -> str:
 
 
 def _narrowed(whole: Document, files: frozenset[Path]) -> Document:
-    """Report on these files only, and stop at the first heading after their last formula."""
+    """Restrict a document's report to these files, and cut it at the first heading after their last formula."""
     formulas = {place: piece.origin.file for place, piece in enumerate(whole.pieces) if isinstance(piece, Math)}
     only = frozenset(name for name in set(formulas.values()) if _real(Path(name)) in files)
     last = max((place for place, name in formulas.items() if name in only), default=0)
@@ -110,7 +110,7 @@ def _narrowed(whole: Document, files: frozenset[Path]) -> Document:
 
 
 def _read_or_refuse(path: Path) -> Document:
-    """One unreadable file in a folder does not cost the others their report."""
+    """Read a file of a folder. An error becomes an unreadable formula, so that the other files are still checked."""
     try:
         return read_document(path)
     except DeriveError as error:
@@ -141,7 +141,7 @@ def _pieces(text: str, kind: str, name: str, path: Path | None, inputs: Inputs) 
 
 
 def _preamble_macros(text: str, path: Path | None) -> Macros:
-    """A chapter that names its main file has the macros of that file's preamble."""
+    """Return the macros that a LaTeX file starts with: those in the preamble of the main file that it names, if any."""
     macros = Macros(is_latex=True)
     if path and (main := named_main(path, text)):
         with suppress(DeriveError):

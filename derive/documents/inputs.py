@@ -1,4 +1,4 @@
-"""Find and open the files that a document draws in, within its project and within limits."""
+"""Find and open the files that a document includes, within its project and within limits."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,9 +15,9 @@ MAX_INPUTS = 2_000
 
 
 class Inputs:
-    """Without a `path` the document has no project, and draws in nothing.
+    """The files that one document includes. Without a `path` it has no project, and includes nothing.
 
-    `named` gives the names by which the user asked for files that may be drawn in, by their resolved paths.
+    `named` maps the resolved paths of files that may be included to the names by which the user asked for them.
     """
 
     def __init__(self, path: Path | None, named: Mapping[Path, str] | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Read a LaTeX document, with the files that it draws in from its own project.
+"""Read a LaTeX document, with the files that it includes from its own project.
 
 Macros are expanded before formulas are looked for, since they may hide the delimiters.
 """
@@ -92,7 +92,7 @@ class LatexReader:
         return [name.strip().strip('"') for name in self._macros.spelled_out(written).split(",") if name.strip()]
 
     def _load_package(self, name: str, suffix: str, options: str) -> None:
-        """A package of the project gives only its macros."""
+        """Read the macros of a package or a class that is in the project, and discard its text."""
         path = self._inputs.find(name + suffix)
         if path and path.resolve() not in self._inputs.read:
             outer = self._options
@@ -130,18 +130,18 @@ def _pieces(expansion: Expansion, hints: dict[int, Hint], text: str, offset: int
             yield from in_heading(title if re.search(OPENING, match["title"]) else ())
         elif found := enclosed(match, len(text)):
             offset = found.after
-            yield from _due(expansion, hints, offset - 1)
+            yield from _hints_up_to(expansion, hints, offset - 1)
             yield from expansion.formula(found.start, found.end, found.display)
         else:
             start, end = expansion.starts[match.start()], expansion.ends[offset - 1]
             yield Math.refused(expansion.origin, start, max(end, start + 1), f"{match[0]} is never closed")
         done = offset
     yield Prose(_words(text[done:]))
-    yield from _due(expansion, hints, len(text))
+    yield from _hints_up_to(expansion, hints, len(text))
 
 
-def _due(expansion: Expansion, hints: dict[int, Hint], offset: int) -> Iterator[Hint]:
-    """Take the hints up to an offset of the expansion."""
+def _hints_up_to(expansion: Expansion, hints: dict[int, Hint], offset: int) -> Iterator[Hint]:
+    """Remove and yield the hints up to an offset of the expansion."""
     while expansion.hints and expansion.hints[0][0] <= offset:
         if hint := hints.pop(expansion.hints.popleft()[1], None):
             yield hint

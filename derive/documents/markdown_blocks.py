@@ -46,7 +46,7 @@ class Block(NamedTuple):
 
 
 def blocks(source: Source, has_front_matter: bool) -> Iterator[Block]:
-    """Text between two rules at the top is front matter only if it is a YAML mapping."""
+    """Yield the blocks of a source. Text between two rules at the top is front matter only if it is a YAML mapping."""
     text = source.text
     front = _FRONT_MATTER.match(text) if has_front_matter else None
     if front and (metadata := parsed(front["yaml"])):
@@ -80,7 +80,7 @@ def _as_bullet(container: re.Match[str]) -> str:
 
 
 def _is_formula_row(markup: str, title: str) -> bool:
-    """A lone = or - within a formula looks like the underline of a heading."""
+    """Whether a supposed heading is the start of a formula, in which a lone = or - looks like an underline."""
     return markup in ("=", "-") and re.search(OPENING, title) is not None
 
 
@@ -115,7 +115,7 @@ def _fence(source: Source, token: Token, line: int, end: int, depth: int) -> Ite
 
 
 def _equations(text: str, start: int, end: int, is_directive: bool) -> list[Block]:
-    """Sphinx parts the equations of a directive at blank lines."""
+    """Return the equations of a math fence. Those of a directive are split at blank lines, as Sphinx does."""
     is_parted = is_directive and r"\begin" not in text[start:end]
     cuts = [gap.start() for gap in _BLANK_LINE.finditer(text, start, end)] if is_parted else []
     return [Block("math", *span) for span in pairwise([start, *cuts, end])]
@@ -126,7 +126,7 @@ def _captions(text: str, start: int, end: int) -> list[Block]:
 
 
 def _within_code(start: int, end: int, inside: Iterable[Block]) -> Iterator[Block]:
-    """Some blocks, and as code the rest of a stretch."""
+    """Yield the blocks `inside`, and code blocks for the rest of the range from `start` to `end`."""
     for block in inside:
         yield from (Block("code", start, block.start), block)
         start = block.end

@@ -28,7 +28,7 @@ def typeset_fields(metadata: yaml.MappingNode) -> Iterator[tuple[int, int]]:
 
 
 def learn_from_metadata(macros: Macros, text: str) -> None:
-    """Its strings may hold a preamble, and its mappings the macros of MyST or MathJax."""
+    """Read macros from YAML metadata: preambles in its strings, and those of MyST or MathJax in its mappings."""
     waiting, seen = [("", parsed(text))], set()
     for key, node in waiting:
         if id(node) in seen:  # through an alias
@@ -46,7 +46,7 @@ def learn_from_metadata(macros: Macros, text: str) -> None:
 
 
 def _bodies(macros: yaml.MappingNode) -> Iterator[tuple[str, str]]:
-    """A macro is its body, a list of its body and the number of its arguments, or a mapping with a `macro`."""
+    """Yield each macro's name and body. The value is the body, a list [body, arity], or a mapping with a `macro`."""
     for name, node in macros.value:
         match node.value:
             case (

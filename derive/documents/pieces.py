@@ -15,7 +15,7 @@ _HINT = re.compile(r"\s*derive:\s*(given|ignore|wrong)\b:?(.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Prose:
-    """Words without their markup. A blank line parts paragraphs."""
+    """Words without their markup. A blank line separates paragraphs."""
 
     text: str
 
@@ -54,7 +54,7 @@ class Math:
         return cls(origin.text[start:end], True, problem, origin, range(start, end), range(start + 1, end + 1))
 
     def position(self, offset: int = 0) -> Position:
-        """Where a character of `source` was written. What a macro supplied stands where the macro was used."""
+        """Return the source position of a character of `source`. Text from a macro has the position of its call."""
         return self.origin.position(self.starts[offset] if offset < len(self.source) else self.ends[-1])
 
     def written(self, start: int = 0, end: int | None = None) -> str:
@@ -81,7 +81,7 @@ class Document:
 
 
 def in_heading(title: Iterable[Piece]) -> list[Piece]:
-    """The formulas of a title, each set apart. Its words say nothing of the formulas that follow."""
+    """Return the formulas of a title, each set apart. Its words are dropped: they say nothing of later formulas."""
     return [each for piece in title if not isinstance(piece, Prose) for each in (piece, Prose("\n\n"))]
 
 

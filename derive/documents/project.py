@@ -26,7 +26,7 @@ def first_file(paths: Iterable[Path], project: Path) -> Path | None:
 
 
 def files_under(folder: Path, suffixes: Container[str], recursive: bool = True) -> Iterator[Path]:
-    """Hidden folders, installed packages and symbolic links are left out."""
+    """Yield the files with these suffixes, except hidden ones, installed packages and symbolic links."""
     for parent, folders, names in os.walk(folder):
         wanted = (name for name in folders if not re.fullmatch(r"\..*|node_modules|site-packages", name))
         folders[:] = sorted(wanted) if recursive else []

@@ -115,7 +115,7 @@ class RstReader:
         return role["text"] if role and (role["before"] or role["after"] or "") in self._math_roles else ""
 
     def _directive(self, name: str, head: str, content: str) -> Iterator[Piece]:
-        """The `head` holds the argument and the options, or the first paragraph of a directive that has neither."""
+        """Read a directive. `head` holds its argument and options, or its first paragraph if it has neither."""
         start, end = self._locate(name, before=r"\.\. +", after=" ?:;")[0]
         options = {option["name"]: option["value"] for option in _OPTION.finditer(head)}
         argument = _OPTION.sub("", head).strip()

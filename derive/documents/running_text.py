@@ -41,7 +41,7 @@ _ITEM = re.compile(r"\n[ \t]*(?:[-*+]|\d+\.) ")
 
 
 class Scanner:
-    """With `is_quoted`, the text stands in a string whose backslashes are doubled."""
+    """Splits running text into pieces. With `is_quoted`, the text is in a string whose backslashes are doubled."""
 
     def __init__(self, source: Source, macros: Macros, is_quoted: bool = False) -> None:
         self._source, self._macros, self._text, self._is_quoted = source, macros, source.text, is_quoted
@@ -88,7 +88,7 @@ class Scanner:
         return match.end()
 
     def formula(self, start: int, end: int, display: bool) -> Iterator[Math]:
-        """Mask comments, Markdown's escapes, and the marks of the quotation that the formula stands in."""
+        """Expand a formula, after masking its comments, Markdown's escapes and the marks of an enclosing quote."""
         line = self._source.lines[self._source.position(start).line - 1]
         quotes = re.findall(r"^[ >]*", line[:80])[0].count(">")
         not_tex = rf"(?<![\\\d])(?<!\d )%.*|(?<!\\)\\(?=[_*])|(?<=\n)(?: *>){{0,{quotes}}}"

@@ -45,7 +45,7 @@ def site_macros(text: str, path: Path | None) -> Macros:
 
 
 def _learn_from_sphinx(macros: Macros, configuration: str) -> None:
-    """conf.py is parsed and never run. Its strings may hold a preamble, and its dictionaries MathJax's macros."""
+    """Read macros from conf.py, which is parsed and never run: preambles in its strings, MathJax's in its dicts."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about the backslashes in its strings
             tree = ast.parse(configuration)
@@ -67,7 +67,7 @@ def _entries(tree: ast.AST) -> Iterator[tuple[str, ast.expr]]:
 
 
 def _bodies(macros: ast.expr) -> Iterator[tuple[str, str]]:
-    """A macro is its body, or a list of its body and the number of its arguments."""
+    """Yield each macro's name and body. The value is the body, or a list of the body and the number of arguments."""
     for name, value in _entries(macros):
         match value:
             case ast.Constant(str(body)) | ast.List([ast.Constant(str(body)), ast.Constant(int())]):

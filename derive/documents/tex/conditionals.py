@@ -26,7 +26,7 @@ def _compared_meaning(tex: Expander, token: Token) -> Meaning | None:
 
 
 def _same_character(tex: Expander, tokens: Tokens) -> bool | None:
-    """To `\\if`, all commands that cannot be expanded are alike."""
+    r"""Decide `\if`, which compares two characters, and to which all unexpandable commands are equal."""
     texts = [tex.meaning(tex.next(tokens).key) for _ in range(2)]
     if not all(isinstance(text, str) and tex.scopes.is_defined(text) for text in texts):
         return None
@@ -47,7 +47,7 @@ def _is_odd(tex: Expander, tokens: Tokens) -> bool | None:
 
 
 def _ifthen(tex: Expander, tokens: Tokens) -> bool | None:
-    """The ifthen package joins its tests from left to right, with no precedence."""
+    r"""Decide the test of `\ifthenelse`, whose terms are joined from left to right, with no precedence."""
     test = _stream(tokens.group())
     outcome = _ifthen_term(tex, test)
     while outcome is not None and test.peek():

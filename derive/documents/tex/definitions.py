@@ -32,7 +32,10 @@ def _latex_signature(tokens: Tokens) -> tuple[Parameter, ...]:
 
 
 def _xparse_signature(tokens: Tokens) -> tuple[Parameter, ...] | None:
-    """None if it has a kind of argument that is not known. The body of an environment has `\\end` as its delimiter."""
+    r"""Parse an xparse argument specification, or return None if it has an unknown type of argument.
+
+    The body of an environment has `\end` as its delimiter.
+    """
     signature = _written(tokens.group())
     return None if _XPARSE.sub("", signature).strip() else tuple(map(_xparse_parameter, _XPARSE.finditer(signature)))
 
@@ -93,7 +96,7 @@ def _grouping(name: str) -> Iterator[Token]:
 
 
 def _collecting(name: str, parameters: tuple[Parameter, ...], code: list[Token]) -> Table:
-    """An environment whose body is its last argument."""
+    """Define an environment that collects its body as its last argument."""
     begin, end = _grouping(name)
     return {rf"\begin{{{name}}}": Macro((begin, *code, end), (*parameters, Parameter((rf"\end{{{name}}}",))))}
 

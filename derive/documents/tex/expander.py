@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from derive.documents.tex.meanings import Macro, Meaning, Unknown
-from derive.documents.tex.save_stack import Scopes
+from derive.documents.tex.save_stack import SaveStack
 from derive.documents.tex.tex_tokens import Token, Tokens
 from derive.errors import DeriveError, LimitError
 
@@ -14,7 +14,7 @@ Primitive = Callable[["Expander", Token, Tokens], bool | None]
 
 
 class Expander:
-    def __init__(self, scopes: Scopes, primitive: Callable[[str], Primitive | None]) -> None:
+    def __init__(self, scopes: SaveStack, primitive: Callable[[str], Primitive | None]) -> None:
         self.scopes, self._primitive = scopes, primitive
         # For each open conditional: None while it is tested, "" once it is decided, or else why it cannot be.
         self.branches: list[str | None] = []
@@ -24,7 +24,7 @@ class Expander:
 
     @property
     def doubt(self) -> str:
-        """Why TeX may never come to the present token, if it may not."""
+        """The reason why TeX may never reach the current token, or "" if it surely does."""
         return next(filter(None, self.branches), "")
 
     @property
@@ -32,7 +32,7 @@ class Expander:
         return f"a condition in {self.command} that cannot be decided"
 
     def meaning(self, name: str) -> Meaning:
-        """A macro that needs more of TeX than is known here is left as it is, like a command of a package."""
+        """Return a command's meaning. A macro that needs unsupported primitives stays unexpanded, like a package's."""
         meaning = self.scopes.meaning(name)
         return name if isinstance(meaning, Macro) and not self._can_run(meaning, {name}) else meaning
 
@@ -47,7 +47,7 @@ class Expander:
         )
 
     def expand(self, token: Token, tokens: Tokens, braced: bool = False) -> bool:
-        """Replace a token that has been taken by its expansion, if it has one."""
+        """Push the expansion of a token that was just consumed, and return whether it has one."""
         meaning = self.meaning(token.text)
         if isinstance(meaning, Macro):
             body = meaning.substitute(token, tokens, self.room)
@@ -96,7 +96,7 @@ class Expander:
         return name
 
     def number(self, tokens: Tokens) -> int | None:
-        """Read an integer and the space that may end it. None if it is not written out, as a counter is not."""
+        """Read an integer and the space that may end it. Return None if it is not a literal, such as a counter."""
         sign, digits = 1, ""
         for token in self._unexpandable(tokens):
             if token.text in "0123456789" and len(digits) < 10:

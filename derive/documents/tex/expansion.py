@@ -58,13 +58,13 @@ class Expansion:
         self.ends.extend(range(run.start + 1, run.end + 1))
 
     def refuse(self, command: Token, length: int, problem: str) -> None:
-        """Take back all after the first `length` characters, and leave the command in its place."""
+        """Discard all after the first `length` characters, and add the unexpanded command with its problem."""
         del self.characters[length:], self.starts[length:], self.ends[length:]
         del self.problems[bisect_left(self.problems, (length, "")) :]
         self.add(command, problem)
 
     def formula(self, start: int, end: int, display: bool) -> Iterator[Math]:
-        """The formula that stands in a stretch of the text, unless that is blank."""
+        """Yield the formula in a range of the expanded text, unless that is blank."""
         text = "".join(self.characters[start:end])
         first = bisect_left(self.problems, (start, ""))
         problem = "".join(problem for offset, problem in self.problems[first : first + 1] if offset < end)

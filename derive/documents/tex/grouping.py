@@ -2,7 +2,7 @@
 
 import re
 
-from derive.documents.tex.save_stack import Scopes
+from derive.documents.tex.save_stack import SaveStack
 from derive.documents.tex.standard import COMMANDS, MATH_ENVIRONMENTS, TEXT_BOX
 from derive.documents.tex.tex_tokens import is_command
 
@@ -12,7 +12,7 @@ _OPENERS = {"}": "{", r"\)": r"\(", r"\]": r"\[", r"\par": "$"}
 
 
 class Grouping:
-    def __init__(self, scopes: Scopes, is_latex: bool) -> None:
+    def __init__(self, scopes: SaveStack, is_latex: bool) -> None:
         self._scopes, self._is_latex = scopes, is_latex
         self._command = ""  # whose argument a brace would open here
         self._commands: list[str] = []  # the same for each open brace
@@ -38,7 +38,7 @@ class Grouping:
             self._see_command(text)
 
     def _open_brace(self, command: str) -> None:
-        """The argument of a package's command may be run outside any group, or never."""
+        """Open a group. It is in doubt after an unknown command, which may run its argument ungrouped, or never."""
         is_text = re.fullmatch(TEXT_BOX, command)
         is_unknown = command and command not in COMMANDS and not is_text
         doubt = f"what {command} does with its argument" if is_unknown else ""

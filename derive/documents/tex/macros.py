@@ -17,7 +17,7 @@ from derive.documents.tex.expansion import Expansion
 from derive.documents.tex.grouping import Grouping
 from derive.documents.tex.meanings import Macro, Meaning, Unknown
 from derive.documents.tex.primitives import primitive
-from derive.documents.tex.save_stack import Scopes
+from derive.documents.tex.save_stack import SaveStack
 from derive.documents.tex.standard import PRELUDE
 from derive.documents.tex.tex_tokens import Token, Tokens, is_command, spelling
 from derive.errors import DeriveError, LimitError
@@ -35,7 +35,7 @@ class Macros:
     """
 
     def __init__(self, is_latex: bool = False, table: Table | None = None) -> None:
-        self._scopes = Scopes(_prelude() if table is None else table, is_math=not is_latex)
+        self._scopes = SaveStack(_prelude() if table is None else table, is_math=not is_latex)
         if not is_latex:
             self._scopes.table.pop(r"\empty", None)  # KaTeX's empty set
         self._grouping = Grouping(self._scopes, is_latex)
@@ -63,7 +63,10 @@ class Macros:
 
     @contextmanager
     def file(self, is_package: bool = False) -> Iterator[None]:
-        """Conditionals end with the file that opened them. So do the groups of a package, which may be misread."""
+        """Enter a file.
+
+        Its conditionals end with it, and so do the groups of a package, which may have been misread.
+        """
         branches, groups = len(self._tex.branches), len(self._scopes.groups)
         self._tex.branches.append(None)
         try:
@@ -76,7 +79,7 @@ class Macros:
                 self._scopes.close_to(groups)
 
     def ends_file(self) -> bool:
-        """Whether TeX surely comes to a command that ends the file. If it may not, the rest of the file is in doubt."""
+        """Whether TeX surely reaches this command that ends the file. If it may not, mark the rest as in doubt."""
         branches = self._tex.branches
         first = len(branches) - branches[::-1].index(None)
         if doubt := next(filter(None, branches[first:]), ""):
@@ -125,7 +128,7 @@ class Macros:
         self._allowance -= tokens.taken - taken + len(pending)
 
     def _run(self, command: Token, tokens: Tokens, expansion: Expansion, stop: Container[str]) -> None:
-        """Carry out a command of the source, and all that it turns into."""
+        """Execute a command of the source, and every token that it expands to."""
         tex = self._tex
         tex.command, tex.room = command.text, MAX_TOKENS_PER_USE // (100 if command.text in self._endless else 1)
         tokens.push([command])

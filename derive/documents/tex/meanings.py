@@ -37,7 +37,7 @@ def _unbraced(argument: list[Token]) -> list[Token]:
 
 @dataclass(frozen=True)
 class Macro:
-    """Two macros are equal if `\\ifx` finds them so."""
+    r"""A macro's parameters and replacement text. Two macros are equal if `\ifx` finds them so."""
 
     body: tuple[Token, ...] = field(compare=False)
     parameters: tuple[Parameter, ...] = ()
@@ -62,7 +62,10 @@ class Macro:
         return frozenset(filter(_INTERNAL.fullmatch, self._keys)) - self.assigned
 
     def substitute(self, name: Token, tokens: Tokens, room: int) -> list[Token]:
-        """Take the arguments and fill them in, stopping past `room`. The body's own tokens stand for the whole use."""
+        """Consume the arguments and return the body with them filled in, cut off past `room` tokens.
+
+        The body's own tokens get the source span of the whole call.
+        """
         tokens.reached = name.end
         if self.sized and not tokens.accept("*"):
             tokens.optional()

@@ -23,7 +23,7 @@ def primitive(name: str) -> Primitive | None:
 
 
 def _needs_fi(name: str, tokens: Tokens) -> bool:
-    """A package's conditional is taken to be closed by `\\fi`, unless its branches follow in braces."""
+    r"""Whether a command is a conditional closed by `\fi`. A package's is, unless its branches follow in braces."""
     if name in TESTS or name in (r"\ifcase", _UNDECIDED):
         return True
     return name.startswith(r"\if") and bool(_CONDITIONAL.fullmatch(name)) and tokens.peek() != "{"
@@ -117,7 +117,7 @@ def _environment(tex: Expander, command: Token, tokens: Tokens) -> None:
 
 
 def _characters(tex: Expander, command: Token, tokens: Tokens, whole_group: bool) -> None:
-    """Spell tokens out. The backslash becomes a character that starts no command."""
+    r"""Convert tokens to characters, as `\string` and `\detokenize` do. The backslash then starts no command."""
     text = "".join(keys(tokens.group() if whole_group else [tokens.single()])).replace("\\", "⧵")
     tokens.push([command._replace(text=each) for each in text.translate(str.maketrans("{}$", "｛｝＄"))])
 

@@ -1,4 +1,4 @@
-"""The meanings of commands, and the groups at whose end TeX restores them."""
+"""TeX's save stack: the meanings of commands, and the groups at whose end they are restored."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -16,7 +16,7 @@ class Group:
     saved: dict[str, Meaning | None] = field(default_factory=dict)
 
 
-class Scopes:
+class SaveStack:
     def __init__(self, table: dict[str, Meaning], is_math: bool) -> None:
         self.table = dict(table)
         self.groups = [Group("", is_math)]
@@ -26,7 +26,7 @@ class Scopes:
         return self.table.get(name) or CUSTOMARY.get(name, name)
 
     def is_defined(self, name: str) -> bool | None:
-        """None if that cannot be decided. A command that neither LaTeX nor the document defines is undefined."""
+        """Whether a command is defined, by LaTeX or by the document, or None if that cannot be decided."""
         match self.table.get(name, name):
             case str(other):
                 return other in COMMANDS or not is_command(other) or other in (r"\iftrue", r"\iffalse")
@@ -35,7 +35,10 @@ class Scopes:
         return None
 
     def assign(self, name: str, meaning: Meaning, globally: bool = False, doubt: str = "") -> None:
-        """With a `doubt`, TeX may or may not make the assignment, and the name gets what both cases share."""
+        """Give a command a meaning.
+
+        With a `doubt`, TeX may skip the assignment, so record only what both cases share.
+        """
         if not is_command(name) or FIXED.fullmatch(name) or (doubt and meaning == self.table.get(name)):
             return
         if doubt and isinstance(meaning, Macro) and self.is_defined(name) is False:

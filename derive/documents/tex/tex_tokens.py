@@ -1,4 +1,8 @@
-"""TeX's tokens, each with the place where it was written, and how commands take their arguments from them."""
+"""The TeX scanner: tokens with their source spans, and the reading of arguments from them.
+
+It is written by hand, for the reasons that `derive.documents.tex` gives: tokens are read on demand and pushed back as
+macros expand, and each keeps its span.
+"""
 
 import re
 from collections.abc import Iterable
@@ -38,7 +42,7 @@ class Token(NamedTuple):
 
 
 class Tokens:
-    """The tokens of a text that stands at `start` in its source, with room to put some back in front."""
+    """A token stream with pushback, over a text that begins at offset `start` in its source."""
 
     def __init__(self, text: str, start: int = 0) -> None:
         self._text, self._start = text, start
@@ -91,11 +95,11 @@ class Tokens:
         return taken[-1].text.strip() if taken else ""
 
     def accept(self, text: str) -> bool:
-        """Take this token if it is the next but for spaces."""
+        """Consume the next token that is not a space if it has this text, and return whether it had."""
         return self.peek() == text and bool(self.single())
 
     def single(self, past_spaces: bool = True) -> Token:
-        """The next token that TeX sees."""
+        """Consume and return the next token that TeX sees."""
         for token in self:
             if not (token.is_blank if past_spaces else token.ignored):
                 self.reached = max(self.reached, token.end)
@@ -103,14 +107,14 @@ class Tokens:
         raise DeriveError("an argument is missing")
 
     def group(self) -> list[Token]:
-        """An argument: one token, or a group without its braces."""
+        """Consume an argument: one token, or a group without its braces."""
         first = self.single()
         if first.text == "}":
             raise DeriveError("an argument is missing")
         return self.until("}") if first.text == "{" else [first]
 
     def word(self) -> list[Token]:
-        """The tokens up to the next space or command, as TeX reads a file name."""
+        """Consume the tokens up to the next space or command, as TeX reads a file name."""
         tokens = [self.single()]
         while (text := self.peek(past_spaces=False)) and text not in (HINT, "}") and not is_command(text):
             tokens.append(self.single())
