@@ -38,7 +38,7 @@ _SOLVER_OPTIONS = ("solver", "rate", "epochs", "shuffle")
 
 
 class InputError(DeriveError, ValueError):
-    """derive's callers catch the one, and scikit-learn's the other."""
+    """Bad input to an estimator. derive's callers catch it as a `DeriveError`, and scikit-learn as a `ValueError`."""
 
 
 @contextmanager
@@ -109,7 +109,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _features(self, X: Any, reset: bool) -> Any:
-        """NaN and inf are left to the trainer, which finds them without a pass of its own."""
+        """Validate X. NaN and inf are left to the trainer, which finds them without an extra pass over the data."""
         checks = {"accept_sparse": ("csr", "csc"), "ensure_all_finite": False}
         X = with_known_shape(without_index(X))
         return validate_data(self, X, reset=reset, skip_check_array=is_lazy(X), **checks)
@@ -142,13 +142,13 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self._by_class(self._applied(Model.decision_function, X))
 
     def _by_class(self, columns: Any) -> Any:
-        """scikit-learn's metrics expect the classes sorted, and an ordinal model has them in their own order."""
+        """Put columns in sorted class order, as scikit-learn's metrics expect. An ordinal model has its own order."""
         order = np.argsort(np.array(self.model_.labels))
         return columns if (np.diff(order) > 0).all() else columns[:, order]
 
 
 class _AnyLoss(_Estimator):
-    """Any further keyword is a constant or a size of the loss, and a parameter like the others."""
+    """An estimator for any loss. Each extra keyword is a constant or a size of the loss, and an estimator parameter."""
 
     def __init__(
         self,
@@ -171,14 +171,14 @@ class _AnyLoss(_Estimator):
         return {**super().get_params(deep), **self._named}
 
     def set_params(self, **params: Any) -> Self:
-        """Names are checked against the loss by `fit`, since the loss may be set later."""
+        """Set parameters. Their names are checked against the loss by `fit`, since the loss may be set later."""
         own = super().get_params(deep=False)
         self._named = {**self._named, **{name: value for name, value in params.items() if name not in own}}
         super().set_params(**{name: value for name, value in params.items() if name in own})
         return self
 
     def __getattr__(self, name: str) -> Any:
-        """The further keywords are kept apart, as scikit-learn takes a plain attribute `lambda_` for a fitted one."""
+        """Look up an extra keyword. They are stored apart, as scikit-learn takes an attribute `lambda_` for fitted."""
         named = vars(self).get("_named", {})
         return named[name] if name in named else object.__getattribute__(self, name)
 
@@ -249,7 +249,7 @@ class Adaline(_Classifier):
         self.fit_intercept, self.random_state = fit_intercept, random_state
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """One epoch from the present weights: of the batch rule if the solver is "gd", else of the online rule."""
+        """Run one epoch from the current weights: of the batch rule if the solver is "gd", else of the online rule."""
         start = getattr(self, "model_", None)
         if start and classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise InputError(f"classes={classes!r} is not the same as on the first call, {self.classes_!r}")
@@ -259,5 +259,5 @@ class Adaline(_Classifier):
 
 
 def _seed(random_state: Any) -> Any:
-    """None stands for the trainer's default, so that a fit repeats."""
+    """Return the seed for a `random_state`. None gives the trainer's default, so that fits are reproducible."""
     return random_state.randint(2**31) if isinstance(random_state, np.random.RandomState) else random_state or 0

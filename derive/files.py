@@ -9,7 +9,7 @@ from derive.errors import DeriveError
 
 
 def read_text(path: str | PathLike[str]) -> str:
-    """UTF-8 text, without a byte-order mark and with plain line ends."""
+    """Read a UTF-8 file, dropping a byte-order mark and normalising line ends."""
     try:
         return Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:

@@ -1,4 +1,4 @@
-"""`Loss`: the way in to deriving and training. Each method imports the part of the engine that it needs."""
+"""`Loss`, the entry point for deriving and training. Each method imports the part of the engine that it needs."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -34,7 +34,7 @@ class Loss:
 
     @classmethod
     def from_sympy(cls, expr: Any, params: Any) -> Self:
-        """The expression as a function of `params`; its other symbols are data."""
+        """Make a loss from a SymPy expression, as a function of `params`; its other symbols are data."""
         from derive.formula.symbolic import objective_from_sympy
 
         loss = cls.__new__(cls)
@@ -46,7 +46,7 @@ class Loss:
         return Expression(self.objective.body).to_sympy()
 
     def gradient(self, at: Any = None) -> Derivation:
-        """With `at`, a point such as {"x": 1, "w": [0, 2]}, the steps go on to the value there."""
+        """Derive the gradient. With `at`, a point such as {"x": 1, "w": [0, 2]}, the steps go on to its value there."""
         from derive.calculus.gradient import gradient
 
         return self._derivative(gradient(self.objective), 1, at)
@@ -57,7 +57,7 @@ class Loss:
         return self._derivative(hessian(self.objective), 2, at)
 
     def directional(self, order: int = 1, direction: Any = None, at: Any = None) -> Derivation:
-        """The first or second derivative along a direction; without one, along any unit vector."""
+        """Derive the first or second directional derivative, along `direction` or else along any unit vector."""
         from derive.calculus.directional import directional
         from derive.points import heading, point
 
@@ -79,14 +79,14 @@ class Loss:
         return Points(self.objective, (found.derivation,), tuple(map(self._point, found)), found.complete)
 
     def classify(self, at: Any) -> Point:
-        """The derivative test at one point."""
+        """Classify one point by the derivative test."""
         from derive.calculus.stationary import classify
         from derive.points import point
 
         return self._point(classify(self.objective, point(self.objective, at)))
 
     def limit(self, at: Any) -> Limit:
-        """Of a function of one number, at a number or at ±∞."""
+        """Derive the limit of a function of one scalar, at a number or at ±∞."""
         from derive.calculus.limits import limit, only_variable
         from derive.points import number
 
@@ -94,14 +94,14 @@ class Loss:
         return Limit(objective, (limit(objective.body, variable, number(objective, at), objective.facts),))
 
     def continuity(self, at: Any) -> Limit:
-        """The result is the value at the point if the function is continuous there, and else None."""
+        """Test continuity at a point. The result is the value there if the function is continuous, and else None."""
         from derive.calculus.limits import continuity
         from derive.points import number
 
         return Limit(self.objective, (continuity(self.objective, number(self.objective, at)),))
 
     def from_definition(self, at: Any = None) -> Limit:
-        """The derivative as the limit of the difference quotient, at a point or at any."""
+        """Derive the derivative as the limit of the difference quotient, at `at` or else at a general point."""
         from derive.calculus.limits import from_definition
         from derive.points import number
 
@@ -109,7 +109,7 @@ class Loss:
         return Limit(self.objective, (from_definition(self.objective, place),))
 
     def show(self, *sections: str, at: Any = None, direction: Any = None) -> Document:
-        """Several derivations as one document. By default, the gradient and all else that suits the function."""
+        """Return several derivations as one document. By default these are all that suit the function."""
         makers: dict[str, Callable[[], list[Document]]] = {
             "gradient": lambda: [self.gradient(at)],
             "hessian": lambda: [self.hessian(at)],
@@ -150,7 +150,7 @@ class Loss:
         return Derivation(self.objective, (evaluated(self.objective, general, order, point(self.objective, at)),))
 
     def _with_origins(self, witness: "Witness") -> "Witness":
-        """Its data as `compile` takes them: its labels are counted as in the formula."""
+        """Put a witness's data in the form that `compile` takes, saying that its labels count as in the formula."""
         from derive.binding.origins import with_origins
         from derive.binding.signature import signature
 

@@ -46,7 +46,7 @@ _MARKERS = "os^Dv<>"
 
 
 def learning_curve(fit: Fit, ax: Axes | None = None) -> Figure:
-    """The loss after each epoch, on a logarithmic scale if it spans orders of magnitude."""
+    """Plot the loss after each epoch, on a logarithmic scale if it spans orders of magnitude."""
     ax = ax or _axes()
     values = np.array([epoch.value for epoch in fit.history])
     values[np.abs(values) > _TALLEST] = np.nan
@@ -61,7 +61,7 @@ def learning_curve(fit: Fit, ax: Axes | None = None) -> Figure:
 def decision_boundary(
     classifier: Fit | Callable[[Floats], ArrayLike], x: ArrayLike, labels: ArrayLike, ax: Axes | None = None
 ) -> Figure:
-    """The rows of `x` by label, and the regions of a classifier. Two columns vary; others, such as x₀ = 1, do not.
+    """Plot the rows of `x` by label, and a classifier's regions. Two columns must vary; others, like x₀ = 1, must not.
 
     The classifier maps rows to classes. A `Fit` stands for the sign of w·x, or of w·x + b.
     """
@@ -95,7 +95,7 @@ def decision_boundary(
 
 
 def descent_path(loss: Loss | Trainer, fit: Fit, ax: Axes | None = None, interval: Interval | None = None) -> Figure:
-    """The epochs of a gd or sgd fit, on the curve of one variable or on the contours of two."""
+    """Plot the epochs of a gd or sgd fit, on the curve of one variable or on the contours of two."""
     layout = Layout({name: np.shape(value) for name, value in fit.params.items()})
     if layout.size > 2:
         raise DeriveError(f"a path can be drawn in one or two variables, not {layout.size}")
@@ -116,14 +116,14 @@ def descent_path(loss: Loss | Trainer, fit: Fit, ax: Axes | None = None, interva
 
 
 def curve(loss: Loss | Trainer, interval: Interval, ax: Axes | None = None) -> Figure:
-    """The graph of a function of one variable."""
+    """Plot the graph of a function of one variable."""
     graph = _Graph(loss, ax)
     graph.curve(interval)
     return _figure(graph.ax)
 
 
 def chord(loss: Loss | Trainer, a: float, b: float, ax: Axes | None = None, interval: Interval | None = None) -> Figure:
-    """The segment between two points of the graph, shaded where the graph rises above it, as a convex one cannot."""
+    """Plot the chord between two points of the graph, shaded where the graph is above it, which refutes convexity."""
     graph = _Graph(loss, ax)
     ends = graph.heights_on_graph(a, b)
     graph.curve(interval or _around([a, b]))
@@ -138,7 +138,7 @@ def chord(loss: Loss | Trainer, a: float, b: float, ax: Axes | None = None, inte
 def secant(
     loss: Loss | Trainer, a: float, b: float, ax: Axes | None = None, interval: Interval | None = None
 ) -> Figure:
-    """The line through two points of the graph."""
+    """Plot the graph and the line through two of its points."""
     if a == b:
         raise DeriveError("a secant needs two different points")
     graph = _Graph(loss, ax)
@@ -148,7 +148,7 @@ def secant(
 
 
 def tangent(loss: Loss | Trainer, a: float, ax: Axes | None = None, interval: Interval | None = None) -> Figure:
-    """The line that touches the graph at a point, with the derived slope."""
+    """Plot the graph and its tangent at a point, with the derived slope."""
     graph = _Graph(loss, ax)
     heights = graph.heights_on_graph(a)
     graph.curve(interval or _around([a]))
@@ -188,7 +188,7 @@ class _Graph:
         self.ax.set(xlabel=names[0], ylabel=[*names, text(objective.named)][1])
 
     def heights(self, *coordinates: ArrayLike) -> Floats:
-        """Values, which are NaN outside the domain, where the graph then has a gap."""
+        """Evaluate the loss at the points. Values are NaN outside the domain, which leaves a gap in the graph."""
         with np.errstate(all="ignore"):
             return np.asarray(np.vectorize(self._height)(*coordinates))
 
@@ -199,7 +199,7 @@ class _Graph:
         return list(heights)
 
     def curve(self, interval: Interval) -> None:
-        """The line breaks at each jump. Beside a pole the view keeps to the bulk of the values."""
+        """Draw the graph, broken at each jump. Beside a pole, limit the view to the bulk of the values."""
         points = _spread(interval, _SAMPLES)
         heights = self.heights(points)
         if not np.isfinite(heights).any():
@@ -212,7 +212,7 @@ class _Graph:
             self.ax.set_ylim(_around([low, high]))
 
     def contours(self, *intervals: Interval) -> None:
-        """Levels crowd towards the bottom, where a path spends most of its epochs."""
+        """Draw contours, with levels closer together near the minimum, where a path spends most of its epochs."""
         numbers = 1 + sum(map(np.size, self.trainer.binding.values.values()))
         side = int(np.clip(np.sqrt(_GRID_WORK / numbers), *_GRID))
         grid = np.meshgrid(*(_spread(interval, side) for interval in intervals))
@@ -232,7 +232,7 @@ class _Graph:
         return self.trainer.value(**parameters) if is_inside else np.nan
 
     def _jumps(self, left: float, right: float) -> bool:
-        """Whether the rise between two points survives when the steeper half is taken again and again."""
+        """Whether the loss jumps between two points: the rise persists under repeated bisection of the steeper half."""
         rise = np.ptp(self.heights([left, right]))
         for _ in range(_HALVINGS):
             points = np.linspace(left, right, 3)

@@ -1,4 +1,7 @@
-"""The points and directions that a user passes, as numbers, arrays, SymPy values or LaTeX; and derivatives there."""
+"""Read the points and directions that a user passes, and evaluate derivatives there.
+
+A value may be a number, an array, a SymPy value or LaTeX.
+"""
 
 import math
 import re
@@ -20,7 +23,7 @@ from derive.latex.read import read
 
 
 def point(objective: Objective, at: object) -> dict[str, n.Formula]:
-    """Values by name, from a mapping or from the parameters' values in order."""
+    """Read a point as formulas by name, from a mapping or from the parameters' values in order."""
     names = [parameter.name for parameter in objective.parameters]
     if not isinstance(at, Mapping):
         values = list(at) if len(names) > 1 and isinstance(at, Iterable) and not isinstance(at, str) else [at]
@@ -32,7 +35,10 @@ def point(objective: Objective, at: object) -> dict[str, n.Formula]:
 
 
 def value(given: object) -> n.Formula:
-    """A float stands for the decimal that it prints as. In a string, commas part entries and semicolons rows."""
+    """Convert a number, an array, a SymPy value or a string to a formula.
+
+    A float stands for the decimal that it prints as. In a string, commas separate entries and semicolons rows.
+    """
     if isinstance(given, str):
         if not re.search(r"(?<!\\)[,;]", given):
             return read(given).formula
@@ -51,7 +57,7 @@ def value(given: object) -> n.Formula:
 
 
 def number(objective: Objective, at: object) -> n.Formula:
-    """The point of a function of one number, alone, by name or in a list. It may be ±∞."""
+    """Read the point for a function of one scalar, given alone, by name or in a list. It may be ±∞."""
     if isinstance(at, Mapping | list | tuple):
         values = _in_order(objective, at, "point") if isinstance(at, Mapping) else at
         if len(values) != 1:
@@ -61,7 +67,7 @@ def number(objective: Objective, at: object) -> n.Formula:
 
 
 def heading(objective: Objective, direction: object) -> n.Formula:
-    """A direction, as one array or by parameter."""
+    """Read a direction, given as one array or as a mapping by parameter."""
     if isinstance(direction, Mapping):
         parts = _in_order(objective, direction, "direction")
         return value(parts if len(parts) > 1 else parts[0])

@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
-    """Only the command that is asked for is imported."""
+    """Build the argument parser, importing only the command that is asked for."""
     parser = argparse.ArgumentParser(
         prog="derive", description="Derive, check and train losses written in LaTeX.", allow_abbrev=False
     )

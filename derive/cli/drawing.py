@@ -16,15 +16,15 @@ def draw(model: Model, inputs: dict[str, Any], y: Any, path: str) -> None:
     for fit in model.fits:
         plot.learning_curve(fit, curve)
     if len(model.fits) > 1:
-        curve.legend(curve.lines, [_unmarked(label) for label in model.labels or ()])
+        curve.legend(curve.lines, [_escaped(label) for label in model.labels or ()])
     if is_planar:
         ((symbol, x),) = inputs.items()
         plot.decision_boundary(model.predict, x, y, *plane)
-        across, up = map(_unmarked, model.columns[symbol])
+        across, up = map(_escaped, model.columns[symbol])
         plane[0].set(xlabel=across, ylabel=up)
     plot.save(figure, path)
 
 
-def _unmarked(name: object) -> str:
-    """Matplotlib takes text between dollar signs for mathematics."""
+def _escaped(name: object) -> str:
+    """Escape dollar signs, between which Matplotlib would typeset mathematics."""
     return str(name).replace("$", r"\$")

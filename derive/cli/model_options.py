@@ -80,7 +80,7 @@ def _labels(arguments: argparse.Namespace, table: Table, y: Array) -> Any:
 
 
 def _as_written(labels: Sequence[Any], spellings: dict[Any, str]) -> tuple[Any, ...]:
-    """Numeric classes stay numbers if they print as the table spells them, and become its text otherwise."""
+    """Return numeric classes as numbers if they print as the table spells them, and otherwise as the table's text."""
     texts = [spellings.get(label, str(label)) for label in labels]
     numbers = [
         int(label) if str(int(label)) == text else float(label) for label, text in zip(labels, texts, strict=True)
@@ -109,7 +109,10 @@ def _listed(argument: str, table: Table) -> list[str]:
 
 
 def _by_name(option: str, pairs: Pairs) -> dict[str, str]:
-    """A symbol may be written as in LaTeX or as in Python: \\lambda, lambda or lambda_."""
+    r"""Key an option's values by Python name.
+
+    A symbol may be written as in LaTeX or Python: \lambda, lambda, lambda_.
+    """
     bare = ((name.lstrip("\\"), value) for name, value in pairs)
     named = {name + "_" * keyword.iskeyword(name): value for name, value in bare}
     if len(named) < len(pairs):
@@ -118,7 +121,10 @@ def _by_name(option: str, pairs: Pairs) -> dict[str, str]:
 
 
 def _values(option: str, pairs: Pairs) -> dict[str, Any]:
-    """Commas part the entries of a vector, and semicolons the rows of a matrix."""
+    """Parse an option's numeric values.
+
+    Commas separate the entries of a vector, and semicolons the rows of a matrix.
+    """
     values: dict[str, Any] = {}
     for name, text in _by_name(option, pairs).items():
         try:

@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _columns(model: "Model", symbol: str, table: "Table") -> list[str]:
-    """A model that was trained on an array takes all the table's columns, in order."""
+    """Return the columns for a symbol. A model that was trained on an array takes all of them, in order."""
     columns = model.columns[symbol]
     if not isinstance(columns, range):
         return list(columns)

@@ -22,7 +22,7 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def open_table(arguments: argparse.Namespace) -> Iterator["Table"]:
-    """The table's notes are printed even after an error, which they may explain."""
+    """Open the table, and print its notes at the end, even after an error, which they may explain."""
     from derive.models.tables import Table
 
     table = Table(arguments.table, arguments.decimal, arguments.sheet, arguments.encoding)

@@ -16,7 +16,7 @@ _SHORT_START = 5
 
 @dataclass(frozen=True)
 class Page:
-    """What a format allows."""
+    """The width and the escaping rules of an output format, and the layout of displays within them."""
 
     room: float  # em
     escape: Callable[[str], str]  # for words inside a formula
@@ -30,7 +30,7 @@ class Page:
         return "".join(box.latex for box in boxes) if simple and sum(box.width for box in boxes) <= self.room else None
 
     def aligned(self, display: Display) -> str:
-        """Rules stand beside the rows where all fit, else above them."""
+        """Return the rows of the alignment. Rule names go beside the rows if all fit, and otherwise above them."""
         start, rows = display.start, display.rows
         widest = max((row.formula.width for row in rows), default=0)
         needed = widest + _GUTTER + max((_width(row.rule) for row in rows), default=0)

@@ -15,7 +15,7 @@ _BETWEEN_BRACKETS = re.compile(r"(?<=\))(?=\()")
 
 
 def spans(widths: Sequence[float], costs: Sequence[float | None], room: float) -> Iterator[slice]:
-    """The items on each line. `costs[k]` is the price of a break before item k, or None if there can be none."""
+    """Yield the slice of items on each line. `costs[k]` is the cost of a break before item k, or None if forbidden."""
     edges = [0, *accumulate(widths)]
     breaks = [(k, cost) for k, cost in enumerate(costs) if k and cost is not None]
     start = following = 0  # the first item of the line, and the position in `breaks` of the first break after it
@@ -28,11 +28,11 @@ def spans(widths: Sequence[float], costs: Sequence[float | None], room: float) -
     yield slice(start, len(widths))
 
 
-def _opened(box: Box, room: float, depth: int = 0) -> Iterator[tuple[Box, float | None]]:
-    """The box in pieces narrow enough to fill lines with. A fraction stays whole for as long as it can."""
+def _breakable_pieces(box: Box, room: float, depth: int = 0) -> Iterator[tuple[Box, float | None]]:
+    """Split a box into pieces that fit a line, each with its break cost. A fraction stays whole as long as it can."""
     if box.pieces and box.width > room * (0.85 if len(box.pieces) == 1 else 0.6):
         for piece in box.pieces:
-            yield from _opened(piece, room, depth + (box.level == Level.SUM))
+            yield from _breakable_pieces(piece, room, depth + (box.level == Level.SUM))
     elif box.opening:
         yield box, depth + (0 if box in (PLUS, MINUS) else _BETWEEN_FACTORS)
     else:
@@ -43,7 +43,7 @@ def box_lines(box: Box, room: float) -> list[Box]:
     """Lines of LaTeX, each at most `room` em wide unless one piece alone is wider."""
     if box.width <= room:
         return [box]
-    pieces, costs = zip(*_opened(box, room), strict=True)
+    pieces, costs = zip(*_breakable_pieces(box, room), strict=True)
     lines = (pieces[span] for span in spans([piece.width for piece in pieces], costs, room - 1.5))
     return [row(first.opening or first, *rest) for first, *rest in lines]
 

@@ -38,7 +38,7 @@ def _item(item: Item) -> str:
 
 
 def escaped(prose: str) -> str:
-    """Text that LaTeX prints and does not obey."""
+    """Escape text so that LaTeX prints it literally."""
     from pylatexenc.latexencode import unicode_to_latex
 
     def spelled(character: re.Match[str]) -> str:

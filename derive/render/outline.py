@@ -61,26 +61,26 @@ def outline(derivations: Sequence[Derivation], objective: Objective | None = Non
     if objective:
         formulas += [objective.named, *objective.parameters, *objective.definitions, *objective.facts]
     variable, *others = objective.parameters if objective else (None,)
-    author = _Author(Letters(*formulas, variable=None if others else variable))
-    items = list(author.opening(objective)) if objective else []
+    writer = _OutlineWriter(Letters(*formulas, variable=None if others else variable))
+    items = list(writer.opening(objective)) if objective else []
     if objective and not derivations and (conventions := _conventions(objective)):
-        items += author.paragraph("Here ", *conventions, ".")
+        items += writer.paragraph("Here ", *conventions, ".")
     for name in dict.fromkeys(part.name for part in walk(*formulas) if isinstance(part, n.Call)):
-        if name in CUSTOMARY and author.letters.is_free(CUSTOMARY[name]):
+        if name in CUSTOMARY and writer.letters.is_free(CUSTOMARY[name]):
             words, body = _CUSTOMARY_DEFINITIONS[name]
-            items += [*author.paragraph(f"The {words} is"), author.equation(n.call(name, _T), body)]
+            items += [*writer.paragraph(f"The {words} is"), writer.equation(n.call(name, _T), body)]
     for derivation in derivations:
-        items += author.section(derivation)
+        items += writer.section(derivation)
     return items
 
 
 def is_unknown(objective: Objective) -> bool:
-    """Whether the text gave a left side alone."""
+    """Whether the objective is an unknown function, for which the text gave only a left side."""
     return isinstance(objective.body, n.Apply) and objective.body.function.body is None
 
 
 def _conventions(objective: Objective) -> list[str | Formula]:
-    """What the letters mean that the text leaves to custom."""
+    """Return phrases that explain the conventional notation in the objective, such as π, I and δ."""
     meanings: dict[str, tuple[str | Formula, ...]] = {}
     for part in walk(objective.body, *objective.definitions, *objective.facts):
         match part:
@@ -98,7 +98,7 @@ def _conventions(objective: Objective) -> list[str | Formula]:
 
 
 def _quantified(fact: Formula) -> tuple[str | Formula, ...]:
-    """A comparison of arrays that are written by their entries, as one of an entry: uₜ ≥ 0 for 2 ≤ t ≤ T."""
+    """Reword a comparison of arrays, written by their entries, as one of an entry: uₜ ≥ 0 for 2 ≤ t ≤ T."""
     scope: list[str | Formula] = []
     while isinstance(fact, n.Compare) and (arrays := [s for s in (fact.left, fact.right) if isinstance(s, n.Array)]):
         index, axis = arrays[0].index, arrays[0].range
@@ -127,14 +127,14 @@ def _definitions(formulas: Iterable[Formula]) -> list[n.Named | n.Function]:
 
 
 def _opens_in_prose(array: n.Symbol, blocks: Iterable[Block]) -> bool:
-    """Whether it first appears on its own in a sentence, where its shape can be given."""
+    """Whether an array first appears on its own in a sentence, where its shape can be given."""
     uses = ((block, formula) for block in blocks for formula in _formulas([block]) if array.name in free(formula))
     block, formula = next(uses)
     return isinstance(block, Remark) and formula == array
 
 
 def _without_leading_punctuation(prose: Prose) -> Prose:
-    """What follows a display does not start with the comma or full stop that followed its formula."""
+    """Strip leading punctuation, so that prose after a display does not start with a comma or a full stop."""
     match prose:
         case (str(first), *rest):
             words = first.lstrip(" .,;:")
@@ -143,7 +143,7 @@ def _without_leading_punctuation(prose: Prose) -> Prose:
 
 
 def _entrywise(fact: Formula, indices: Mapping[n.Range, n.Symbol]) -> Formula:
-    """A condition on each entry, with the usual index of each axis: yⱼ > 0 for y > 0."""
+    """Restate a condition on an array for one entry, with the usual index of each axis: yⱼ > 0 for y > 0."""
 
     def entry(array: Formula) -> Formula:
         chosen = tuple(dict.fromkeys(indices[axis] for axis in array.shape if axis in indices))
@@ -157,7 +157,7 @@ def _entrywise(fact: Formula, indices: Mapping[n.Range, n.Symbol]) -> Formula:
     return fact
 
 
-class _Author:
+class _OutlineWriter:
     """Writes items one after another, and remembers what has been introduced."""
 
     def __init__(self, letters: Letters) -> None:
@@ -169,14 +169,14 @@ class _Author:
 
     def opening(self, objective: Objective) -> Iterator[Item]:
         yield Heading("The loss" if objective.data else "The function")
-        definitions = self._new([*objective.definitions, *_definitions([objective.body])])
+        definitions = self._introduce([*objective.definitions, *_definitions([objective.body])])
         used = (symbol for part in (*definitions, *objective.facts) for symbol in free(part).values())
         symbols = [*objective.parameters, *objective.data.values(), *(s for s in used if s.name not in objective.sizes)]
-        self._new([objective.named])
+        self._introduce([objective.named])
         self._subject = objective.name
         binders = [part for part in walk(objective.body) if isinstance(part, n.Binder)]
         self._indices = {binder.range: binder.index for binder in reversed(binders)}
-        shapes = self._shapes(self._new(symbols))
+        shapes = self._shapes(self._introduce(symbols))
         if is_unknown(objective):
             yield from self.paragraph("For ", *shapes, ", let ", head(objective), " be a smooth function.")
         else:
@@ -195,12 +195,12 @@ class _Author:
         yield Heading(derivation.title)
         formulas = list(_formulas(derivation.blocks))
         statements = [block for block in derivation.blocks if isinstance(block, Statement) and not block.becomes]
-        self._new(statement.formula for statement in statements)
-        arrays = self._new(symbol for formula in formulas for symbol in free(formula).values() if symbol.shape)
+        self._introduce(statement.formula for statement in statements)
+        arrays = self._introduce(symbol for formula in formulas for symbol in free(formula).values() if symbol.shape)
         in_prose = [array for array in arrays if _opens_in_prose(array, derivation.blocks)]
         if others := [array for array in arrays if array not in in_prose]:
             yield from self.paragraph("Let ", *self._shapes(others), ".")
-        if definitions := self._new(d for d in reversed(_definitions(formulas)) if d.name != self._subject):
+        if definitions := self._introduce(d for d in reversed(_definitions(formulas)) if d.name != self._subject):
             yield from self.paragraph("Define")
             yield from (self.equation(*sides(definition)) for definition in definitions)
 
@@ -231,8 +231,8 @@ class _Author:
     def equation(self, left: Formula, right: Formula, relation: Box = EQUALS) -> Display:
         return Display(typeset(left, self.letters), (Row(relation, typeset(right, self.letters)),))
 
-    def _new(self, meanings: Iterable[F]) -> list[F]:
-        """Those that had not been introduced, and now count as introduced."""
+    def _introduce(self, meanings: Iterable[F]) -> list[F]:
+        """Mark the symbols and definitions as introduced, and return those that were not already."""
         new = [meaning for meaning in dict.fromkeys(meanings) if meaning not in self._introduced]
         self._introduced.update(new)
         self._defined |= {part.name.rstrip("_"): part for part in new if isinstance(part, n.Named | n.Function)}
@@ -254,7 +254,7 @@ class _Author:
         return Display(typeset(block.formula, self.letters))
 
     def _rule(self, rule: str) -> Prose:
-        """Word by word, with the author's letter for the Python name in "Definition of y_hat"."""
+        """Split a rule's name into words, typesetting a Python name as in "Definition of y_hat" with its letter."""
         words = re.findall(r"\w+|\W", rule)
         prose: list[str | Box] = [*words]
         for k, word in enumerate(words[2:], start=2):
@@ -263,7 +263,7 @@ class _Author:
         return tuple(prose)
 
     def _chain(self, chain: Chain) -> Display:
-        """A step that changes nothing on the page gets no row."""
+        """Lay out a chain of steps, with no row for a step that changes nothing on the page."""
         start = last = typeset(chain.start, self.letters)
         rows = []
         for step in chain.steps:

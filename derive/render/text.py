@@ -35,7 +35,7 @@ def _plain(prose: Prose) -> str:
 
 
 def _display(display: Display, width: int) -> Iterator[str]:
-    """One row a step. A long left side stands on a line of its own, unless the whole display fits on one."""
+    """Yield the lines of a display, one row a step. A long left side gets its own line, unless all fits on one."""
     start, rows = display.start.text, display.rows
     rules = [f"[{_plain(row.rule)}]" if row.rule else "" for row in rows]
     short = len(rows) == 1 and columns(start + rows[0].formula.text + rules[0]) + 8 <= width
@@ -51,7 +51,7 @@ def _display(display: Display, width: int) -> Iterator[str]:
 
 
 def _annotated(bodies: list[list[str]], rules: list[str], width: int) -> Iterator[str]:
-    """The rules in a column to the right; below a row that reaches into that column."""
+    """Add the rule names in a column to the right. A name goes below a row that reaches into that column."""
     limit = max(0, width - max(map(columns, rules), default=0))
     column = min(limit, max((columns(body[-1]) + _GAP for body in bodies), default=0))
     for (*lines, last), rule in zip(bodies, rules, strict=True):

@@ -194,7 +194,11 @@ class Scope:
         self.confirmed[definition] = self.mentioned[name] = self.time
 
     def suppose(self, left: Syntax, relation: str, right: Syntax, origin: Position) -> None:
-        """Assume a relation. A simple bound is general knowledge and replaces older ones; any other is a premise."""
+        """Assume a relation.
+
+        A bound between names or numbers is general knowledge, and replaces older bounds on the same names. Any other
+        relation is a premise.
+        """
         if relation == "!=":
             left, right = primed(left), primed(right)  # in k ≠ k′, the prime is part of the name
         stated = node("relation", left, right, text=relation)

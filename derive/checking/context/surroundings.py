@@ -42,7 +42,7 @@ def rest_of_sentence(pieces: Sequence[Piece], index: int) -> Iterator[tuple[int,
 
 
 def qualifies(math: Math, before: Statement, statement: Statement) -> bool:
-    """Whether a statement qualifies the one before: it follows a word like "where", or is a remark on the same row."""
+    """Whether a statement qualifies the one before: it follows a word like "where", or is a short remark on its row."""
     if is_guard(statement) or re.search(r"where|with|其中", statement.lead):
         return True
     is_same_row = "\\\\" not in math.source[before.span[1] : statement.span[0]] and statement.lead != r"\implies"
