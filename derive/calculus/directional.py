@@ -47,7 +47,7 @@ _TITLES = {1: "Directional derivative", 2: "Second directional derivative"}
 def directional(
     objective: Objective, order: int = 1, direction: object = None, at: Mapping[str, object] | None = None
 ) -> Derivation:
-    """The slope or the curvature along a direction, which is normalised, or along any unit vector.
+    """Derive the first or second derivative along a direction, which is normalised, or along any unit vector.
 
     A direction lists one number for each entry of the parameters, in order. `results` holds the final formula.
     """
@@ -77,7 +77,7 @@ def directional(
 
 
 def _at_known_sizes(objective: Objective, point: Point, direction: Formula | None) -> tuple[Objective, Point]:
-    """The objective at the sizes that the point and the direction imply. If there are none, it is the very same one."""
+    """Return the objective at the sizes that the point and direction imply (itself if none), and those sizes."""
     sized, sizes = fitted(objective, point)
     first, *others = sized.parameters
     if direction and not others and len(direction.shape) == len(first.shape):
@@ -144,7 +144,7 @@ class _Line:
         return n.Apply(self.function, tuple(parameter + self.step * move for parameter, move in pairs))
 
     def _by_chain_rule(self, start: Formula) -> Step:
-        """The rules, applied to a function of which nothing is known."""
+        """Differentiate with the function treated as unknown, which gives the general chain rule."""
         unknown = replace(self.function, body=None)
         result = work_out(transform(start, lambda part: unknown if part == self.function else part))[-1].formula
         return Step("Chain rule", self.alphabet.relabel(transform(tidy(result), self._in_leibniz_form)))
@@ -192,7 +192,7 @@ class _Line:
         return steps
 
     def _shortened(self, sums: Formula) -> Iterator[Step]:
-        """A sum over the entries of matrices, without its deltas, and as traces if it can be."""
+        """Yield the steps that contract the deltas of a sum over matrix entries, and write it as traces if possible."""
         if size(sums) > LARGEST:
             return
         facts = [*self.objective.facts, *self._symmetries()]
@@ -244,7 +244,7 @@ class _Line:
 
 
 def _on_axes(grid: Formula, axes: n.Shape) -> Formula:
-    """The same entries, numbered as the axes number them: w₀, w₁, ..."""
+    """Return the same entries, indexed as the axes are: w₀, w₁, ..."""
     if grid.shape == axes:
         return grid
     indices = new_indices(len(axes), grid)
@@ -253,7 +253,7 @@ def _on_axes(grid: Formula, axes: n.Shape) -> Formula:
 
 
 def _contracted(block: Formula, moves: list[Formula]) -> Formula:
-    """A block of derivatives, summed against the parts of the direction along all of its axes."""
+    """Contract a block of derivatives with the parts of the direction, along all its axes."""
     arrays, scalars = [move for move in moves if move.shape], [move for move in moves if not move.shape]
     if len(arrays) < 2:
         return n.multiply([n.Dot(block, arrays[0]) if arrays else block, *scalars])
@@ -265,7 +265,7 @@ def _contracted(block: Formula, moves: list[Formula]) -> Formula:
 
 
 def _at_a_kink(line: _Line, order: int, point: Point, blocks: list[Block]) -> Derivation:
-    """The gradient may not exist here, but the slope from the definition can."""
+    """Derive the one-sided directional derivative from its definition, since the gradient may not exist here."""
     objective = line.objective
     if order != 1 or not line.given or any(parameter.name not in point for parameter in objective.parameters):
         raise DeriveError(f"{objective.name} may not be smooth at this point: ask for order 1 with a direction")

@@ -1,4 +1,4 @@
-"""A loss made ready to learn from a table: its roles, its intercepts and what it predicts. It holds no data."""
+"""A loss prepared for supervised learning: its roles, its intercepts and what it predicts. It holds no data."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -40,17 +40,17 @@ class Design:
 
     @cached_property
     def prediction(self) -> Prediction:
-        """Of a numeric target."""
+        """The formula that predicts a numeric target."""
         return find_prediction(self.written, self.supervised, self.intercepts)
 
     @cached_property
     def estimate(self) -> Prediction | None:
-        """Of the number that stands for a class."""
+        """The formula that estimates the numeric code of a row's class, if there is one."""
         return find_estimate(self.written, self.supervised, self.intercepts)
 
     @cached_property
     def linear(self) -> RowFunction | None:
-        """The scores, if the loss reads its features through them alone."""
+        """The linear scores, if the loss depends on the features only through them."""
         found = next(iter(structures(self.objective).values()), None)
         return RowFunction(self.objective, found) if found else None
 
@@ -60,7 +60,7 @@ class Design:
 
     @cached_property
     def declared(self) -> tuple[float, ...]:
-        """The values that the text lists for the target, in order; or else those that the loss equates it with."""
+        """The target's possible values, sorted: those declared, or else those that the loss compares it with."""
         return self.listed or self._equated
 
     @cached_property
@@ -73,7 +73,7 @@ class Design:
 
     @cached_property
     def _equated(self) -> tuple[float, ...]:
-        """The numbers of tests such as yⱼ = 2, if there are several and the loss reads its target in no other way."""
+        """The constants in tests such as yⱼ = 2, if there are several and the target occurs only in such tests."""
         target, numbers = self.roles.target, set()
 
         def without_test(part: Formula) -> Formula:
@@ -99,7 +99,7 @@ class Design:
         return len(self.roles.target.axes) > 1
 
     def as_constants(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Numbers under the names that the loss uses."""
+        """Validate the constants, and return them as arrays under the names that the loss uses."""
         asked = signature(self.written)
         taken = {symbol.name for symbol in (self.roles.target, *self.roles.inputs)} | asked.conventions.rows
         symbols = {name: symbol for name, symbol in {**asked.known, **asked.sizes}.items() if name not in taken}
@@ -125,7 +125,7 @@ def design(
     intercept: bool = True,
     maximize: bool = False,
 ) -> Design:
-    """`bound` and `constants` name the symbols that are given otherwise; `target` settles which one is the target."""
+    """Read a loss and return its design. `bound` and `constants` name symbols given separately from x and y."""
     return _design(loss, tuple(bound), frozenset(constants), target, bool(intercept), bool(maximize))
 
 

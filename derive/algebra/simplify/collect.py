@@ -1,4 +1,4 @@
-"""Shortening a formula by taking out common factors, or by multiplying out where terms then cancel.
+"""Collect terms: shorten a formula by taking out common factors, or by expanding where terms then cancel.
 
 Each rewriting is only a candidate: it is kept if the formula gets smaller.
 """
@@ -23,7 +23,7 @@ Terms = Sequence[Monomial]
 
 @cached_on_node
 def collect(formula: Formula) -> Formula:
-    """The shortest form found of a tidy formula."""
+    """Return the shortest equal form that is found. The input must be tidy, and so is the result."""
     if isinstance(formula, (n.Symbol, n.Entry, *AS_WRITTEN)):
         return formula
     formula = tidy(rebuild(formula, collect))
@@ -47,7 +47,7 @@ def collect(formula: Formula) -> Formula:
 
 
 def _cleared(formula: Formula) -> Formula:
-    """r/(1 + r²/ν) = ν r/(ν + r²)"""
+    """Clear a nested denominator: r/(1 + r²/ν) = ν r/(ν + r²)"""
     if not isinstance(formula, n.Div):
         return formula
     for base, exponent in monomial(formula).powers:
@@ -61,7 +61,7 @@ def _cleared(formula: Formula) -> Formula:
 
 
 def _against_zero(condition: n.Compare) -> Formula:
-    """τ r > (τ − 1) r is r > 0."""
+    """Rewrite a comparison as one with 0: τ r > (τ − 1) r becomes r > 0."""
     gap = monomial(total(_expanded(monomials(condition.left - condition.right))))
     relation = MIRRORED[condition.relation] if gap.coefficient < 0 else condition.relation
     return n.Compare(relation, Monomial(powers=gap.powers).formula, n.ZERO) if gap.powers else condition
@@ -80,7 +80,7 @@ def _cancelled(term: Monomial) -> Monomial:
 
 
 def _denominators(bracket: Formula) -> Iterator[Formula]:
-    """The keys of what its terms divide by, in inner brackets too."""
+    """Yield the keys of the denominators in a sum's terms, including those of nested sums."""
     for term in monomials(bracket):
         yield from (key(base) for base, exponent in term.powers if exponent < 0)
         for inner in term.brackets:
@@ -88,7 +88,7 @@ def _denominators(bracket: Formula) -> Iterator[Formula]:
 
 
 def _with_number_in_front(term: Monomial) -> Monomial:
-    """c (2a − 2b) = 2c (a − b)"""
+    """Take the numeric content out of each bracket: c (2a − 2b) = 2c (a − b)"""
     for bracket in term.brackets:
         parts = monomials(bracket.base)
         number, *others = {abs(part.coefficient) for part in parts}
@@ -99,7 +99,7 @@ def _with_number_in_front(term: Monomial) -> Monomial:
 
 
 def _expanded(terms: Terms) -> Terms:
-    """The brackets multiplied out, if there are few and like terms then meet. A polynomial is put in order."""
+    """Expand the brackets, if the terms stay few and some then combine. A polynomial is sorted by degree."""
     done: list[Monomial] = []
     waiting = list(reversed(terms))
     while waiting:
@@ -117,7 +117,7 @@ def _expanded(terms: Terms) -> Terms:
 
 
 def _aligned(terms: Terms) -> Terms:
-    """The terms with xᵖ as x xᵖ⁻¹, if xᵖ⁻¹ is the lowest such power among them."""
+    """Write xᵖ as x xᵖ⁻¹ if xᵖ⁻¹ is the lowest such power in the terms, so that it can be factored out."""
     powers = [base for term in terms for base, count in term.powers if isinstance(base, n.Pow) and count == 1]
 
     def lowered(power: Power) -> Monomial:
@@ -135,7 +135,7 @@ def _aligned(terms: Terms) -> Terms:
 
 
 def _factored(terms: Terms) -> Formula:
-    """The sum with what all terms share in front, and the terms that share more in brackets."""
+    """Return the shortest form of the sum, with common factors taken out of all its terms or of groups of them."""
     terms = _with_sums_merged(terms)
     if len(terms) < 2:
         return total(terms)
@@ -150,7 +150,7 @@ def _factored(terms: Terms) -> Formula:
 
 
 def _common(terms: Terms, denominators: bool = False) -> Monomial:
-    """The factors that all terms have; with `denominators`, over the common denominator of their brackets."""
+    """Return the greatest common factor; with `denominators`, over the common denominator of the brackets."""
     tables = [{key(base): exponent for base, exponent in term.powers} for term in terms]
     powers = []
     for name, base in {key(base): base for term in terms for base, _ in term.powers}.items():
@@ -170,7 +170,7 @@ def _divided(terms: Terms, divisor: Monomial) -> list[Monomial]:
 
 
 def _grouped(terms: Terms) -> Formula:
-    """The sum, with the terms that share its heaviest repeated factor in one bracket, and so on."""
+    """Factor by grouping: repeatedly bracket the terms that share the factor that saves the most nodes."""
     holders: dict[Power, list[Monomial]] = {}
     for term in terms:
         for base, exponent in term.powers:
@@ -209,7 +209,7 @@ def _one_sum(first: Monomial, second: Monomial) -> Monomial | None:
 
 
 def _scaled_sum(term: Monomial) -> tuple[Formula, n.Sum] | None:
-    """The term as c Σⱼ fⱼ. There is no entry or δ in c, which would give the summand more axes."""
+    """Split the term as c Σⱼ fⱼ. c must hold no entry or δ, which would give the summand more axes."""
     match [power for power in term.powers if isinstance(power.base, n.Sum) and power.exponent == 1]:
         case [Power(n.Sum() as whole) as power]:
             rest = term.without(power)

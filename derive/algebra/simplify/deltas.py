@@ -20,7 +20,7 @@ Ranges = frozenset[tuple[Formula, Range]]  # indices and arrays of labels, each 
 
 
 def known_ranges(formula: Formula, facts: Iterable[Formula] = ()) -> Ranges:
-    """What the facts state, and what must hold for the formula to be defined: an index lies on its axis."""
+    """Return the ranges that the facts state, and those implied by use: a subscript lies within its axis."""
     return _used_ranges(formula).union(Facts(facts).ranges)
 
 
@@ -49,18 +49,18 @@ def _within(ranges: Ranges, binder: Formula) -> Ranges:
 
 
 def contract(formula: Formula, ranges: Ranges) -> Formula:
-    """The tidy formula, without the sums of which one term survives."""
+    """Return the tidy formula with Kronecker deltas contracted. `ranges` says where the free indices lie."""
     if n.Sum not in kinds(formula) or not _equated(formula):
         return formula
     inner = _within(ranges, formula)
     formula = rebuild(formula, lambda part: contract(part, inner))
-    sifted = _sifted(formula, ranges) if isinstance(formula, n.Sum) else None
-    return tidy(formula) if sifted is None else contract(tidy(sifted), ranges)
+    contracted = _contract_sum(formula, ranges) if isinstance(formula, n.Sum) else None
+    return tidy(formula) if contracted is None else contract(tidy(contracted), ranges)
 
 
 @cached_on_node
 def _equated(formula: Formula) -> frozenset[Formula]:
-    """The terms on either side of the deltas in the formula."""
+    """Return the factors that occur on either side of a delta in the formula."""
     match formula:
         case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)):
             return frozenset(base for term in monomials(left - right) for base, _ in term.powers)
@@ -69,46 +69,46 @@ def _equated(formula: Formula) -> frozenset[Formula]:
     return frozenset().union(*map(_equated, written(formula)))
 
 
-def _sifted(whole: n.Sum, ranges: Ranges) -> Formula | None:
-    """The sum with the deltas on its index contracted; None if there is none to contract."""
+def _contract_sum(whole: n.Sum, ranges: Ranges) -> Formula | None:
+    """Contract the deltas on the sum's index. Return None if there is none to contract."""
     terms = monomials(tidy(whole.body))
-    results = [_surviving(term, whole, ranges) for term in terms]
+    results = [_contract_term(term, whole, ranges) for term in terms]
     if not any(results):
         return None
     others = total(term for term, result in zip(terms, results, strict=True) if result is None)
     return n.add([*filter(None, results), replace(whole, body=others)])
 
 
-def _surviving(term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
-    """The sum of one term, if a delta in it picks the index."""
+def _contract_term(term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
+    """Return the sum of one term, if a delta in it fixes the index; otherwise None."""
     candidates = [p for p in term.powers if p.exponent == 1 and whole.index in _equated(p.base)]
     for power in sorted(candidates, key=lambda power: not isinstance(power.base, n.Delta)):
-        if result := _through(power, term, whole, ranges):
+        if result := _contract_factor(power, term, whole, ranges):
             return result
     return None
 
 
-def _through(power: Power, term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
+def _contract_factor(power: Power, term: Monomial, whole: n.Sum, ranges: Ranges) -> Formula | None:
     rest, index = term.without(power).formula, whole.index
     match power.base:
         case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)):
             values = (tidy(index - gap) for gap in (left - right, right - left))
             value = next((value for value in values if index.name not in free(value)), None)
-            return value and _picked(replace(whole, body=rest), value, ranges)
+            return value and _term_at(replace(whole, body=rest), value, ranges)
         case n.Add(parts):
-            return _sifted(replace(whole, body=n.add(rest * part for part in parts)), ranges)
+            return _contract_sum(replace(whole, body=n.add(rest * part for part in parts)), ranges)
         case n.Sum() as inner if index.name not in free(inner.range.first - inner.range.last):
             inner = rebind(inner, occupied(whole, rest, index))
             where = conjunction(whole.where, inner.where)
-            swapped = _sifted(replace(whole, body=rest * inner.body, where=where), _within(ranges, inner))
+            swapped = _contract_sum(replace(whole, body=rest * inner.body, where=where), _within(ranges, inner))
             return swapped and replace(inner, body=swapped, where=None)
         case n.Cases((value, n.ZERO), (guard,)):
-            return _sifted(replace(whole, body=rest * value, where=conjunction(whole.where, guard)), ranges)
+            return _contract_sum(replace(whole, body=rest * value, where=conjunction(whole.where, guard)), ranges)
     return None
 
 
-def _picked(whole: n.Sum, value: Formula, ranges: Ranges) -> Formula | None:
-    """The term of the sum at which the index has the value."""
+def _term_at(whole: n.Sum, value: Formula, ranges: Ranges) -> Formula | None:
+    """Return the summand at this index value, guarded if that may be out of range; None if it may be no integer."""
     if not all(_is_whole(term, ranges) for term in monomials(value)):
         return None
     shift = total(term for term in monomials(value) if not term.powers) if free(value) else n.ZERO
@@ -122,7 +122,7 @@ def _picked(whole: n.Sum, value: Formula, ranges: Ranges) -> Formula | None:
 
 
 def _is_whole(term: Monomial, ranges: Ranges) -> bool:
-    """Whether it is a whole multiple of indices, labels and sizes."""
+    """Return whether the term is an integer multiple of indices, labels and sizes."""
     known = {part for subject, axis in ranges for part in (subject, axis.last)}
     return term.coefficient.denominator == 1 and all(root(base) in known and power == 1 for base, power in term.powers)
 
