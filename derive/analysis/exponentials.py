@@ -12,7 +12,7 @@ from derive.analysis.intervals import POSITIVE, REALS, Interval, point
 
 
 def exponential_sign(polynomial: Polynomial, ranges: Sequence[Interval]) -> Interval:
-    """An interval that holds the values while s stays in its range. It shows no more than a sign."""
+    """Return the sign of a polynomial in s and eᶜˢ, as a half-line or all reals, while s stays in its range."""
     symbols = polynomial.ring.symbols
     used = [position for position, degree in enumerate(polynomial.degrees()) if degree > 0]
     for s, power in permutations(used) if len(used) == 2 else ():
@@ -26,7 +26,7 @@ def exponential_sign(polynomial: Polynomial, ranges: Sequence[Interval]) -> Inte
 
 
 def _starts(polynomial: Polynomial, s: int, power: int, rate: sp.Rational) -> list[int]:
-    """The signs at s = 0 of the polynomial and its derivatives. Each sheds its factors eˢ, so that they end."""
+    """Return the signs at s = 0 of the polynomial and its derivatives. Dividing each by eˢ makes the list finite."""
     ring, signs = polynomial.ring, []
     variable, exponential = ring.gens[s], ring.gens[power]
     while polynomial:
@@ -37,6 +37,6 @@ def _starts(polynomial: Polynomial, s: int, power: int, rate: sp.Rational) -> li
 
 
 def _beyond_zero(starts: Sequence[int], side: int) -> Interval:
-    """A function that starts at or above 0, and rises as s moves away, stays above 0."""
+    """Return the sign on one side of 0: a function that starts at or above 0 and rises from there is positive."""
     signs = {start * side**order for order, start in enumerate(starts)} - {0}
     return point(signs.pop()) * POSITIVE if len(signs) == 1 else REALS

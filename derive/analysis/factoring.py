@@ -29,7 +29,7 @@ _HYPERBOLIC = (sp.sinh, sp.cosh, sp.tanh, sp.sech)
 
 @lru_cache(maxsize=512)
 def factors(expr: Expr) -> list[tuple[Polynomial, int]]:
-    """Polynomials with their powers, a constant first. Their product is `expr` wherever that is defined."""
+    """Factor `expr` into (polynomial, exponent) pairs, a constant first. They equal it wherever it is defined."""
     if expr.has(*_HYPERBOLIC):
         expr = expr.rewrite(_HYPERBOLIC, sp.exp)
     quotient = _as_quotient(expr)
@@ -46,6 +46,7 @@ def _powers(expr: Expr) -> list[tuple[Expr, Expr, Expr]]:
 
 
 def _leaves(expr: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
+    """Yield the powers (base, u, c) in the expression that need a generator of the field."""
     if expr.is_Add or expr.is_Mul:
         for operand in expr.args:
             yield from _leaves(operand)
@@ -58,6 +59,7 @@ def _leaves(expr: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
 
 
 def _as_quotient(expr: Expr) -> Any:
+    """Convert the expression to an element of a field of rational functions."""
     counts: dict[tuple[Expr, Expr], list[Expr]] = defaultdict(list)
     for base, unit, count in _leaves(expr):
         counts[base, unit] += [count, sp.S.One] if unit == 1 else [count]
@@ -103,7 +105,7 @@ def _bounded(quotient: Any) -> Any:
 
 
 def polynomial_sign(polynomial: Polynomial, ranges: Sequence[Interval]) -> Interval:
-    """An interval that holds the values while each generator stays in its range. It shows no more than a sign."""
+    """Return the sign of the polynomial, as a half-line or all reals, while each generator stays in its range."""
     used = _used(polynomial)
     if len(used) == 1:
         return _sign_between_roots(polynomial, used[0], ranges[used[0]])
@@ -123,7 +125,7 @@ def _used(polynomial: Polynomial) -> list[int]:
 
 
 def _sign_of_terms(polynomial: Polynomial, ranges: Sequence[Interval]) -> Interval:
-    """The sign that all terms share, once each generator is counted from the end of its range."""
+    """Return the sign that all terms share, after a substitution that makes each bounded generator nonnegative."""
     used = _used(polynomial)
     if len(polynomial) * prod(polynomial.degree(k) + 1 for k in used) > MAX_TERMS**2:
         return REALS
@@ -142,7 +144,7 @@ def _sign_of_terms(polynomial: Polynomial, ranges: Sequence[Interval]) -> Interv
 
 
 def _over_half_line(polynomial: Polynomial, position: int, span: Interval) -> Polynomial:
-    """A polynomial of the same sign in a generator that runs from 0 to ∞, unless it runs over all reals."""
+    """Substitute for a generator so that it runs from 0 to ∞, keeping the sign. An unbounded one stays as it is."""
     s, degree = polynomial.ring.gens[position], polynomial.degree(position)
     low, high = (sp.QQ(*end.as_integer_ratio()) if isinstance(end, Fraction) else None for end in (span.low, span.high))
     if low is None:

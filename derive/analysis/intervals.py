@@ -1,6 +1,7 @@
-"""Intervals of real numbers with exact, open or closed ends.
+"""Interval arithmetic: intervals of real numbers with exact, open or closed ends.
 
-The result of an operation holds every value that the operation takes where it is defined.
+The result of an operation holds every value that the operation takes where it is defined. They are written by
+hand because a proof of x > 0 needs open ends and exact zeros, which the closed, rounded intervals of mpmath lack.
 """
 
 from __future__ import annotations
@@ -93,7 +94,7 @@ class Interval:
         return Interval(low, 1 / self.low if self.low else inf, self.high_open, self.low_open or not self.low)
 
     def through(self, function: Elementary) -> Interval:
-        """The values of a function of one argument."""
+        """Return an interval that holds the image of this one under a function of one argument."""
         values = Interval.closed(*map(_rounded_out, function.values, (-1, 1)))
         inside = self & Interval.closed(*function.domain)
         if function.slope is None or inside.is_empty:
@@ -133,7 +134,7 @@ def _product(left: End, right: End) -> End:
 
 
 def _image(function: Elementary, end: End, side: int, limit: End) -> End:
-    """An end carried through a monotone function. Without kinks, such a function is strictly monotone."""
+    """Map one end through a monotone function, rounding outwards. Without kinks, it is strictly monotone."""
     bound, is_open = end
     if function.kink:
         return limit

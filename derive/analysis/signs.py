@@ -18,7 +18,6 @@ import sympy as sp
 from derive.algebra.arithmetic import extent, linear, replaced, scalar_parts, unfolded
 from derive.algebra.tidy import tidy
 from derive.analysis import semidefinite
-from derive.analysis.domain_conditions import QUOTIENTS
 from derive.analysis.exponentials import exponential_sign
 from derive.analysis.factoring import Polynomial, factors, polynomial_sign
 from derive.analysis.facts import Facts
@@ -26,7 +25,7 @@ from derive.analysis.intervals import NONNEGATIVE, POSITIVE, REALS, SIDES, Inter
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.entries import component
-from derive.formula.functions import FUNCTIONS, PI
+from derive.formula.functions import FUNCTIONS, PI, Elementary
 from derive.formula.nodes import ONE, ZERO, Formula
 from derive.formula.objective import Objective
 from derive.formula.symbolic import Algebra
@@ -52,13 +51,14 @@ class Signs:
 
     @staticmethod
     def about(objective: Objective) -> Signs:
-        """The facts of a loss, and that no size is 0."""
+        """Return the signs under the facts of a loss, with each of its sizes taken to be at least 1."""
         return Signs((*objective.facts, *(n.Compare(">=", size, ONE) for size in objective.sizes.values())))
 
     def assuming(self, *facts: Formula) -> Signs:
         return Signs((*self.facts, *facts)) if facts else self
 
     def holds(self, condition: Formula) -> bool:
+        """Whether the condition is proved to hold."""
         match condition:
             case _ if condition in self.facts:
                 return True
@@ -90,7 +90,7 @@ class Signs:
         return bool(values) and all(self.is_always(tidy(replaced(formula, {label: v})), relation) for v in values)
 
     def interval(self, formula: Formula) -> Interval:
-        """Bounds from those of the parts, with no algebra."""
+        """Bound the formula by interval arithmetic on its parts and by the facts, without factoring."""
         if formula not in self._intervals:
             self._intervals[formula] = self._from_parts(formula)  # stored at once, since a fact may lead back here
             for bounds in self._from_facts(formula):
@@ -99,7 +99,7 @@ class Signs:
         return self._intervals[formula]
 
     def factored(self, formula: Formula) -> tuple[Formula, Interval]:
-        """The formula in irreducible factors, if it is not too long for that, with the bounds that they show."""
+        """Return the formula in irreducible factors and the bounds that they give. A long one stays as it is."""
         if formula not in self._factored:
             try:
                 self._factored[formula] = self._factor(formula)
@@ -108,7 +108,7 @@ class Signs:
         return self._factored[formula]
 
     def label(self, formula: Formula) -> tuple[Formula, tuple[Formula, ...]]:
-        """A scalar part that a fact restricts to a few numbers, with those numbers; none if there is no such part."""
+        """Return a scalar part that a fact restricts to a few numbers, and those numbers, or else no numbers."""
         for subject, values in self.facts.listed.items():
             if len(values) <= MAX_VALUES and not any(map(free, values)):
                 for part in scalar_parts(formula):
@@ -117,7 +117,10 @@ class Signs:
         return formula, ()
 
     def about_entry(self, entry: Formula) -> list[Formula]:
-        """The comparisons of its array with others, said of this entry. One with a shifted index has no end."""
+        """Return the facts that compare the entry's array with other arrays, restated for this entry.
+
+        Those that bring in a shifted index are left out, since following them would never end.
+        """
         if not isinstance(entry, n.Entry) or entry.shape:
             return []
         indices = [index for index in entry.indices if index]
@@ -126,7 +129,7 @@ class Signs:
 
     @cached_property
     def _between_arrays(self) -> dict[Formula, list[Formula]]:
-        """By each of the arrays that they compare."""
+        """The comparisons of several arrays, under each array that they mention."""
         found: dict[Formula, list[Formula]] = defaultdict(list)
         for fact in self.facts:
             if isinstance(fact, n.Compare):
@@ -150,7 +153,7 @@ class Signs:
         return algebra.read(sp.Mul(*written)), bounds
 
     def _bound_factor(self, factor: Polynomial, formula: Formula, ranges: Sequence[Interval]) -> Interval:
-        """Each method is tried only if the cheaper ones leave the sign open."""
+        """Bound one irreducible factor. Each method is tried only if the cheaper ones leave the sign open."""
         size = self.interval(formula)
         if size.is_always("!=") or factor.is_ground:
             return size
@@ -161,7 +164,7 @@ class Signs:
         return size & exponential_sign(factor, ranges) & self._above_bounds(formula)
 
     def _above_bounds(self, formula: Formula) -> Interval:
-        """Bounds that show once a function with a stated lower bound is written as that bound plus an excess."""
+        """Bound the formula after writing a function that has a stated lower bound as that bound plus a slack."""
         for fact in self.facts:
             match fact:
                 case n.Compare(">" | ">=" as relation, n.Call() as part, low) if part in scalar_parts(formula):
@@ -181,12 +184,12 @@ class Signs:
 
     @cached_property
     def _constraints(self) -> list[Constraint]:
-        """Those of fewest terms first."""
+        """The facts as bounds on linear combinations, those with the fewest terms first."""
         found = [constraint for fact in self.facts for constraint in _constraints_of(fact)]
         return sorted(found, key=lambda constraint: len(constraint[0].keys() - {ONE}))
 
     def _from_facts(self, formula: Formula) -> Iterator[Interval]:
-        """Take from the formula the multiple of a fact that cancels one term, and bound the rest."""
+        """Yield a bound for each fact that shares a term: subtract the multiple that cancels it, and bound the rest."""
         own = linear(formula) if self._constraints else {}
         entrywise = [
             constraint for term in own for fact in self.about_entry(term) for constraint in _constraints_of(fact)
@@ -218,10 +221,8 @@ class Signs:
                 return _power(bound(base), bound(exponent))
             case n.Call("sin" | "cos" as name, (angle,)):
                 return self._sine(angle if name == "sin" else angle + PI / 2)
-            case n.Call(name, (angle,)) if name in QUOTIENTS:
-                return bound(QUOTIENTS[name](angle))
             case n.Call(name, arguments):
-                return _call(name, *map(bound, arguments))
+                return self._call(FUNCTIONS[name], arguments)
             case n.Apply() if unfold(formula) is not formula:
                 return bound(unfold(formula))
             case n.Entry(base, indices):
@@ -246,8 +247,24 @@ class Signs:
                 return entries & NONNEGATIVE if semidefinite.is_nonnegative_form(formula, self) else entries
         return REALS
 
+    def _call(self, function: Elementary, arguments: tuple[Formula, ...]) -> Interval:
+        """Bound a function by its record or, if it has kinks or poles, by its expansion in other functions."""
+        match function.name, [*map(self.interval, arguments)]:
+            case "abs", [operand]:
+                return abs(operand)
+            case "max", [first, second]:
+                return _maximum(first, second)
+            case "min", [first, second]:
+                return -_maximum(-first, -second)
+        if function.expansion and (function.kink or not function.continuous):
+            return self.interval(function.expansion(*arguments))
+        return self.interval(arguments[0]).through(function) & (POSITIVE if function.positive else REALS)
+
     def _sine(self, angle: Formula) -> Interval:
-        """It has one sign from kπ to (k + 1)π. The facts place the angle there exactly, as rounded bounds cannot."""
+        """Bound sin(angle), which has one sign from kπ to (k + 1)π.
+
+        The angle is compared with those ends symbolically, since rounded bounds cannot show that it stops at one.
+        """
         values, span = Interval.closed(-1, 1), self.interval(angle)
         if span.low < -_FAR_ANGLE or span.high > _FAR_ANGLE:
             return values
@@ -285,7 +302,7 @@ def _computed_indices(formula: Formula) -> set[Formula]:
 
 
 def index_facts(binder: n.Binder, body: Formula) -> tuple[Formula, ...]:
-    """The range of the index, if the body uses it as a number and not only to pick entries."""
+    """Return the range of the index as a fact, if the body uses the index as a number and not only as a subscript."""
 
     def counts(part: Formula) -> bool:
         parts = (part.base,) if isinstance(part, n.Entry) else children(part)
@@ -305,13 +322,5 @@ def _power(base: Interval, exponent: Interval) -> Interval:
     return values | point(0) | point(0 if exponent.is_always(">") else 1)
 
 
-def _call(name: str, first: Interval, second: Interval = REALS) -> Interval:
-    match name:
-        case "abs":
-            return abs(first)
-        case "max" | "relu":
-            second = point(0) if name == "relu" else second
-            return (first | second) & (first + NONNEGATIVE) & (second + NONNEGATIVE)
-        case "min":
-            return -_call("max", -first, -second)
-    return first.through(FUNCTIONS[name]) & (POSITIVE if FUNCTIONS[name].positive else REALS)
+def _maximum(first: Interval, second: Interval) -> Interval:
+    return (first | second) & (first + NONNEGATIVE) & (second + NONNEGATIVE)

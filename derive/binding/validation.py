@@ -80,6 +80,7 @@ def require(fact: Formula, values: Mapping[str, Any], conventions: Conventions) 
 
 
 def _is_about_each_entry(fact: n.Compare | n.Member) -> bool:
+    """Whether the fact tests the entries of one array singly, so that a sparse one need not be made dense."""
     subject = fact.subject if isinstance(fact, n.Member) else fact.left
     return isinstance(subject, n.Symbol) and sum(bool(symbol.shape) for symbol in free(fact).values()) == 1
 

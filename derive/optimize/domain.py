@@ -24,15 +24,15 @@ _DEFINITE = ("positive definite", "positive semidefinite")
 
 
 class ParameterDomain:
-    """A strict bound is kept as the nearest float inside it."""
+    """The feasible set of the flat parameter vector. A strict bound is kept as the nearest float inside it."""
 
     def __init__(self, binding: Binding) -> None:
         self._binding, self.layout = binding, binding.layout
         size = self.layout.size
         self.bounds = Bounds(np.full(size, -np.inf), np.full(size, np.inf))
         self.definite: list[tuple[str, str]] = []  # matrices, each with its kind of definiteness
-        self.square: list[str] = []  # matrices that zero does not suit
-        self.couplings: list[n.Compare] = []  # the constraints that are no bounds
+        self.square: list[str] = []  # matrices that must have full rank, and so cannot start at zero
+        self.couplings: list[n.Compare] = []  # the constraints that are not simple bounds
         self.facts: list[Formula] = []  # the others
         self._edges: list[tuple[Formula, Array, Array]] = []  # strict bounds: the fact, positions and limits
         self._twins = np.arange(size)  # for each entry, the one that symmetry ties it to
@@ -42,7 +42,7 @@ class ParameterDomain:
 
     @cached_property
     def independent(self) -> Array:
-        """The entries that are left to choose, once symmetry has fixed the others."""
+        """The positions of the free entries: all but those below the diagonal of a symmetric matrix."""
         return np.flatnonzero(self._twins >= np.arange(self.layout.size))
 
     @cached_property
@@ -74,7 +74,7 @@ class ParameterDomain:
         return self.basis @ independent if self._has_twins else independent
 
     def symmetrised(self, problem: Problem) -> Problem:
-        """The problem of the symmetric part of each matrix that is stated to be symmetric."""
+        """Return the problem with each matrix that is stated to be symmetric replaced by (A + Aᵀ)/2."""
         if not self._has_twins:
             return problem
         return Mapped(problem, (self.basis / self.basis.sum(axis=0)) @ self.basis.T)

@@ -120,3 +120,25 @@ def test_proofs_hold_at_kinks_and_poles_too():
 @pytest.mark.parametrize("row", [r"(a + b + c + d)^{500} = 1", r"9^{9^{9^9}} = 1", r"(10^9)! = 1", r"\sin(10^9 x) = 0"])
 def test_the_budget_ends_a_huge_expansion(row):
     assert not proves(row)
+
+
+def test_a_fact_about_a_free_symbol_does_not_sign_an_index_of_the_same_name():
+    k = n.Symbol("k")
+    facts, size = [n.Compare(">", k, n.ZERO)], n.call("abs", n.call("arctan", k))
+    assert equal(size, n.call("arctan", k), facts)
+    each, total = (n.Sum(body, k, n.Range(-formulas.N, n.ZERO)) for body in (size, n.call("arctan", k)))
+    assert not equal(each, total, facts)
+    assert not equal(n.call("abs", total), total, facts)
+
+
+def test_a_sign_that_holds_only_under_a_condition_is_not_used_elsewhere():
+    s = formulas.s
+    guarded = n.Cases((n.call("abs", n.call("sqrt", s) ** 2), n.ZERO), (n.Compare(">", s, n.ZERO),))
+    assert not equal(guarded + n.call("abs", s), guarded + s)
+
+
+def test_a_formula_proved_equal_to_its_absolute_value_is_never_negative():
+    random = Random(1)
+    proved = [each for each in (rough(random, 3) for _ in range(100)) if equal(n.call("abs", each), each)]
+    assert len(proved) > 30
+    assert all(value >= 0 for each in proved for value in values_of(each) if value is not None)

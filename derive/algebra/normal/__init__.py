@@ -8,8 +8,8 @@ Sizes are at least 1, and derivatives must have been worked out.
 from collections.abc import Iterable
 from contextvars import Context
 
-from derive.algebra.normal.known_facts import assume, entries, ranges
-from derive.algebra.normal.polynomials import CURRENT, NoProof, Work
+from derive.algebra.normal.known_facts import ask_for_signs, assume, entries, ranges
+from derive.algebra.normal.polynomials import CURRENT, NoProof, Work, work
 from derive.algebra.normal.quotients import vanishes
 from derive.algebra.normal.translation import BoundValues
 from derive.analysis.facts import Facts
@@ -21,7 +21,10 @@ BUDGET = 200_000  # steps of work in one attempt
 
 
 def equal(left: Formula, right: Formula, facts: Iterable[Formula] = (), budget: int = BUDGET) -> bool:
-    """True is a proof. A free index takes its range from a `Member` fact, or from its use as a subscript."""
+    """Whether the two formulas are proved equal under the facts. False means only that no proof was found.
+
+    A free index takes its range from a `Member` fact, or from its use as a subscript.
+    """
     if left == right:
         return True
     if left.shape and right.shape and left.shape != right.shape:
@@ -34,18 +37,20 @@ def equal(left: Formula, right: Formula, facts: Iterable[Formula] = (), budget: 
 
 
 def _proves(difference: Formula, facts: Facts, attempt: Work) -> bool:
-    """Try once more if the first reading has taught something about the domain."""
+    """Normalise the difference; again if that taught something about the domain, and again if the analysis does."""
     CURRENT.set(attempt)
     try:
         assume(facts, difference)
         known = dict(attempt.signs), dict(attempt.limits)
         if _is_zero(difference):
             return True
-        attempt.memory.clear()
-        return known != (attempt.signs, attempt.limits) and _is_zero(difference)
+        if known != (attempt.signs, attempt.limits) and _is_zero(difference):
+            return True
+        return ask_for_signs(facts) and _is_zero(difference)
     except (NoProof, ZeroDivisionError, RecursionError):
         return False
 
 
 def _is_zero(difference: Formula) -> bool:
+    work().memory.clear()  # it may have been filled when less was known
     return all(vanishes(poly) for _, poly in entries(difference, BoundValues()))

@@ -1,24 +1,29 @@
-"""The signs that a polynomial can take, from its terms, the ranges of its indices and what the `Work` knows."""
+"""The signs that a polynomial can take, from its terms, the ranges of its indices and what the proof has learned.
+
+This is only the bookkeeping that polynomials need. The sign of a formula is a question for `analysis.signs`, whose
+answers `known_facts.ask_for_signs` records here.
+"""
 
 from typing import Any
 
 from derive.algebra.normal.polynomials import Atom, Monomial, Poly, cached_per_proof, raw, spend, work
 
-Signs = frozenset[int]
+SignSet = frozenset[int]
 ANY, POSITIVE, NEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({-1})
 NONNEGATIVE, NONPOSITIVE, NONZERO = ANY - NEGATIVE, ANY - POSITIVE, POSITIVE | NEGATIVE
 LOWER, UPPER = -1, 1
 _DEPTH = 5  # of bounds that are themselves bounded
 
 
-def learn(poly: Poly, possible: Signs) -> None:
+def learn(poly: Poly, possible: SignSet) -> None:
+    """Record that the polynomial takes only these signs."""
     if poly.number is None:
         known = work().signs
         known[poly.monic] = known.get(poly.monic, ANY) & _scaled(possible, poly.lead[1])
 
 
 def limit(atom: Atom, side: int) -> tuple[Poly, bool] | None:
-    """The bound of an atom on one side, and whether it is strict."""
+    """Return the lower or upper bound of an atom and whether it is strict, or None if there is none."""
     if atom.kind == "index":
         return atom.args[side == UPPER], False
     return work().limits.get((atom, side)) or work().limits.get((atom.name, side))
@@ -36,15 +41,15 @@ def at_least(larger: Poly, smaller: Poly | int) -> bool:
 
 
 @cached_per_proof
-def signs(poly: Poly) -> Signs:
+def signs(poly: Poly) -> SignSet:
     if (number := poly.number) is not None:
         return _scaled(POSITIVE, number)
     learned = _scaled(work().signs.get(poly.monic, ANY), poly.lead[1])
     return learned & _from_below(poly, _DEPTH) & _scaled(_from_below(-poly, _DEPTH), -1)
 
 
-def _from_below(poly: Poly, depth: int) -> Signs:
-    """POSITIVE or NONNEGATIVE if that shows in every term, once the linear ones have given way to their bounds."""
+def _from_below(poly: Poly, depth: int) -> SignSet:
+    """Return POSITIVE or NONNEGATIVE if every term is so after linear terms are replaced by their bounds, else ANY."""
     spend(len(poly))
     each = [_scaled(_of_monomial(monomial), weight) for monomial, weight in poly]
     found = ANY if any(-1 in possible for possible in each) else POSITIVE if POSITIVE in each else NONNEGATIVE
@@ -57,7 +62,7 @@ def _from_below(poly: Poly, depth: int) -> Signs:
     return found
 
 
-def _of_monomial(monomial: Monomial) -> Signs:
+def _of_monomial(monomial: Monomial) -> SignSet:
     result = POSITIVE
     for atom, exponent in monomial:
         even = exponent % 2 == 0 and atom.kind != "power"
@@ -66,7 +71,7 @@ def _of_monomial(monomial: Monomial) -> Signs:
 
 
 @cached_per_proof
-def _of_atom(atom: Atom) -> Signs:
+def _of_atom(atom: Atom) -> SignSet:
     possible = work().signs.get(raw([(atom, 1)]), ANY)
     parts: tuple[Any, ...] = (atom.kind, *atom.args)
     match parts:
@@ -91,5 +96,5 @@ def _of_atom(atom: Atom) -> Signs:
     return possible
 
 
-def _scaled(possible: Signs, number: Any) -> Signs:
+def _scaled(possible: SignSet, number: Any) -> SignSet:
     return frozenset(sign * ((number > 0) - (number < 0)) for sign in possible)

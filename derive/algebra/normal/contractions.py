@@ -23,7 +23,7 @@ IMPLIED: list[Callable[[Atom], Pattern | None]] = []  # what the presence of an 
 
 
 def contracted(indices: Leaves, monomial: Monomial) -> tuple[Leaves, Poly] | None:
-    """The indices left and the body, once a known sum in the monomial has been replaced by its value."""
+    """Replace a known sum in the monomial by its value. Return the remaining indices and the new body, or None."""
     implied = [source(atom) for atom, _ in monomial for source in IMPLIED]
     denominators = [_of_sum(atom) for atom, power in monomial if atom.kind == "sum" and power < 0]
     for pattern in filter(None, [*work().patterns, *implied, *denominators]):
@@ -42,7 +42,7 @@ def _of_sum(atom: Atom) -> Pattern:
 def _assignments(
     pattern: Pattern, entries: list[Atom], values: Values, indices: Leaves, monomial: Monomial
 ) -> Iterator[Values]:
-    """Values of the pattern's indices under which each of its entries is one of the monomial's."""
+    """Yield each assignment of the pattern's indices that matches all its entries with entries of the monomial."""
     spend(1)
     variables = (*pattern.slots, *pattern.summed)
     if not entries:
@@ -63,7 +63,7 @@ def _assignments(
 
 
 def _replaced(pattern: Pattern, values: Values, indices: Leaves, monomial: Monomial) -> tuple[Leaves, Poly] | None:
-    """Check an assignment in full: nothing else here is relied on."""
+    """Apply the pattern under an assignment, or return None. This checks the match in full, so the search need not."""
     spend(1)
     ranges = {values[own].atom: own.args[:2] for own in pattern.summed}
     used = [index for index in indices if ranges.get(index) == index.args[:2]]

@@ -36,6 +36,7 @@ def inverse(indices: Leaves, body: Poly, row: Poly, column: Poly) -> Poly:
 
 
 def _cells(indices: Leaves, body: Poly) -> list[list[Poly]] | None:
+    """Return the entries, if the matrix has a numeric size that is small enough for cofactor expansion."""
     values = written_out(*indices[0].args[:2])
     if not values or len(values) > _MAX_COFACTORS:
         return None
@@ -51,12 +52,13 @@ def _cofactor(cells: list[list[Poly]], i: int, j: int) -> Poly:
 
 
 def _diagonal(indices: Leaves, body: Poly) -> Poly | None:
+    """Return the general diagonal entry, if the matrix is diagonal."""
     row, column = (index.poly for index in indices)
     return substitute(body, {indices[1]: row}) if body * zero(row - column) == body else None
 
 
 def _scaled(indices: Leaves, body: Poly) -> tuple[Poly, Poly, Poly]:
-    """The scalar factor of a matrix, and the rest and its transpose as atoms."""
+    """Write the matrix as c M, and return the scalar c and the atoms for M and Mᵀ."""
     if not body:
         raise ZeroDivisionError
     common = tuple(pair for pair in body[0][0] if not pair[0].touches(indices) and all(pair in m for m, _ in body))
@@ -65,7 +67,7 @@ def _scaled(indices: Leaves, body: Poly) -> tuple[Poly, Poly, Poly]:
 
 
 def pattern(slots: Leaves, summed: Leaves, body: Poly, known: Poly, value: Poly) -> Pattern | None:
-    """What Σ body · known = value says about the largest term of the body that no delta holds."""
+    """Solve Σ body · known = value for the largest term of the body that has no delta, and return that as a pattern."""
     for monomial, weight in sorted(body, key=lambda term: -sum(atom.size for atom, _ in term[0])):
         scalars = tuple(pair for pair in monomial if not pair[0].touches(slots + summed))
         inner, opened = lifted(merge(monomial, scalars, -1), slots + summed)

@@ -102,7 +102,10 @@ def power(base: Poly, exponent: Poly | Rational) -> Poly:
 
 
 def _root(base: Poly, exponent: Fraction) -> Poly:
-    """An even root keeps together the factors of unknown sign, whose product is not negative. An odd root is real."""
+    """Raise the base to a fractional power, factor by factor.
+
+    An even root keeps together the factors of unknown sign, whose product is not negative. An odd root is real.
+    """
     if not base and exponent > 0:
         return ZERO
     scale, factors = factorise(base)
@@ -134,7 +137,7 @@ def whole_part(atom: Atom, exponent: Fraction, rest: Monomial) -> Poly | None:
 
 
 def _primes(number: Rational) -> list[tuple[int, int]]:
-    """The factors of its magnitude, which are prime unless they are large."""
+    """Factor |number| into (prime, exponent) pairs. A very large numerator or denominator is left whole."""
     parts = ((abs(number.numerator), 1), (number.denominator, -1))
     factored = ((sp.factorint(part) if part < 2**48 else {part: 1}, side) for part, side in parts)
     return [(int(prime), int(times) * side) for factors, side in factored for prime, times in factors.items()]
@@ -176,7 +179,7 @@ LOGARITHMS: dict[str, Callable[[Atom], Poly]] = {
 
 
 def cos_and_sin(angle: Poly) -> tuple[Poly, Poly]:
-    """By the addition theorems, down to one monomial in each argument."""
+    """Expand cos and sin of the angle by the addition theorems, until each argument is one monomial."""
     cos, sin = ONE, ZERO
     for monomial, weight in angle:
         unit, times = raw(monomial).over(weight.denominator), weight.numerator
@@ -197,7 +200,7 @@ def pythagoras(atom: Atom, exponent: int, rest: Monomial) -> Poly | None:
 
 
 def gamma(poly: Poly) -> Poly:
-    """By Γ(z + 1) = z Γ(z), down to a constant term in (0, 1]."""
+    """Reduce Γ by Γ(z + 1) = z Γ(z), until the constant term of its argument lies in (0, 1]."""
     steps = ceil(poly.offset) - 1
     start = poly - steps
     rising = multiplied(start + k for k in range(steps))
@@ -206,7 +209,7 @@ def gamma(poly: Poly) -> Poly:
 
 
 def odd(name: str, poly: Poly) -> Poly:
-    """A function of which only f(-u) = -f(u) is used."""
+    """Apply an odd function, of which only f(-u) = -f(u) is used."""
     if not poly:
         return ZERO
     return Atom("odd", name, poly).poly if poly.lead[1] > 0 else -odd(name, -poly)

@@ -10,13 +10,14 @@ from derive.algebra.normal.polynomials import ONE, ZERO, Poly, constant, work
 from derive.algebra.normal.substitution import Leaves, new_leaf, renaming, substitute
 from derive.algebra.normal.translation import BoundValues
 from derive.analysis.facts import Facts
+from derive.analysis.signs import Signs
 from derive.formula import nodes as n
 from derive.formula.entries import component
 from derive.formula.implications import defining_equation, mirrored
 from derive.formula.nodes import Formula
-from derive.formula.tree import sizes, walk
+from derive.formula.tree import bound, free, sizes, walk
 
-_SIGNS = {
+_SIGNS: dict[n.Relation, bounds.SignSet] = {
     ">": bounds.POSITIVE,
     ">=": bounds.NONNEGATIVE,
     "<": bounds.NEGATIVE,
@@ -26,7 +27,7 @@ _SIGNS = {
 
 
 def entries(formula: Formula, scope: BoundValues) -> Iterator[tuple[Leaves, Poly]]:
-    """The entry at running indices, which it comes with; along an axis that is written out, each entry."""
+    """Yield the general entry as a polynomial, with its indices. A short numeric axis yields each entry in turn."""
     scope, indices, symbols = scope.spread(formula.shape)
     general = component(formula, symbols)
     choices = [sums.written_out(*index.args[:2]) or [index.poly] for index in indices]
@@ -36,6 +37,7 @@ def entries(formula: Formula, scope: BoundValues) -> Iterator[tuple[Leaves, Poly
 
 
 def ranges(formulas: Sequence[Formula]) -> set[n.Range]:
+    """Return the range of every binder and every axis in the formulas."""
     parts = list(walk(*formulas))
     summed = {part.range for part in parts if isinstance(part, n.Binder)}
     return summed.union(*(part.shape for part in parts))
@@ -62,7 +64,20 @@ def assume(facts: Facts, claim: Formula) -> None:
         current.memory.clear()
 
 
+def ask_for_signs(facts: Facts) -> bool:
+    """Record what `analysis.signs` says about the formulas whose sign matters. Return whether any of it is new."""
+    known = dict(work().signs)
+    for value, (formula, names) in work().sign_queries.items():
+        local = names | {symbol.name for part in walk(formula) for symbol in bound(part)}  # no fact is about these
+        interval = Signs(fact for fact in facts if local.isdisjoint(free(fact))).interval(formula)
+        for relation, possible in _SIGNS.items():
+            if interval.is_always(relation) and not bounds.signs(value) <= possible:
+                bounds.learn(value, possible)
+    return known != work().signs
+
+
 def _leading(size: Formula) -> Formula:
+    """Return N for a size such as N + 1 or N − 1, and any other size as it is."""
     match size:
         case n.Add((symbol, n.Number() | n.Neg(n.Number()))):
             return symbol
@@ -109,13 +124,14 @@ def _assume(fact: Formula) -> None:
 
 def _assume_bound(fact: n.Compare) -> None:
     if isinstance(fact.left, n.Symbol) and not fact.right.shape and fact.relation != "!=":
-        bound = BoundValues(guarded=True).poly(fact.right)
-        if bound.number is not None:
+        limit = BoundValues(guarded=True).poly(fact.right)
+        if limit.number is not None:
             side = bounds.LOWER if ">" in fact.relation else bounds.UPPER
-            work().limits.setdefault((fact.left.name, side), (bound, "=" not in fact.relation))
+            work().limits.setdefault((fact.left.name, side), (limit, "=" not in fact.relation))
 
 
 def _assume_zero(slots: Leaves, gap: Poly) -> None:
+    """Record that the polynomial is 0: as an equation or, if it has indices, as a pattern to find in sums."""
     if not slots:
         work().equations += [gap] if gap.number is None else []
         return

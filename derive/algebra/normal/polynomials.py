@@ -16,6 +16,8 @@ from itertools import count, repeat
 from typing import Any, ParamSpec, TypeVar
 from zlib import crc32
 
+from derive.formula.nodes import Formula
+
 Rational = int | Fraction
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,7 +30,7 @@ class NoProof(Exception):
 
 
 class Atom(int):
-    """Its value is a digest of its content, so that atoms hash, compare and sort at the speed of integers.
+    """An indeterminate. Its value is a digest of its content, so that atoms hash and sort as fast as integers.
 
     Indices sort first, then small atoms; labels decide only between atoms that are otherwise alike.
     """
@@ -151,6 +153,7 @@ ZERO, ONE = Poly(), raw(())
 
 
 def gathered(terms: Iterable[tuple[Monomial, Rational]]) -> Poly:
+    """Collect like terms into a polynomial."""
     weights: dict[Monomial, Rational] = {}
     for monomial, weight in terms:
         weights[monomial] = weights[monomial] + weight if monomial in weights else weight
@@ -208,6 +211,7 @@ class Work:
     labels: Iterator[int] = field(default_factory=count)
     memory: dict[Hashable, Any] = field(default_factory=dict)
     signs: dict[Poly, frozenset[int]] = field(default_factory=dict)  # those that a monic polynomial can take
+    sign_queries: dict[Poly, tuple[Formula, frozenset[str]]] = field(default_factory=dict)  # with the bound names
     limits: dict[tuple[str | Atom, int], tuple[Poly, bool]] = field(default_factory=dict)  # by side; True is strict
     integers: set[str | Atom] = field(default_factory=set)
     choices: dict[str, tuple[Rational, ...]] = field(default_factory=dict)
@@ -221,6 +225,7 @@ work = CURRENT.get
 
 
 def spend(amount: int) -> None:
+    """Charge work to the budget, and give up the proof if that is spent."""
     current = work()
     current.budget -= amount
     if current.budget < 0:
@@ -228,7 +233,7 @@ def spend(amount: int) -> None:
 
 
 def cached_per_proof(function: Callable[P, T]) -> Callable[P, T]:
-    """Keep results for the length of one attempt."""
+    """Memoise a function for the duration of one proof attempt."""
 
     @wraps(function)
     def recall(*args: P.args, **_: P.kwargs) -> T:
@@ -260,7 +265,7 @@ def rewrites(*kinds: str) -> Callable[[Rule], Rule]:
 
 @cached_per_proof
 def settle(monomial: Monomial) -> Poly:
-    """The monomial with every rule applied."""
+    """Reduce a monomial to normal form by applying the rewrite rules until none applies."""
     spend(len(monomial))
     general = _RULES["any"] if work().equations or work().choices else []
     for atom, exponent in monomial:

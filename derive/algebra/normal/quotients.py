@@ -50,7 +50,7 @@ def _factor_power(factor: Poly, exponent: Any) -> Poly:
 
 @cached_per_proof
 def factorise(poly: Poly) -> tuple[Rational, Factors]:
-    """A number, and monic factors with their exponents, which are whole but for exponentials and roots."""
+    """Factor into a number and (monic factor, exponent) pairs. Only exponentials and roots get fractional exponents."""
     if not poly:
         raise ZeroDivisionError
     hides_poles = (len(poly) > 1 and has_switch(poly)) or any(atom.kind == "power" for atom in poly.atoms)
@@ -72,7 +72,7 @@ def factorise(poly: Poly) -> tuple[Rational, Factors]:
 
 
 def _cleared(poly: Poly) -> tuple[Poly, Counter[Poly]]:
-    """A numerator without "over" atoms, and the denominators that it stands over."""
+    """Clear denominators: return a numerator without "over" atoms, and each denominator with its exponent."""
     denominators: Counter[Poly] = Counter()
     while atom := next((atom for atom in reversed(poly.atoms) if atom.kind == "over"), None):
         most = denominators[atom.args[0]] = max(dict(monomial).get(atom, 0) for monomial, _ in poly)

@@ -34,6 +34,7 @@ Leaves = tuple[Atom, ...]
 
 
 def entry(name: str, array: Poly, subscripts: Sequence[Poly]) -> Poly:
+    """Return an entry of an array, in a canonical form if the array is symmetric or diagonal."""
     if (name, "diagonal") in work().qualities and len(set(subscripts)) == 2:
         return zero(subscripts[0] - subscripts[1]) * entry(name, array, [subscripts[0]] * 2)
     ordered = sorted(subscripts) if (name, "symmetric") in work().qualities else subscripts
@@ -41,7 +42,7 @@ def entry(name: str, array: Poly, subscripts: Sequence[Poly]) -> Poly:
 
 
 def applied(name: str, arguments: tuple[Poly, ...], place: tuple[Poly, ...], partials: Sequence[Any]) -> Poly:
-    """An unknown smooth function, whose partial derivatives commute."""
+    """Return the atom for an unknown smooth function. Its partial derivatives are sorted, since they commute."""
     return Atom("apply", name, arguments, place, tuple(sorted(partials))).poly
 
 
@@ -93,7 +94,7 @@ def new_leaf(kind: str, *args: Any) -> Atom:
 
 
 def released(binder: Atom, values: Values | None = None) -> tuple[Any, ...]:
-    """The arguments of a binder, with new leaves for those that it binds."""
+    """Open a binder: return its arguments with the bound variables renamed to fresh ones."""
     leaves, *rest = binder.args
     new = tuple(new_leaf(leaf.kind, *_within(leaf.args[:-1], values or {})) for leaf in leaves)
     return new, *_within(tuple(rest), {**(values or {}), **renaming(leaves, new)})
@@ -104,7 +105,7 @@ def renaming(old: Leaves, new: Leaves) -> Values:
 
 
 def labelled(leaves: Leaves, *parts: Poly) -> tuple[Any, ...]:
-    """The arguments of a binder over the leaves, in their order."""
+    """Close a binder: return its arguments with the bound variables renamed canonically, in their order."""
 
     def height(polys: Sequence[Poly]) -> int:
         return max(atom.height for atom in [*leaves, *(atom for poly in polys for atom in poly.atoms)])
@@ -154,6 +155,7 @@ def where_zero(atom: Atom, _: int, rest: Monomial) -> Poly | None:
 
 
 def _regular(monomial: Monomial, values: Values) -> Poly | None:
+    """Substitute into the monomial, or return None at a pole."""
     try:
         return substitute(raw(monomial), values)
     except ZeroDivisionError:

@@ -53,7 +53,7 @@ def written_out(first: Poly, last: Poly) -> list[Poly] | None:
 
 
 def summation(indices: Leaves, body: Poly) -> Poly:
-    """The sum over any ranges."""
+    """Return the normal form of a sum over any ranges."""
     for index in reversed(indices):
         if not _is_plain(*index.args[:2]):
             body = _over_other_range(index, body)
@@ -66,7 +66,7 @@ def summation(indices: Leaves, body: Poly) -> Poly:
 
 
 def _border(index: Atom, body: Poly) -> Poly | None:
-    """The m of a sum over 1, ..., m + n whose terms ask which side of m they are on, as those of a block matrix do."""
+    """Return the m at which to split a sum over 1, ..., m + n whose terms test i ≤ m, as those of a block matrix do."""
     first, last, _ = index.args
     for cut in (solved(atom.args[0], index) for atom in body.atoms if atom.kind == "sign" and first == ONE):
         if cut and cut.number is None and _is_plain(ONE, cut) and at_least(cut, 1) and at_least(last, cut + 1):
@@ -75,6 +75,7 @@ def _border(index: Atom, body: Poly) -> Poly | None:
 
 
 def _is_plain(first: Poly, last: Poly) -> bool:
+    """Whether a sum atom may have this range: a long numeric one, or 1, ..., N with no index in N."""
     if written_out(first, last) is not None or (_widened(first, LOWER), _widened(last, UPPER)) != (first, last):
         return False
     numeric = first.number is not None and last.number is not None
@@ -88,7 +89,7 @@ def _over_other_range(index: Atom, body: Poly) -> Poly:
         return substitute(body, {index: value})
 
     def terms(start: Poly, count: int) -> Poly:
-        """Those from `start` on or, for a negative count, minus those before it."""
+        """Add `count` terms from `start` on. A negative count subtracts as many terms before it."""
         return added(at(start + k) for k in range(count)) - added(at(start + k) for k in range(count, 0))
 
     if (values := written_out(first, last)) is not None:
@@ -106,7 +107,7 @@ def _over_other_range(index: Atom, body: Poly) -> Poly:
 
 
 def _widened(end: Poly, side: int) -> Poly:
-    """The end of a range, with each index in it at the end of its own range."""
+    """Return the lowest or highest value of a range's end, over all values of the indices in it."""
     for monomial, weight in end:
         if (atom := raw(monomial).atom) and limit(atom, LOWER) and limit(atom, UPPER):
             bound, _ = limit(atom, side if weight > 0 else -side) or (ZERO, False)
@@ -122,7 +123,7 @@ def member(value: Poly, first: Poly, last: Poly) -> Poly:
 
 
 def total(indices: Leaves, body: Poly) -> Poly:
-    """The sum over plain ranges."""
+    """Return the normal form of a sum over ranges that `_is_plain` accepts."""
     return added(_total(indices, monomial) * weight for monomial, weight in body) if indices else body
 
 
@@ -145,7 +146,7 @@ def _total(indices: Leaves, monomial: Monomial) -> Poly:
 
 
 def lifted(monomial: Monomial, leaves: Leaves) -> tuple[Leaves, Poly]:
-    """The indices of the sums among the factors that depend on the leaves, and the body with those sums opened."""
+    """Pull out the nested sums that depend on the leaves: return their indices, and the product of all the bodies."""
     sums = [(atom, power) for atom, power in monomial if atom.kind == "sum" and power > 0 and atom.touches(leaves)]
     opened = [released(atom) for atom, power in sums for _ in range(power)]
     rest = raw(factor for factor in monomial if factor not in sums)
@@ -166,6 +167,7 @@ def _without_delta(indices: Leaves, monomial: Monomial) -> tuple[Leaves, Poly] |
 
 
 def _connected(indices: Leaves, monomial: Monomial) -> Leaves:
+    """Return the indices that shared factors link to the first one."""
     group = [indices[0]]
     for index in group:
         shared = [atom for atom, _ in monomial if atom.touches([index])]
@@ -175,13 +177,14 @@ def _connected(indices: Leaves, monomial: Monomial) -> Leaves:
 
 @cached_per_proof
 def _power_sum(index: Atom, exponent: int) -> Poly:
+    """Return Σᵢ iᵖ in closed form."""
     first, last, _ = index.args
     lower = added(_power_sum(index, k) * comb(exponent + 1, k) for k in range(exponent))
     return ((last + 1) ** (exponent + 1) - first ** (exponent + 1) - lower).over(exponent + 1)  # type: ignore[no-any-return]
 
 
 def _shifted(indices: Leaves, monomial: Monomial) -> Poly | None:
-    """The same sum with an index renumbered, so that the lowest subscript in which it stands is itself."""
+    """Shift an index i so that its lowest subscript, such as i − 1, becomes i. Return None if none needs that."""
     entries = [part for atom, _ in monomial for part in (atom, *atom.inside) if part.kind == "entry"]
     subscripts = {subscript for part in entries for subscript in part.args[2]}
     for index in indices:
@@ -194,7 +197,10 @@ def _shifted(indices: Leaves, monomial: Monomial) -> Poly | None:
 
 
 def _canonical(indices: Leaves, monomial: Monomial) -> Poly:
-    """The least of the labellings. Where several differ only in coefficients, their mean: an odd summand cancels."""
+    """Return the sum with its indices labelled in the order that sorts first.
+
+    Labellings that differ only in coefficients are averaged, so that an antisymmetric summand cancels.
+    """
     candidates = [labelled(order, raw(monomial)) for order in islice(_orders((), indices, monomial), _MAX_LABELLINGS)]
     keys = [(leaves, [term for term, _ in body]) for leaves, body in candidates]
     least = [body for key, (_, body) in zip(keys, candidates, strict=True) if key == min(keys)]
@@ -205,7 +211,7 @@ def _canonical(indices: Leaves, monomial: Monomial) -> Poly:
 
 
 def _orders(chosen: Leaves, rest: Leaves, monomial: Monomial) -> Iterator[Leaves]:
-    """The orders of the indices that their roles in the factors leave open."""
+    """Yield the orders of the indices that sort them by how the factors use them, one for each way to break ties."""
 
     def slots(atom: Atom, index: Atom) -> list[int]:
         if atom.kind != "entry" or (atom.name, "symmetric") in work().qualities:
@@ -230,7 +236,7 @@ def _orders(chosen: Leaves, rest: Leaves, monomial: Monomial) -> Iterator[Leaves
 
 
 def linear(kind: str, leaves: Leaves, body: Poly, *ends: Poly) -> Poly:
-    """An operator of which only linearity is used, and that the mean of a constant is that constant."""
+    """Apply a series, mean, integral or limit, using only linearity and that a constant is its own mean."""
 
     def of_monomial(monomial: Monomial) -> Poly:
         indices, opened = lifted(monomial, leaves)

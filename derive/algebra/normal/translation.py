@@ -41,12 +41,14 @@ _TRUTH: dict[n.Relation, Callable[[Poly], Poly]] = {
 
 @dataclass(frozen=True)
 class BoundValues:
+    """The scope of a translation: the values of the bound names, and whether it stands under a condition."""
+
     values: Mapping[str, Poly] = field(default_factory=dict)
     indices: Leaves = ()  # those in force, outermost first
     guarded: bool = False
 
     def poly(self, formula: Formula) -> Poly:
-        """A condition is 1 where it holds, else 0."""
+        """Translate a scalar formula to its normal form. A condition becomes 1 where it holds, else 0."""
         memory = work().memory
         key = (formula, self.guarded, *[self.values.get(name) for name in free(formula)])
         if key not in memory:
@@ -56,14 +58,17 @@ class BoundValues:
         return memory[key]  # type: ignore[no-any-return]
 
     def running(self, axis: n.Range) -> tuple["BoundValues", Atom]:
-        """A further index. Its label counts those over the same range, so what one side teaches serves the other."""
+        """Return the scope with a new index over the axis, and that index.
+
+        Indices over one range are numbered by depth, so what is learned on one side of a claim applies to the other.
+        """
         ends = self._end(axis.first), self._end(axis.last)
         index = Atom("index", *ends, f"#{sum(other.args[:2] == ends for other in self.indices)}")
         filled = bounds.at_least(ends[1], ends[0])
         return replace(self, indices=(*self.indices, index), guarded=self.guarded or not filled), index
 
     def spread(self, shape: n.Shape) -> tuple["BoundValues", Leaves, tuple[n.Symbol, ...]]:
-        """An index for each axis, and the symbols that stand for them."""
+        """Return the scope with a new index for each axis, those indices, and the symbols that stand for them."""
         scope, symbols = self, []
         for axis in shape:
             scope, index = scope.running(axis)
@@ -94,11 +99,20 @@ class BoundValues:
                 return self.poly(numerator) * self._power(denominator, -ONE)
             case n.Pow(base, exponent):
                 return self._power(base, self.poly(exponent))
+            case n.Call("abs" | "sign" as name, (argument,)):
+                return self._call(name, self._signed(argument))
             case n.Call(name, arguments) if expansion := FUNCTIONS[name].expansion:
                 return self.poly(expansion(*arguments))
             case n.Call(name, arguments):
                 return self._call(name, *map(self.poly, arguments))
         return self._logic(formula)
+
+    def _signed(self, formula: Formula) -> Poly:
+        """Translate a formula whose sign matters, and note it, so that the analysis can be asked for that sign."""
+        value = self.poly(formula)
+        if not self.guarded:
+            work().sign_queries[value] = formula, frozenset(self.values)
+        return value
 
     def _power(self, base: Formula, exponent: Poly) -> Poly:
         if isinstance(exponent.number, int) and exponent.number < 0:  # factors as written need no factoring
@@ -120,7 +134,8 @@ class BoundValues:
             return _OF_POLY[name](*arguments)
         return elementary.odd(name, *arguments) if name in _ODD else Atom("call", name, arguments).poly
 
-    def _require(self, value: Poly, possible: bounds.Signs) -> None:
+    def _require(self, value: Poly, possible: bounds.SignSet) -> None:
+        """Record the signs that the value must have for the formula to be defined, and what follows for its factors."""
         if self.guarded or possible == bounds.ANY or value.number is not None:
             return
         bounds.learn(value, possible)
@@ -139,7 +154,7 @@ class BoundValues:
             case n.Delta(left, right):
                 return zero(self.poly(left - right))
             case n.Compare(relation, left, right):
-                return _TRUTH[relation](self.poly(left - right))
+                return _TRUTH[relation](self._signed(left - right))
             case n.Indicator(condition):
                 return self.poly(condition)
             case n.Logic("and", operands):
@@ -159,7 +174,7 @@ class BoundValues:
         return self._structure(formula)
 
     def _conditional(self, formula: Formula) -> Poly:
-        """A part that counts only under a condition. Elsewhere it may have poles, but not whole regions of them."""
+        """Translate a part that counts only under a condition. Give up if it may be undefined on a whole region."""
         value = replace(self, guarded=True).poly(formula)
         parts = {part for atom in value.atoms for part in (atom, *atom.inside)}
         if any(part.kind in ("over", "log") and has_switch(part.args[0]) for part in parts):
@@ -252,6 +267,7 @@ class BoundValues:
         return self.poly(component(opened, indices))
 
     def _locate(self, subscript: Poly, axis: n.Range) -> None:
+        """Record that a symbol used as a subscript is an integer within the axis."""
         atom = subscript.atom
         if atom and atom.name and not self.guarded and (atom.name, "size") not in work().qualities:
             work().integers.add(atom)

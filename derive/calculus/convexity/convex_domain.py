@@ -35,7 +35,7 @@ class Condition:
 
 
 def conditions(formula: Formula, scope: ProofContext) -> list[Condition]:
-    """Innermost first."""
+    """Return the conditions under which the formula is defined, those of inner operations first."""
     found: dict[Formula, list[Condition]] = {}
 
     def visit(part: Formula) -> list[Condition]:
@@ -60,7 +60,7 @@ def conditions(formula: Formula, scope: ProofContext) -> list[Condition]:
 
 
 def _in_case(condition: Condition, guards: Sequence[Formula], position: int, scope: ProofContext) -> Condition:
-    """Where the cases change with the variables, a condition no longer marks the edge of the domain."""
+    """Restrict a condition to one case. If the cases depend on the variables, it no longer delimits the domain."""
     earlier = (guard for guard in guards[:position] if isinstance(guard, n.Compare))
     known = (
         *(replace(guard, relation=OPPOSITE[guard.relation]) for guard in earlier),
@@ -151,7 +151,7 @@ def _is_convex_bound(fact: Formula, scope: ProofContext, prove: Prove) -> bool:
 
 
 def _bounds_a_convex_set(fact: Formula, scope: ProofContext, prove: Prove) -> bool:
-    """As g > 0 and g ≥ 0 do, where g is concave."""
+    """Whether the fact is g > 0 or g ≥ 0 with g concave, and so defines a convex set."""
     match fact:
         case n.Compare(">" | ">=", gap, _):
             return prove([Term(component(gap, new_indices(len(gap.shape), gap)), -n.ONE)], scope) is not None
@@ -159,7 +159,7 @@ def _bounds_a_convex_set(fact: Formula, scope: ProofContext, prove: Prove) -> bo
 
 
 def _is_met(fact: Formula, scope: ProofContext) -> bool:
-    """A denominator that varies must keep one sign."""
+    """Whether the condition is proved. A denominator that varies must keep one sign, and not merely avoid 0."""
     match fact:
         case n.Compare("!=", n.Mul(factors), _):
             return all(_is_met(n.Compare("!=", factor, ZERO), scope) for factor in factors if scope.varies(factor))
@@ -171,7 +171,7 @@ def _is_met(fact: Formula, scope: ProofContext) -> bool:
 
 
 def _essence(fact: n.Compare | n.Has, scope: ProofContext) -> n.Compare | n.Has:
-    """The condition without the positive factors, which do not matter to it."""
+    """Return the condition without its positive factors, which do not affect it."""
 
     def essential(gap: Formula) -> Formula:
         match gap:
@@ -191,7 +191,7 @@ def _essence(fact: n.Compare | n.Has, scope: ProofContext) -> n.Compare | n.Has:
 
 
 def unindexed(formula: Formula, binders: Sequence[n.Binder]) -> Formula | None:
-    """What is said of an entry, for all values of the indices, as said of the whole array; None if that cannot be."""
+    """Restate a condition on every entry, such as xᵢ > 0, as one on the whole array, or return None."""
     axes = {binder.index.name: binder.range for binder in binders}
     wholes = set()
 

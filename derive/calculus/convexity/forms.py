@@ -87,7 +87,7 @@ def _product(matrices: Sequence[Formula]) -> Formula:
 
 
 def _moving_definite(matrix: Formula, scope: ProofContext) -> Formula | None:
-    """The change of an affine positive definite matrix along the direction."""
+    """Return the derivative along the direction of an affine, positive definite matrix, if that is symmetric."""
     if scope.degree(matrix) != 1 or not is_semidefinite(matrix, scope.signs, strictly=True):
         return None
     change = tidy(scope.leading(matrix))

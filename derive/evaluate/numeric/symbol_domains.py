@@ -16,7 +16,7 @@ _ANY_INDEX = n.upto(3)
 
 @dataclass
 class SymbolDomain:
-    """Enough to draw most values inside the facts at once. It is a hint: the sampler still checks every fact."""
+    """Where to draw a symbol's values so that most meet the facts. The sampler still checks every fact."""
 
     symbol: Symbol
     size: bool = False
@@ -48,7 +48,7 @@ def relevant(facts: Sequence[Formula], formulas: Sequence[Formula]) -> list[Form
 
 
 def implied(formulas: Sequence[Formula]) -> list[Formula]:
-    """No range runs backwards: a sum from k + 1 to n presumes k ≤ n."""
+    """Return the conditions under which no range runs backwards: a sum from k + 1 to n presumes k ≤ n."""
     parts = list(walk(*formulas))
     local = {symbol.name for part in parts for symbol in bound(part)}
     ranges = dict.fromkeys(part.range for part in parts if isinstance(part, n.Binder))
@@ -58,7 +58,7 @@ def implied(formulas: Sequence[Formula]) -> list[Formula]:
 
 
 def domains(formulas: Sequence[Formula], facts: Sequence[Formula]) -> dict[str, SymbolDomain]:
-    """By name, with the sizes first and the arrays last."""
+    """Return the domain of each free symbol by name, with the sizes first and the arrays last."""
     everything = (*formulas, *facts)
     extents = sizes(*everything)
     symbols = extents | {name: symbol for formula in everything for name, symbol in free(formula).items()}
@@ -99,7 +99,7 @@ def _learn(fact: Formula, found: dict[str, SymbolDomain]) -> None:
 
 
 def _leaves(index: Formula | None) -> Iterator[str]:
-    """The symbols whose being integers makes this an integer."""
+    """Yield the names of the symbols that must be integers for this index to be one."""
     match index:
         case Symbol(name):
             yield name
