@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import cached_on_node, functions, key
+from derive.formula.linear_combination import signed_terms
 from derive.formula.nodes import ONE, Formula
 from derive.formula.tree import free
 
@@ -149,13 +150,9 @@ def _is_compound(base: Formula) -> bool:
 
 @cached_on_node
 def monomials(formula: Formula) -> tuple[Monomial, ...]:
-    """The terms of the formula."""
-    match formula:
-        case n.Add(terms):
-            return tuple(part for term in terms for part in monomials(term))
-        case n.Neg(operand):
-            return tuple(part.scaled(-1) for part in monomials(operand))
-    return opened(monomial(formula))
+    """Return the terms of the formula as monomials, in reading order. Like terms stay apart."""
+    parts = ((sign, part) for sign, term in signed_terms(formula) for part in opened(monomial(term)))
+    return tuple(part if sign > 0 else part.scaled(-1) for sign, part in parts)
 
 
 def opened(term: Monomial) -> tuple[Monomial, ...]:

@@ -5,11 +5,12 @@ Only the formula counts: index or matrix style, any names, any definitions, and 
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from derive.algebra.monomials import Power, monomial
-from derive.analysis.summands import replaced_within, summands, written_out
+from derive.analysis.summands import reads_other_rows, summands, written_out
 from derive.formula import nodes as n
+from derive.formula.linear_combination import signed_terms
 from derive.formula.nodes import ZERO, Formula, Node, Range, Symbol
 from derive.formula.objective import Objective
 from derive.formula.tree import free, fresh, names, rebuild, root, substitute, transform, walk
@@ -43,11 +44,16 @@ class Structure(Node):
     def rows(self) -> Range:
         return self.features.axes[self.is_transposed]
 
+    @property
+    def weighted(self) -> list[Score]:
+        """The scores that read the features."""
+        return [part for part in self.parts if not isinstance(part.weights, n.Filled)]
+
     @cached_property
     def scores(self) -> tuple[Formula, ...]:
         """The scores of row `index` that read the features: scalars, or one vector over the classes."""
         x = n.Entry(self.features, (None, self.index) if self.is_transposed else (self.index,))
-        weighted = [part for part in self.parts if not isinstance(part.weights, n.Filled)]
+        weighted = self.weighted
         products = [part.weights @ x if len(part.weights.shape) > 1 else n.Dot(part.weights, x) for part in weighted]
         return tuple(z + part.bias if free(part.bias) else z for z, part in zip(products, weighted, strict=True))
 
@@ -59,12 +65,25 @@ class Structure(Node):
 
 @lru_cache(maxsize=256)
 def find_structure(objective: Objective) -> Structure | None:
-    if any(isinstance(part, n.Derivative) for part in walk(objective.body)):
-        return None
-    body = written_out(objective.body)
-    matrices = [symbol for symbol in objective.data.values() if len(symbol.axes) == 2]
-    found = (_Reader(objective, body, x, transposed).read() for transposed in (False, True) for x in matrices)
+    """Return the loss as a sum over rows of a function of linear scores, plus a penalty; None if it is no such sum."""
+    found = (reader.read_loss() for reader in _readers(objective))
     return next(filter(None, found), None)
+
+
+@lru_cache(maxsize=256)
+def find_scores(objective: Objective, array: n.Array) -> Structure | None:
+    """Return the entry of an array over the rows as a function of linear scores, with no penalty, or else None."""
+    readers = _readers(replace(objective, body=array.body))
+    found = (reader.read_row(array.index) for reader in readers if reader.rows == array.range)
+    return next(filter(None, found), None)
+
+
+def _readers(objective: Objective) -> Iterator["_Reader"]:
+    """Yield a reader for each data matrix, and then for each transposed one."""
+    if not any(isinstance(part, n.Derivative) for part in walk(objective.body)):
+        body = written_out(objective.body)
+        matrices = [symbol for symbol in objective.data.values() if len(symbol.axes) == 2]
+        yield from (_Reader(objective, body, x, transposed) for transposed in (False, True) for x in matrices)
 
 
 class _Reader:
@@ -77,8 +96,24 @@ class _Reader:
         self.index, self.column, self.label = self._fresh("j"), self._fresh("i"), self._fresh("k")
         self.weights: dict[Formula, Symbol] = {}  # the weight of `column` for class `label`, and its score
 
-    def read(self) -> Structure | None:
-        row, penalty = self._row_and_penalty()
+    def read_loss(self) -> Structure | None:
+        """Read the body as a sum over the rows plus a penalty."""
+        rows, penalties, has_sum = [], [], partial(reads_other_rows, rows=self.rows)
+        for whole in summands(transform(self.body, self._penalty_apart), self._reads_features, self.rows):
+            is_fitted = self._reads_features(whole.core)
+            for term in [whole] if is_fitted else summands(whole.formula, has_sum, self.rows):
+                row = term.at_row(self.rows, self.index)
+                if row and (self._reads_features(row) or self._is_beside_scores(row)):
+                    rows.append(row)
+                else:
+                    penalties.append(term.formula)
+        return self._structure(n.add(rows), n.add(penalties))
+
+    def read_row(self, index: Symbol) -> Structure | None:
+        """Read the body as the formula of the row at this index."""
+        return self._structure(substitute(self.body, {index.name: self.index}), ZERO)
+
+    def _structure(self, row: Formula, penalty: Formula) -> Structure | None:
         row = transform(row, self._as_score)
         if not self.weights or self.features.name in free(penalty):
             return None
@@ -95,31 +130,20 @@ class _Reader:
             row = substitute(row, {symbol.name: n.Entry(score, (n.lift(k),)) for k, symbol in enumerate(parts, 1)})
         return Structure(self.features, self.is_transposed, self.index, score, tuple(parts.values()), row, penalty)
 
-    def _row_and_penalty(self) -> tuple[Formula, Formula]:
-        rows, penalties = [], []
-        for term in summands(transform(self.body, self._penalty_apart), self._reads_features, self._rows):
-            varies = self._reads_features if self._reads_features(term) else self._has_sum_over_rows
-            row = replaced_within(term, varies, self._one_row)
-            if row and (self._reads_features(row) or self._is_beside_scores(row)):
-                rows.append(row)
-            else:
-                penalties.append(term)
-        return n.add(rows), n.add(penalties)
-
     @property
     def _columns(self) -> Range:
         return self.features.axes[not self.is_transposed]
 
     @property
-    def _rows(self) -> Range:
+    def rows(self) -> Range:
         return self.features.axes[self.is_transposed]
 
     def _penalty_apart(self, formula: Formula) -> Formula:
         """Σⱼ (ℓⱼ + ‖w‖²) = Σⱼ ℓⱼ + Σⱼ ‖w‖²"""
-        if not isinstance(formula, n.Sum) or formula.range != self._rows:
+        if not isinstance(formula, n.Sum) or formula.range != self.rows:
             return formula
         groups: dict[bool, list[_Signed]] = {}
-        for sign, term in _signed_terms(formula.body):
+        for sign, term in signed_terms(formula.body):
             is_penalty = formula.index.name not in free(term) and any(isinstance(part, n.Sum) for part in walk(term))
             groups.setdefault(is_penalty, []).append((sign, term))
         return n.add(replace(formula, body=_added(terms)) for terms in groups.values())
@@ -136,15 +160,6 @@ class _Reader:
         """Whether a term without a score, such as log yⱼ! or sⱼ log σ, still belongs to the row."""
         has_arrays = any(symbol.axes for name, symbol in free(row).items() if name in self.parameters)
         return self.index.name in free(row) and not has_arrays
-
-    def _has_sum_over_rows(self, formula: Formula) -> bool:
-        return any(map(self._one_row, walk(formula)))
-
-    def _one_row(self, formula: Formula) -> Formula | None:
-        match formula:
-            case n.Sum(body, index, axis, where) if axis == self._rows:
-                return substitute(n.Cases((body, ZERO), (where,)) if where else body, {index.name: self.index})
-        return None
 
     def _as_score(self, formula: Formula) -> Formula:
         """Σᵢ c wᵢ xⱼᵢ = c z, and Σᵢ c Wₖᵢ xⱼᵢ = c zₖ"""
@@ -166,7 +181,7 @@ class _Reader:
         others = [(index, axis) for index, axis in zip(entry.indices, array.axes, strict=True) if index != column]
         if len(others) != len(entry.indices) - 1 or len(others) > 1:
             return None
-        if any(not label or column.name in free(label) or axis == self._rows for label, axis in others):
+        if any(not label or column.name in free(label) or axis == self.rows for label, axis in others):
             return None
         weight = n.Entry(array, tuple(self.column if index == column else self.label for index in entry.indices))
         if weight not in self.weights:
@@ -178,7 +193,7 @@ class _Reader:
         biases: set[Formula] = set()
 
         def visit(formula: Formula) -> Formula:
-            terms = list(_signed_terms(formula))
+            terms = list(signed_terms(formula))
             for sign, z in [(sign, term) for sign, term in terms if root(term) == score]:
                 biases.add(self._take_bias(terms, sign, z.indices[0] if isinstance(z, n.Entry) else None))
             return _added((sign, term if root(term) == score else rebuild(term, visit)) for sign, term in terms)
@@ -212,17 +227,6 @@ class _Reader:
         symbols = {part: self._fresh("z") for part in walk(row) if _is_fixed_entry(part, self.parameters)}
         parts.update({symbol: Score(n.Filled(ZERO, (self._columns,)), part) for part, symbol in symbols.items()})
         return transform(row, lambda part: symbols.get(part, part))
-
-
-def _signed_terms(formula: Formula, sign: int = 1) -> Iterator[_Signed]:
-    match formula:
-        case n.Add(terms):
-            for term in terms:
-                yield from _signed_terms(term, sign)
-        case n.Neg(operand):
-            yield from _signed_terms(operand, -sign)
-        case _:
-            yield sign, formula
 
 
 def _added(terms: Iterable[_Signed]) -> Formula:

@@ -1,6 +1,6 @@
 """Find what is left of a loss when some of its factors are 0, as in a row whose label matches no class."""
 
-from derive.algebra.monomials import monomials
+from derive.algebra.monomials import like_terms, monomials
 from derive.analysis.summands import written_out
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula, Range, Symbol
@@ -15,7 +15,7 @@ def folded(part: Formula) -> Formula:
             return ZERO
         case n.Sum(inner) | n.Div(inner) if inner == ZERO:
             return ZERO
-        case n.Add() if _cancels(part):
+        case n.Add() if not free(part) and not like_terms(monomials(part)):
             return ZERO
         case n.Pow(_, exponent) if exponent == ZERO:
             return ONE
@@ -27,7 +27,7 @@ def admits_baseline(objective: Objective, label: Symbol, axis: Range) -> bool:
 
     Such a row must still bear on the fit, and no sum over the K classes may normalise the loss, as in a softmax.
     """
-    parts, parameters = list(walk(_loss(objective))), {each.name for each in objective.parameters}
+    parts = list(walk(_loss(objective)))
     entries = (part for part in walk(*parts, objective.body, *objective.definitions) if isinstance(part, n.Entry))
     is_index = any(label == root(index) for entry in entries for index in entry.indices if index)
     if axis.first != n.ONE or is_index or any(label.name in free(fact) for fact in objective.facts):
@@ -35,7 +35,7 @@ def admits_baseline(objective: Objective, label: Symbol, axis: Range) -> bool:
     for part in parts:
         match part:
             case n.Call("log", (n.Sum() as total,)) | n.Div(_, n.Sum() as total) if total.range == axis:
-                if label.name not in free(total) and parameters & free(total).keys():
+                if label.name not in free(total) and objective.varies(total):
                     return False
     return fits_unmatched_rows(objective, label)
 
@@ -59,20 +59,12 @@ def fits_unmatched_rows(objective: Objective, label: Symbol) -> bool:
                 return values[-1] if len(values) > len(conditions) else ZERO
         return folded(part)
 
-    rest, parameters = transform(_loss(objective), unmatched), {each.name for each in objective.parameters}
+    rest = transform(_loss(objective), unmatched)
     over_rows = (part for part in walk(rest) if isinstance(part, n.Binder) and part.range in label.axes)
-    return any(parameters & free(part).keys() for part in over_rows)
+    return any(map(objective.varies, over_rows))
 
 
 def _loss(objective: Objective) -> Formula:
     """Return the body and the scalar definitions as one sum. When a part is evaluated, the loss is among the latter."""
     named = (each for each in objective.definitions if isinstance(each, n.Named))
     return n.add(written_out(each) for each in (objective.body, *named) if not each.shape)
-
-
-def _cancels(total: Formula) -> bool:
-    """Return whether the terms are numbers that add up to 0."""
-    if free(total):
-        return False
-    terms = monomials(total)
-    return not any(term.powers for term in terms) and sum(term.coefficient for term in terms) == 0

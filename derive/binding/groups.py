@@ -75,7 +75,5 @@ def _parameters_by_label(asked: Signature) -> tuple[dict[str, set[Formula]], lis
             entry.base for entry in entries if any(index and indices & free(index).keys() for index in entry.indices)
         }
 
-    def varies(formula: Formula) -> bool:
-        return any(parameter.name in free(formula) for parameter in parameters)
-
-    return selected, [term for term in summands(body, varies) if asked.labels.keys().isdisjoint(free(term))]
+    terms = (term.formula for term in summands(body, asked.objective.varies))
+    return selected, [term for term in terms if asked.labels.keys().isdisjoint(free(term))]

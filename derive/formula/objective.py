@@ -25,10 +25,14 @@ class Objective:
         """The loss as it stands in ∂E/∂w."""
         return Named(self.name, self.body, self.look)
 
+    def varies(self, formula: Formula) -> bool:
+        """Return whether the formula depends on a parameter."""
+        return any(parameter.name in free(formula) for parameter in self.parameters)
+
     @property
     def constraints(self) -> tuple[Formula, ...]:
         """The facts about the parameters."""
-        return tuple(fact for fact in self.facts if any(each.name in free(fact) for each in self.parameters))
+        return tuple(filter(self.varies, self.facts))
 
     @property
     def sizes(self) -> dict[str, Symbol]:

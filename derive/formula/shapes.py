@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
+from math import lcm
 
 from derive.formula import nodes as n
+from derive.formula.linear_combination import linear
 from derive.formula.nodes import SINGLE, Formula, Range, Shape
 from derive.formula.tree import children
 
@@ -71,27 +73,17 @@ def length(axis: Range) -> Formula:
 
 @lru_cache(maxsize=4096)
 def collected(size: Formula) -> Formula:
-    """A sum of sizes with like terms gathered and the number last, so that equal sizes are equal formulas."""
-    counts: dict[Formula, Fraction] = {}
+    """Return a size or an index with its like terms collected and the number last, so that equal ones are identical.
 
-    def gather(term: Formula, weight: Fraction) -> None:
-        match term:
-            case n.Add(terms):
-                for part in terms:
-                    gather(part, weight)
-            case n.Neg(operand):
-                gather(operand, -weight)
-            case n.Mul((n.Number(value), rest)):
-                gather(rest, weight * value)
-            case n.Number(value):
-                counts[n.ONE] = counts.get(n.ONE, 0) + weight * value
-            case _:
-                counts[term] = counts.get(term, 0) + weight
+    Fractions are put over one denominator, as in (N + 1)/3, so that a whole value is computed without rounding.
+    """
+    counts = linear(size)
+    denominator = lcm(*(count.denominator for count in counts.values()))
 
     def signed(term: Formula, count: Fraction) -> Formula:
         multiple = n.Number(abs(count)) if term == n.ONE else term if abs(count) == 1 else abs(count) * term
         return multiple if count > 0 else -multiple
 
-    gather(size, Fraction(1))
     order = sorted(counts, key=lambda term: (term == n.ONE, counts[term] < 0, repr(term)))
-    return n.add(signed(term, counts[term]) for term in order if counts[term])
+    numerator = n.add(signed(term, counts[term] * denominator) for term in order)
+    return numerator if denominator == 1 else numerator / denominator

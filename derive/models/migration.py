@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from derive.algebra.monomials import monomials, total
-from derive.analysis.summands import replaced_within, summands
+from derive.analysis.summands import reads_other_rows, summands
 from derive.binding.signature import signature
 from derive.errors import DeriveError
 from derive.formula import nodes as n
@@ -15,7 +15,7 @@ from derive.latex.loss.version_1 import read_version_1
 from derive.models.design import Design, design_of
 from derive.models.prediction.curve import find_curve
 from derive.models.prediction.predictor import Predictor
-from derive.models.prediction.row_terms import Supervised, reads_other_rows
+from derive.models.prediction.row_terms import Supervised
 from derive.models.prediction.rule import over_rows
 from derive.models.scores import missing_intercepts
 from derive.models.stored import store_formulas
@@ -74,15 +74,9 @@ def _subtracted(loss: Supervised) -> Iterator[n.Formula]:
 
 def _is_linear(loss: Supervised, formula: n.Formula) -> bool:
     """Return whether the formula reads the inputs, and is linear in the parameters."""
-
-    def varies(part: n.Formula) -> bool:
-        return bool(loss.parameters(part))
-
-    def as_parameter(part: n.Formula) -> n.Formula | None:
-        return part if root(part) in loss.objective.parameters else None
-
-    terms = filter(varies, summands(formula, varies))
-    return loss.is_fitted(formula) and all(replaced_within(term, varies, as_parameter) for term in terms)
+    varies = loss.objective.varies
+    cores = filter(varies, (term.core for term in summands(formula, varies)))
+    return loss.is_fitted(formula) and all(root(core) in loss.objective.parameters for core in cores)
 
 
 def _labels_from_zero(objective: Objective) -> Iterator[str]:

@@ -38,11 +38,6 @@ def structures(objective: Objective) -> dict[Formula, Structure]:
     return {} if any(part not in sums and features & free(part).keys() for part, _ in found) else sums
 
 
-def weighted(structure: Structure) -> list[Score]:
-    """The scores that read the features."""
-    return [part for part in structure.parts if not isinstance(part.weights, n.Filled)]
-
-
 def holder(objective: Objective, score: Score) -> Symbol:
     """The parameter that holds a score's weights."""
     return next(parameter for parameter in objective.parameters if parameter.name in free(score.weights))
@@ -56,7 +51,7 @@ def unused(objective: Objective, letters: str, axes: n.Shape = (), *beside: Form
 
 def missing_intercepts(objective: Objective) -> dict[Formula, Symbol]:
     """A new parameter for each score that has no bias anywhere."""
-    scores = [score for structure in structures(objective).values() for score in weighted(structure)]
+    scores = [score for structure in structures(objective).values() for score in structure.weighted]
     biased = {holder(objective, score) for score in scores if free(score.bias)}
     intercepts: dict[Formula, Symbol] = {}
     for score in scores:
@@ -66,7 +61,7 @@ def missing_intercepts(objective: Objective) -> dict[Formula, Symbol]:
 
 
 def shifted(objective: Objective, structure: Structure, intercepts: Intercepts) -> Structure:
-    biases = {score: intercepts.get(holder(objective, score), score.bias) for score in weighted(structure)}
+    biases = {score: intercepts.get(holder(objective, score), score.bias) for score in structure.weighted}
     return replace(structure, parts=tuple(replace(part, bias=biases.get(part, part.bias)) for part in structure.parts))
 
 
@@ -83,7 +78,7 @@ def with_intercepts(objective: Objective, intercepts: Intercepts) -> Objective:
 
 def row_at(structure: Structure, scores: Sequence[Formula]) -> Formula:
     """The row's term, with these formulas for the scores that read the features."""
-    given = dict(zip(weighted(structure), scores, strict=True))
+    given = dict(zip(structure.weighted, scores, strict=True))
     values = [given.get(part, part.bias) for part in structure.parts]
     if len(values) == 1:
         return substitute(structure.row, {structure.score.name: values[0]})
@@ -102,7 +97,7 @@ class RowFunction:
     def symbols(self) -> list[Symbol]:
         """An array over the rows for each score."""
         symbols: list[Symbol] = []
-        for score in weighted(self.structure):
+        for score in self.structure.weighted:
             axes: tuple[Range, ...] = (self.structure.rows, *score.weights.shape[:-1])
             symbols.append(unused(self.objective, "z", axes, self.structure.row, *symbols))
         return symbols
@@ -116,7 +111,7 @@ class RowFunction:
         """The weights and the bias of each score."""
         return [
             (evaluate(self.objective, score.weights, params, {}), evaluate(self.objective, score.bias, params, {}))
-            for score in weighted(self.structure)
+            for score in self.structure.weighted
         ]
 
     def __call__(self, params: Mapping[str, Any], data: Mapping[str, Any]) -> Any:

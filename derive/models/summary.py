@@ -10,7 +10,7 @@ import numpy as np
 from derive.formula.tree import free
 from derive.models.fitted import Fitted
 from derive.models.prediction.statement import prediction_rule
-from derive.models.scores import holder, weighted
+from derive.models.scores import holder
 
 Grid = list[list[str]]  # the first row and the first column hold names
 _MOST_SHOWN = 12  # entries of a parameter that is not listed by column
@@ -40,7 +40,7 @@ def printable(text: str) -> str:
 
 def _grids(model: Fitted) -> Iterator[Grid]:
     if (linear := model.design.linear) and (coefficients := model.coefficients):
-        (weights, biases), scores = coefficients, weighted(linear.structure)
+        (weights, biases), scores = coefficients, linear.structure.weighted
         names = model.columns[linear.structure.features.name]
         rows = [[str(name), *map(number, row)] for name, row in zip(names, weights.T.tolist(), strict=True)]
         if any(free(score.bias) for score in scores):
@@ -100,7 +100,7 @@ def _unidentified(model: Fitted) -> list[str]:
 
 def _listed(model: Fitted) -> set[str]:
     """The parameters that are shown as weights and intercepts."""
-    scores = weighted(model.design.linear.structure) if model.design.linear else []
+    scores = model.design.linear.structure.weighted if model.design.linear else []
     return {name for score in scores for formula in (score.weights, score.bias) for name in free(formula)}
 
 

@@ -18,12 +18,7 @@ from derive.optimize.fit import Fit
 @lru_cache(maxsize=256)
 def negative_logarithm(objective: Objective) -> Formula | None:
     """Return −log P as a sum, if the loss is −P for a product P over rows, or of exponentials and powers."""
-    parameters = {parameter.name for parameter in objective.parameters}
-
-    def varies(formula: Formula) -> bool:
-        return not parameters.isdisjoint(free(formula))
-
-    product = monomial(unfolded(objective.body))
+    product, varies = monomial(unfolded(objective.body)), objective.varies
     if product.coefficient >= 0 or not any(varies(base) and _can_underflow(base) for base, _ in product.powers):
         return None
     return -_logarithm(product.scaled(-1).formula, varies)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 from derive.algebra.tidy import tidy
 from derive.analysis.signs import Signs
+from derive.analysis.summands import Summand
 from derive.calculus.convexity.proof_context import ProofContext, opened
 from derive.calculus.derivation import Block, Remark, say
 from derive.formula import nodes as n
-from derive.formula.nodes import ONE, ZERO, Formula
-from derive.formula.tree import free, rebind
+from derive.formula.nodes import ONE, Formula
+from derive.formula.tree import free
 
 
 @dataclass(frozen=True)
@@ -88,35 +89,16 @@ def told(proof: Proof) -> tuple[Block, ...]:
 
 
 def split(term: Term, scope: ProofContext) -> Iterator[Term]:
-    """Terms that add up to this one. No core is a sum, a constant multiple or a defined name, unless it is affine."""
-    core, weight, sums = term.core, term.weight, term.sums
-    if scope.is_affine(core):
-        yield term
-    elif isinstance(core, n.Add):
-        for part in core.terms:
-            yield from split(Term(part, weight, sums), scope)
-    elif isinstance(core, n.Sum) and not (core.where and scope.varies(core.where)):
-        core = rebind(core, {*free(weight), *(binder.index.name for binder in sums)})
-        yield from split(Term(core.body, weight, (*sums, replace(core, body=ZERO))), scope)
-    elif (body := opened(core)) is not core:
-        yield from split(Term(body, weight, sums), scope)
-    else:
-        varying, constant = _parted(core, scope)
-        yield from split(Term(varying, tidy(weight * constant), sums), scope) if varying != core else [term]
+    """Yield terms that add up to this one. No core is a sum, a constant multiple or a defined name, unless affine."""
 
+    def is_atom(core: Formula) -> bool:
+        """A sum over a varying set is not linear, and log Πᵢ aᵢ is defined where Σᵢ log aᵢ is not."""
+        has_varying_set = isinstance(core, n.Sum) and core.where and scope.varies(core.where)
+        return bool(has_varying_set) or isinstance(core, n.Call) or scope.is_affine(core)
 
-def _parted(formula: Formula, scope: ProofContext) -> tuple[Formula, Formula]:
-    """The factors that vary, and the constant ones."""
-    match formula:
-        case _ if not scope.varies(formula):
-            return ONE, formula
-        case n.Neg(operand):
-            varying, constant = _parted(operand, scope)
-            return varying, -constant
-        case n.Mul(factors):
-            parts = [_parted(factor, scope) for factor in factors]
-            return n.multiply(part[0] for part in parts if part[0] != ONE), n.multiply(part[1] for part in parts)
-        case n.Div(numerator, denominator):
-            (top, above), (bottom, below) = _parted(numerator, scope), _parted(denominator, scope)
-            return top if bottom == ONE else top / bottom, above / below
-    return formula, ONE
+    for core, factors, sums in Summand(term.core, (term.weight,), term.sums).split(scope.varies, is_atom):
+        weight = tidy(n.multiply(factors)) if factors[1:] else term.weight
+        if not scope.is_affine(core) and (body := opened(core)) is not core:
+            yield from split(Term(body, weight, sums), scope)
+        else:
+            yield Term(core, weight, sums)

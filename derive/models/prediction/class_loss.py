@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from derive.analysis.summands import Varies, peeled, summands
+from derive.analysis.summands import Predicate, reads_other_rows, row_term, summands, unified, varying_terms
 from derive.binding.signature import signature
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import key
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.objective import Objective
 from derive.formula.tree import children, free, rebuild, substitute, transform, walk
-from derive.models.prediction.row_terms import Supervised, new_indices, reads_other_rows, replaced, summand_at, unified
+from derive.models.prediction.row_terms import Supervised, new_indices, replaced
 from derive.models.prediction.rule import Prediction, over_rows
 from derive.models.scores import row_at, structures, unused
 from derive.models.symbol_roles import Roles
@@ -47,9 +47,9 @@ def find_row_loss(loss: Supervised) -> RowLoss:
     own = _in_every_row(
         objective, roles, n.Entry(replace(examples, axes=(roles.rows, *examples.axes[1:])), (index,)), index
     )
-    total = substitute(n.add(filter(varies, summands(body, varies, roles.rows))), {roles.target.name: own})
+    total = substitute(varying_terms(body, varies, roles.rows), {roles.target.name: own})
     by_class = None
-    if term := summand_at(body, roles.rows, index, varies):
+    if term := row_term(body, varies, roles.rows, index):
         target = _in_every_row(objective, roles, n.Entry(examples, (label,)), index)
         term = transform(_without_totals(term, roles.rows, is_fitted), partial(_guarded, loss, is_fitted))
         term = substitute(recounted(term, roles.rows, n.ONE), {roles.target.name: target})
@@ -57,7 +57,7 @@ def find_row_loss(loss: Supervised) -> RowLoss:
     return RowLoss(objective, tuple((z, _score(loss, f, index)) for z, f in scores.items()), examples, total, by_class)
 
 
-def _without_totals(formula: Formula, rows: n.Range, is_fitted: Varies) -> Formula:
+def _without_totals(formula: Formula, rows: n.Range, is_fitted: Predicate) -> Formula:
     """The formula with ½ for each total of the data that weighs its terms, as in 1/Σⱼ sⱼ."""
     if isinstance(formula, n.Add | n.Neg | n.Mul | n.Div):
         return rebuild(formula, lambda part: _without_totals(part, rows, is_fitted))
@@ -65,7 +65,7 @@ def _without_totals(formula: Formula, rows: n.Range, is_fitted: Varies) -> Formu
     return n.ONE / 2 if is_total else formula
 
 
-def _guarded(loss: Supervised, is_fitted: Varies, formula: Formula) -> Formula:
+def _guarded(loss: Supervised, is_fitted: Predicate, formula: Formula) -> Formula:
     """A product such as y log p is 0 where y is, even if p has underflowed."""
     if isinstance(formula, n.Mul) and is_fitted(formula):
         for factor in formula.factors:
@@ -144,16 +144,18 @@ def _widened(loss: Supervised, body: Formula, z: Symbol, score: Formula, index: 
     """The one score together with any shift or factor that always goes with it, such as an offset or a threshold."""
     entry = n.Entry(z, (index,))
     match [part for part in walk(body) if entry in children(part)]:
-        case [parent] if not score.shape and _is_affine(loss, parent, entry, index):
+        case [parent] if not score.shape and _is_affine(loss, parent, entry):
             return _widened(loss, replaced(body, {parent: entry}), z, replaced(parent, {entry: score}), index)
     return body, {z: score}
 
 
-def _is_affine(loss: Supervised, formula: Formula, score: Formula, index: Symbol) -> bool:
+def _is_affine(loss: Supervised, formula: Formula, score: Formula) -> bool:
     """Whether the formula only shifts or scales the score, by what belongs to the score's row."""
-    is_alone = sum(score in walk(child) for child in children(formula)) == 1
-    is_linear = isinstance(formula, n.Add) or (peeled(formula, score.__eq__) and not isinstance(formula, n.Sum))
-    is_of_row = free(formula).keys() <= {*free(loss.body), *free(score)} and not reads_other_rows(
-        formula, loss.roles.rows
-    )
-    return bool(is_alone and is_linear and is_of_row and not loss.reads_target(formula))
+
+    def reads_score(part: Formula) -> bool:
+        return score in walk(part)
+
+    terms = [(term.core, term.sums) for term in summands(formula, reads_score) if reads_score(term.core)]
+    is_of_row = free(formula).keys() <= {*free(loss.body), *free(score)}
+    is_of_row = is_of_row and not reads_other_rows(formula, loss.roles.rows)
+    return terms == [(score, ())] and is_of_row and not loss.reads_target(formula)

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 import sympy as sp
 
-from derive.analysis.summands import replaced_within, summands
+from derive.analysis.summands import summands, unified, varying_terms
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.symbolic import Algebra
 from derive.formula.symbolic.scalars import Expr
-from derive.formula.tree import children, free, substitute, walk
+from derive.formula.tree import children, substitute, walk
 from derive.models.prediction.probe import Probe, agree
-from derive.models.prediction.row_terms import Supervised, unified
+from derive.models.prediction.row_terms import Supervised
 
 _STEPS = np.geomspace(0.01, 30, 8)[:, None]  # how far the target is moved off the curve, relative to the curve's size
 
@@ -42,11 +42,11 @@ def find_curve(loss: Supervised, relative: bool = True) -> Curve | None:
     def varies(formula: Formula) -> bool:
         return loss.reads_target(formula) or loss.is_fitted(formula)
 
-    terms = list(filter(varies, summands(loss.body, varies)))
+    terms = [term for term in summands(loss.body, varies) if varies(term.core)]
     residuals = []
     for term in terms:
-        for residual in _residuals(loss, term):
-            if residual is None or replaced_within(term, varies, {residual: n.ONE}.get):
+        for residual in _residuals(loss, term.core):
+            if residual is None or residual == term.core:
                 return None
             residuals.append(residual)
     meetings = (part for residual in residuals for part in walk(residual) if _meets(loss, part))
@@ -54,11 +54,10 @@ def find_curve(loss: Supervised, relative: bool = True) -> Curve | None:
     formula = _common_root(loss, residuals) if relative or not is_relative else None
     if formula is None:
         return None
-    further = {name for term in filter(loss.reads_target, terms) for name in loss.parameters(term)} - free(
-        formula
-    ).keys()
-    without_penalty = n.add(filter(varies, summands(loss.body, varies, loss.roles.rows)))
-    return _tested(loss, without_penalty, formula, is_relative, bool(further))
+    with_target = n.add(term.formula for term in terms if loss.reads_target(term.core))
+    has_noise_model = not loss.parameters(with_target) <= loss.parameters(formula)
+    without_penalty = varying_terms(loss.body, varies, loss.roles.rows)
+    return _tested(loss, without_penalty, formula, is_relative, has_noise_model)
 
 
 @np.errstate(all="ignore")

@@ -10,7 +10,7 @@ from derive.arrays import Array
 from derive.binding.data import first_false, place
 from derive.errors import DeriveError
 from derive.models.fitted import Fitted
-from derive.models.prediction.likelihood import Data as Data
+from derive.models.prediction.likelihood import Data
 from derive.models.prediction.rule import Prediction
 
 

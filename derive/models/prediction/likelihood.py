@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from derive.analysis.summands import reads_other_rows
 from derive.arrays import Array
 from derive.errors import DeriveError
 from derive.formula import nodes as n
@@ -19,7 +20,6 @@ from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import free
 from derive.models.design import Design
 from derive.models.prediction.class_loss import RowLoss
-from derive.models.prediction.row_terms import reads_other_rows
 from derive.models.prediction.rule import Prediction, undefined
 from derive.optimize.trainer import evaluate
 

@@ -10,14 +10,14 @@ from functools import partial
 import numpy as np
 import sympy as sp
 
-from derive.analysis.summands import summands
+from derive.analysis.summands import reads_other_rows, row_term, summands
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.symbolic import Algebra
 from derive.formula.tree import free, walk
 from derive.models.prediction.curve import simplest
 from derive.models.prediction.probe import Probe, agree
-from derive.models.prediction.row_terms import Supervised, reads_other_rows, replaced, summand_at
+from derive.models.prediction.row_terms import Supervised, replaced
 
 
 def find_mean(loss: Supervised) -> Formula | None:
@@ -32,10 +32,11 @@ def _scalar_parameters(loss: Supervised) -> Iterator[tuple[Formula, Formula]]:
     """Each scalar parameter that only sums over the rows read, with its term. It serves as u, as in y log λ − λx."""
     rows = loss.roles.rows
     has_sum = partial(reads_other_rows, rows=rows)
+    every_term = [term.formula for term in summands(loss.body, has_sum, rows)]
     for parameter in loss.objective.parameters if loss.roles.target.axes == (rows,) else ():
-        terms = [term for term in summands(loss.body, has_sum, rows) if parameter.name in free(term)]
+        terms = [term for term in every_term if parameter.name in free(term)]
         is_of_rows = not parameter.axes and all(map(has_sum, terms))
-        if is_of_rows and (term := summand_at(n.add(terms), rows, loss.indices[0], has_sum)):
+        if is_of_rows and (term := row_term(n.add(terms), has_sum, rows, loss.indices[0])):
             yield parameter, replaced(term, {parameter: loss.stand_in})
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
-from derive.analysis.summands import Varies, replaced_within, summands, written_out
+from derive.analysis.summands import row_term, written_out
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import key
-from derive.formula.nodes import Formula, Range, Symbol
+from derive.formula.nodes import Formula, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import free, rebuild, substitute, transform, walk
+from derive.formula.tree import free, rebuild, walk
 from derive.models.scores import unused
 from derive.models.symbol_roles import Roles
 from derive.optimize.log_product import negative_logarithm
@@ -44,7 +44,7 @@ class Supervised:
         """What the target's entry at `indices` adds to the loss, if the loss is a sum over its entries."""
         term: Formula | None = self.body
         for axis, index in zip(self.roles.target.axes, self.indices, strict=True):
-            term = term and summand_at(term, axis, index, self.is_fitted)
+            term = term and row_term(term, self.is_fitted, axis, index)
         return term
 
     @cached_property
@@ -74,7 +74,7 @@ class Supervised:
 
     def is_fitted(self, formula: Formula) -> bool:
         """Whether the formula reads both parameters and inputs, as a score does."""
-        return self.reads_inputs(formula) and bool(self.parameters(formula))
+        return self.reads_inputs(formula) and self.objective.varies(formula)
 
     def is_output(self, formula: Formula, indices: Sequence[Symbol]) -> bool:
         """Whether the formula is a number that the fit computes at these indices without seeing the target."""
@@ -92,16 +92,6 @@ def new_indices(objective: Objective, axes: n.Shape, *beside: Formula) -> list[S
     return indices
 
 
-def unified(*formulas: Formula) -> list[Formula]:
-    """The formulas with one spelling for all sums that differ only in the name of their index."""
-    first: dict[Formula, Formula] = {}
-
-    def spelled(part: Formula) -> Formula:
-        return first.setdefault(key(part), part) if isinstance(part, n.Binder) else part
-
-    return [transform(formula, spelled) for formula in formulas]
-
-
 def replaced(formula: Formula, parts: Mapping[Formula, Formula]) -> Formula:
     """The formula with these parts replaced wherever they stand, however their terms and indices are spelled."""
     keyed = {key(part): new for part, new in parts.items()}
@@ -110,24 +100,3 @@ def replaced(formula: Formula, parts: Mapping[Formula, Formula]) -> Formula:
         return keyed.get(key(part)) or rebuild(part, visit)
 
     return visit(formula)
-
-
-def reads_other_rows(formula: Formula, rows: Range) -> bool:
-    """Whether a formula in index style has a sum, a product or an extremum over the rows."""
-    return any(
-        isinstance(part, n.Binder) and not isinstance(part, n.Array) and part.range == rows for part in walk(formula)
-    )
-
-
-def summand_at(body: Formula, axis: Range, index: Symbol, varies: Varies) -> Formula | None:
-    """The ℓ of a body Σ ℓ + what does not vary, at one index of the axis; None if the body has no such form."""
-    terms = filter(varies, summands(body, varies, axis))
-    found = [replaced_within(term, varies, partial(_opened, axis, index)) for term in terms]
-    return unified(n.add(filter(None, found)))[0] if found and all(found) else None
-
-
-def _opened(axis: Range, index: Symbol, formula: Formula) -> Formula | None:
-    match formula:
-        case n.Sum(body, own, span, where) if span == axis:
-            return substitute(n.Cases((body, n.ZERO), (where,)) if where else body, {own.name: index})
-    return None

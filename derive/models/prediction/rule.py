@@ -8,27 +8,26 @@ from typing import Any, Literal
 import numpy as np
 
 from derive.algebra.monomials import monomial
-from derive.analysis.row_structure import Structure, find_structure
-from derive.analysis.summands import written_out
+from derive.analysis.row_structure import find_scores
+from derive.analysis.summands import reads_other_rows, written_out
 from derive.arrays import Array
 from derive.binding.data import first_false, place
 from derive.codegen.calculator import inputs
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.entries import entry, nest
-from derive.formula.nodes import Formula, Named, Range, Symbol
+from derive.formula.nodes import Formula, Named, Symbol
 from derive.formula.objective import Objective
 from derive.formula.tree import free, unfold, walk
 from derive.latex.printer import latex, text
 from derive.models.prediction.curve import Curve, find_curve, find_match
 from derive.models.prediction.mean import find_mean
-from derive.models.prediction.row_terms import Supervised, new_indices, reads_other_rows
+from derive.models.prediction.row_terms import Supervised, new_indices
 from derive.models.scores import Intercepts, RowFunction, row_at, shifted
 from derive.models.symbol_roles import hatted
 from derive.optimize.trainer import evaluate
 
 Meaning = Literal["defined", "mean", "curve", "skewed curve", "score"]
-_ANY_FUNCTION = n.Function("f", (Symbol("t"),))
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Prediction:
         """The formula as a function of linear scores, if the features enter through such scores alone."""
         axes = self.formula.body.shape
         others = new_indices(self.objective, axes, self.formula)
-        structure = _structure(self.objective, entry(self.formula.body, others), self.formula.index, self.formula.range)
+        structure = find_scores(self.objective, replace(self.formula, body=entry(self.formula.body, others)))
         if structure is None:
             return None
         is_score = bool(others) and structure.row == n.Entry(structure.score, tuple(others))
@@ -71,9 +70,8 @@ class Prediction:
 
     def _check_factors(self, data: Mapping[str, Any]) -> None:
         """A loss cannot tell an exposure of 0 from a censored row, whose mean is not 0."""
-        parameters = {parameter.name for parameter in self.objective.parameters}
         for factor, _ in monomial(self.formula.body).powers:
-            if parameters.isdisjoint(free(factor)) and self.formula.index.name in free(factor):
+            if not self.objective.varies(factor) and self.formula.index.name in free(factor):
                 values = evaluate(self.objective, replace(self.formula, body=factor), {}, data)
                 if (position := first_false(values != 0)) is not None:
                     raise DeriveError(
@@ -149,7 +147,7 @@ def _defined(hat: Named, written: Objective, loss: Supervised, intercepts: Inter
     if reads_other_rows(written_out(body), rows):
         raise _not_of_one_row(hat)
     if any(symbol in intercepts for symbol in free(body).values()):
-        structure = _structure(written, body, row, rows)
+        structure = find_scores(written, n.Array(body, row, rows))
         if structure is None:
             raise DeriveError(f"the intercept has no place in {latex(hat)}; write one into the loss, or train without")
         body = row_at(structure, shifted(written, structure, intercepts).scores)
@@ -172,12 +170,3 @@ def over_rows(
 
 def _not_of_one_row(formula: Formula) -> DeriveError:
     return DeriveError(f"a model cannot predict with {latex(formula)}: it must come from one row's features alone")
-
-
-def _structure(objective: Objective, body: Formula, index: Symbol, rows: Range) -> Structure | None:
-    """The linear scores in one row's formula, which becomes the structure's row."""
-    total = n.Sum(n.Apply(_ANY_FUNCTION, (written_out(body),)), index, rows)
-    structure = find_structure(replace(objective, body=total))
-    if structure and isinstance(structure.row, n.Apply):
-        return replace(structure, row=structure.row.arguments[0])
-    return None

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from derive.algebra.tidy import tidy
+from derive.analysis.summands import row_term
 from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Look, Symbol
 from derive.formula.tree import free, fresh, substitute, transform, walk
 from derive.latex.printer import text
 from derive.models.fitted import Fitted
-from derive.models.prediction.row_terms import summand_at
 from derive.models.prediction.rule import Meaning, Prediction
 from derive.models.scores import row_at
 
@@ -57,7 +57,7 @@ def _for_classes(model: Fitted) -> str:
 
 def _row_term(model: Fitted) -> Prediction:
     loss, index = model.design.supervised, model.design.supervised.indices[0]
-    term = summand_at(loss.body, loss.roles.rows, index, loss.is_fitted)
+    term = row_term(loss.body, loss.is_fitted, loss.roles.rows, index)
     assert term
     return Prediction(loss.objective, n.Array(term, index, loss.roles.rows), "score")
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derive.algebra.monomials import monomial
-from derive.analysis.summands import replaced_within, summands
+from derive.analysis.summands import summands
 from derive.arrays import Array, Layout, Vector
 from derive.binding.signature import Signature
 from derive.codegen.calculator import Calculator, calculator
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
-from derive.formula.tree import free, root
+from derive.formula.tree import root
 from derive.optimize.linear import degrees
 from derive.optimize.lowered_problem import LoweredProblem, gradients
 from derive.optimize.problem import Point
@@ -73,14 +73,11 @@ class Penalty:
 @lru_cache(maxsize=256)
 def _parts(asked: Signature, formula: Formula) -> _Parts:
     """With θᵢ in place of |θᵢ|, or of ½θᵢ², the terms of that kind are linear, and their gradient is the weights."""
-    objective = asked.objective
+    objective, varies = asked.objective, asked.objective.varies
     parameters = {parameter.name for parameter in objective.parameters}
 
-    def varies(part: Formula) -> bool:
-        return not parameters.isdisjoint(free(part))
-
-    def linearised(term: Formula, power: int) -> Formula | None:
-        varying, factor = monomial(term).parted(varies)
+    def linearised(core: Formula, power: int) -> Formula | None:
+        varying, factor = monomial(core).parted(varies)
         match varying.powers:
             case [(n.Call("abs", (entry,)), own)] | [(entry, 2 as own)] if own == power:
                 is_entry = isinstance(root(entry), n.Symbol) and not any(map(varies, getattr(entry, "indices", ())))
@@ -89,14 +86,14 @@ def _parts(asked: Signature, formula: Formula) -> _Parts:
 
     constant, l1, l2, rest = [], [], [], []
     for term in summands(formula, varies):
-        if not varies(term):
-            constant.append(term)
-        elif absolute := replaced_within(term, varies, lambda part: linearised(part, 1)):
-            l1.append(absolute)
-        elif square := replaced_within(term, varies, lambda part: linearised(part, 2)):
-            l2.append(square)
+        if not varies(term.core):
+            constant.append(term.formula)
+        elif absolute := linearised(term.core, 1):
+            l1.append(term.around(absolute))
+        elif square := linearised(term.core, 2):
+            l2.append(term.around(square))
         else:
-            rest.append(term)
+            rest.append(term.formula)
 
     def weights(terms: list[Formula]) -> Iterable[Formula]:
         if terms:

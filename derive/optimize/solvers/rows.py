@@ -57,6 +57,11 @@ class RowProblem(LoweredProblem):
         return {**self.at(theta), **batch, self._size: np.int64(count)}
 
     def _check_additive(self, theta: Vector) -> None:
+        """Raise unless the batches of one row add up to the loss.
+
+        This tests the compiled batches, and not the formula as `summands.row_term` does. Batches are wrong for some sums
+        over rows, such as Σⱼ γʲ ℓⱼ, and right for some losses that show no such sum, such as rᵀ diag(s) r.
+        """
         try:
             penalty = self._batch_value(self._batch(theta, 0, 0))[0]
             terms = [self._batch_value(self._batch(theta, row, 1))[0] - penalty for row in range(self.rows)]
