@@ -52,7 +52,8 @@ class Summand(NamedTuple):
             case n.Call("log", (n.Product(body, index, axis, where),)):
                 parts = [Summand(n.Sum(n.call("log", body), index, axis, where), factors, sums)]
             case n.Sum() if varies(core):
-                core = rebind(core, {name for part in (*factors, *(own.index for own in sums)) for name in free(part)})
+                outside = (*factors, *sums, *(binder.index for binder in sums))
+                core = rebind(core, {name for part in outside for name in free(part)})
                 parts = [Summand(core.body, factors, (*sums, replace(core, body=ZERO)))]
             case _:
                 varying, constants = _constant_factors(core, varies) if varies(core) else (core, ())

@@ -59,8 +59,8 @@ class RowProblem(LoweredProblem):
     def _check_additive(self, theta: Vector) -> None:
         """Raise unless the batches of one row add up to the loss.
 
-        This tests the compiled batches, and not the formula as `summands.row_term` does. Batches are wrong for some sums
-        over rows, such as Σⱼ γʲ ℓⱼ, and right for some losses that show no such sum, such as rᵀ diag(s) r.
+        This tests the compiled batches, and not the formula as `summands.row_term` does. Batches are wrong for some
+        sums over rows, such as Σⱼ γʲ ℓⱼ, and right for some losses that show no such sum, such as rᵀ diag(s) r.
         """
         try:
             penalty = self._batch_value(self._batch(theta, 0, 0))[0]

@@ -3,18 +3,21 @@
 Working with the Jacobian, and not with the Hessian, keeps the digits that squaring its condition number would lose.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 
+from derive.analysis.summands import Summand
 from derive.arrays import Array, Vector
 from derive.calculus.differentiate import derivative
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import free, fresh, names, rebind, unfold
+from derive.formula.tree import free, fresh, names, unfold
 from derive.optimize.lowered_problem import LoweredProblem
 from derive.optimize.solvers.task import Budget, Task
 
@@ -36,10 +39,6 @@ class Residual:
             formula = n.Array(formula, index, axis)
         return formula
 
-    def moves(self, axis: n.Range) -> bool:
-        """Whether the ends of the range depend on these indices."""
-        return any(index.name in free(axis.first + axis.last) for index, _ in self.indices)
-
     def spread(self, formula: Formula, *avoid: Formula) -> "Residual":
         """Return an entry of the formula as a residual, with a fresh index for each axis appended to these indices."""
         taken = names(self.array(), formula, *avoid)
@@ -59,36 +58,24 @@ class Residual:
 @lru_cache(maxsize=256)
 def residuals(objective: Objective) -> tuple[Residual, ...]:
     """Return formulas whose squares add up to the loss, up to a constant; () if it is not a sum of squares."""
-    parameters = {parameter.name for parameter in objective.parameters}
 
-    def varies(formula: Formula) -> bool:
-        return not parameters.isdisjoint(free(formula))
+    def is_atom(part: Formula) -> bool:
+        return not objective.varies(part) or _square_root(part) is not None
 
-    def find(formula: Formula, weight: Residual) -> list[Residual | None]:
-        def weighted(body: Formula, factor: Formula) -> list[Residual | None]:
-            return find(body, Residual(weight.body * factor, weight.indices))
+    def find(whole: Summand) -> Iterator[Residual | None]:
+        for core, factors, sums in whole.split(objective.varies, is_atom):
+            if not objective.varies(core):
+                continue
+            if (root := _square_root(core)) is None:
+                yield from find(Summand(opened, factors, sums)) if (opened := unfold(core)) != core else [None]
+            elif any(a.index.name in free(b.range.first + b.range.last) for a, b in combinations(sums, 2)):
+                yield None  # the residuals of a triangular sum form no array
+            else:
+                weight = n.multiply([*factors, *(n.Indicator(own.where) for own in sums if own.where)])
+                residual = Residual(weight, tuple((own.index, own.range) for own in sums)).spread(root)
+                yield Residual(n.call("sqrt", weight) * residual.body, residual.indices)
 
-        match formula:
-            case _ if not varies(formula):
-                return []
-            case n.Add(terms):
-                return [residual for term in terms for residual in find(term, weight)]
-            case n.Neg(operand):
-                return weighted(operand, n.lift(-1))
-            case n.Div(numerator, denominator) if not varies(denominator):
-                return weighted(numerator, 1 / denominator)
-            case n.Mul(factors) if sum(map(varies, factors)) == 1:
-                return weighted(next(filter(varies, factors)), n.multiply(f for f in factors if not varies(f)))
-            case n.Sum(range=axis) if not weight.moves(axis):
-                inner = rebind(formula, names(weight.array()))
-                factor = weight.body if inner.where is None else weight.body * n.Indicator(inner.where)
-                return find(inner.body, Residual(factor, (*weight.indices, (inner.index, axis))))
-        if (root := _square_root(formula)) is not None:
-            residual = weight.spread(root)
-            return [Residual(n.call("sqrt", weight.body) * residual.body, residual.indices)]
-        return find(opened, weight) if (opened := unfold(formula)) != formula else [None]
-
-    found = find(objective.body, Residual(n.ONE))
+    found = list(find(Summand(objective.body)))
     return () if None in found else tuple(filter(None, found))
 
 
