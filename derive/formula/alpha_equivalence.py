@@ -1,4 +1,4 @@
-"""Facts about a subformula that are asked for again and again, and so are kept on the node itself."""
+"""Alpha equivalence of formulas, and other properties that are cached on each node: size, node types, names in use."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -15,7 +15,7 @@ AS_WRITTEN = (n.Named, n.Function, n.Derivative)  # what rewriting does not ente
 
 
 def cached_on_node(compute: Callable[[Formula], T]) -> Callable[[Formula], T]:
-    """Compute once for each node. A table of equal nodes would mix up the looks of different authors."""
+    """Memoise a function on the node itself. A table of equal nodes would mix up the looks of different authors."""
     slot = _slot(compute)
 
     @wraps(compute)
@@ -29,7 +29,7 @@ def cached_on_node(compute: Callable[[Formula], T]) -> Callable[[Formula], T]:
 
 
 def idempotent(rewrite: Callable[[Formula], Formula]) -> Callable[[Formula], Formula]:
-    """Remember a rewriting, and that its results need no more of it."""
+    """Memoise a rewrite, and record each of its results as a fixed point."""
     slot = _slot(rewrite)
 
     @wraps(rewrite)
@@ -46,19 +46,19 @@ def _slot(compute: Callable[[Formula], object]) -> str:
 
 
 def written(formula: Formula) -> tuple[Formula, ...]:
-    """The children that a reader sees: not the bodies of definitions."""
+    """Return the children as printed, which leaves out the bodies of definitions."""
     return () if isinstance(formula, n.Named | n.Function) else children(formula)
 
 
 @cached_on_node
 def kinds(formula: Formula) -> frozenset[type]:
-    """The types of the nodes that a reader sees."""
+    """Return the types of the nodes outside the bodies of definitions."""
     return frozenset({type(formula)}).union(*map(kinds, written(formula)))
 
 
 @cached_on_node
 def size(formula: Formula) -> int:
-    """The number of names, numbers and operations that a reader sees. An entry counts one for each index."""
+    """Count the names, numbers and operations as printed. An entry counts one for each index."""
     if isinstance(formula, n.Entry):
         return size(formula.base) + len(formula.indices) - 1
     if isinstance(formula, n.Binder):
@@ -68,13 +68,13 @@ def size(formula: Formula) -> int:
 
 @cached_on_node
 def definitions(formula: Formula) -> dict[n.Named, None]:
-    """The defined names that the value rests on, each after those that its own definition uses."""
+    """Return the defined names that the formula depends on, in topological order."""
     found = {named: None for child in children(formula) for named in definitions(child)}
     return found | {formula: None} if isinstance(formula, n.Named) else found
 
 
 def occupied(*formulas: Formula) -> set[str]:
-    """The names that a binder around the formulas must not have: their free symbols, and the sizes in their shapes."""
+    """Return the names that a binder around the formulas would capture: their free symbols and their sizes."""
     return {name for formula in formulas for name in (*free(formula), *_sizes(formula))}
 
 
@@ -86,7 +86,7 @@ def _sizes(formula: Formula) -> frozenset[str]:
 
 @cached_on_node
 def key(formula: Formula) -> Formula:
-    """One formula for all that differ only in the order of terms and factors, or in the names of bound indices."""
+    """Return a canonical form up to the names of bound indices and the order of terms and factors."""
     match formula:
         case n.Named() | n.Function() | n.Derivative() | n.At():
             return formula
@@ -102,7 +102,7 @@ def key(formula: Formula) -> Formula:
 
 
 def with_index(binder: B, index: n.Symbol) -> B:
-    """The same binder with another index, which must not be free in it."""
+    """Rename the index of a binder (alpha conversion). The new one must not be free in it."""
     if index == binder.index:
         return binder
     renamed = {binder.index.name: index}
@@ -112,12 +112,12 @@ def with_index(binder: B, index: n.Symbol) -> B:
 
 @cached_on_node
 def _depth(formula: Formula) -> int:
-    """How deeply binders nest."""
+    """Return the nesting depth of binders."""
     return isinstance(formula, n.Binder) + max(map(_depth, children(formula)), default=0)
 
 
 def seen(formula: Formula) -> Iterator[Formula]:
-    """Each distinct subformula outside definitions and derivatives, outermost first."""
+    """Yield each distinct subformula outside definitions and derivatives, outermost first."""
     met, waiting = set(), [formula]
     while waiting:
         if (part := waiting.pop()) not in met:
@@ -128,7 +128,7 @@ def seen(formula: Formula) -> Iterator[Formula]:
 
 @cached_on_node
 def functions(formula: Formula) -> frozenset[str]:
-    """The names of the functions that are applied outside definitions and derivatives."""
+    """Return the names of the functions that are applied outside definitions and derivatives."""
     own = {formula.name} if isinstance(formula, n.Call | n.Function) else set()
     parts = () if isinstance(formula, AS_WRITTEN) else children(formula)
     return frozenset(own).union(*map(functions, parts))

@@ -39,7 +39,7 @@ def _mapped(part: Any, change: Callable[[Formula], Formula]) -> Any:
 
 
 def children(formula: Formula) -> tuple[Formula, ...]:
-    """The direct subformulas, with the ends of ranges and the bodies of definitions."""
+    """Return the direct subformulas, with the ends of ranges and the bodies of definitions."""
     state = formula.__dict__
     if "_children" not in state:
         state["_children"] = tuple(child for name in _parts(formula) for child in _formulas(state[name]))
@@ -47,7 +47,7 @@ def children(formula: Formula) -> tuple[Formula, ...]:
 
 
 def rebuild(formula: F, change: Callable[[Formula], Formula]) -> F:
-    """The same node with `change` applied to each child in order; the very same object if none changes."""
+    """Apply `change` to each child in order. If none changes, the very same object is returned."""
     changed = [change(child) for child in children(formula)]
     if all(new is old for new, old in zip(changed, children(formula), strict=True)):
         return formula
@@ -69,7 +69,7 @@ def transform(formula: Formula, change: Callable[[Formula], Formula]) -> Formula
 
 
 def walk(*formulas: Formula) -> Iterator[Formula]:
-    """Each distinct subformula, outermost first, in reading order."""
+    """Yield each distinct subformula, outermost first, in reading order."""
     seen: set[Formula] = set()
     pending = list(reversed(formulas))
     while pending:
@@ -81,7 +81,7 @@ def walk(*formulas: Formula) -> Iterator[Formula]:
 
 
 def bound(formula: Formula) -> tuple[Symbol, ...]:
-    """The symbols that this node binds in its body."""
+    """Return the symbols that this node binds in its body."""
     match formula:
         case n.Binder(index=symbol) | n.Limit(variable=symbol) | n.Integral(variable=symbol):
             return (symbol,)
@@ -91,7 +91,7 @@ def bound(formula: Formula) -> tuple[Symbol, ...]:
 
 
 def free(formula: Formula) -> Mapping[str, Symbol]:
-    """The symbols that the value depends on, by name and in reading order, seen through definitions."""
+    """Return the free symbols by name and in reading order, including those in the bodies of definitions."""
     state = formula.__dict__
     if "_free" not in state:
         found = {formula.name: formula} if isinstance(formula, Symbol) else {}
@@ -105,7 +105,7 @@ def free(formula: Formula) -> Mapping[str, Symbol]:
 
 
 def sizes(*formulas: Formula) -> dict[str, Symbol]:
-    """The free symbols that stand in a shape or a range, such as M and N."""
+    """Return the free symbols that stand in a shape or a range, such as M and N."""
     parts = list(walk(*formulas))
     ranges = [part.range for part in parts if isinstance(part, n.Binder | n.Identity)]
     ranges += [part.values for part in parts if isinstance(part, n.Member) and isinstance(part.values, Range)]
@@ -116,18 +116,18 @@ def sizes(*formulas: Formula) -> dict[str, Symbol]:
 
 
 def names(*formulas: Formula) -> set[str]:
-    """Every name in use, bound or free: what a new name must avoid."""
+    """Return every name in use, bound or free, which a fresh name must avoid."""
     parts = [owner for part in walk(*formulas) for owner in (part, *bound(part))]
     return {part.name for part in parts if isinstance(part, Symbol | n.Named | n.Function)} | set(sizes(*formulas))
 
 
 def root(variable: Formula) -> Formula:
-    """The array that a variable such as w_k is an entry of."""
+    """Return the array that a variable such as w_k is an entry of."""
     return root(variable.base) if isinstance(variable, n.Entry) else variable
 
 
 def conjuncts(facts: Iterable[Formula]) -> Iterator[Formula]:
-    """The facts, with each "and" taken apart."""
+    """Yield the facts, with each conjunction split into its operands."""
     for fact in facts:
         if isinstance(fact, n.Logic) and fact.connective == "and":
             yield from conjuncts(fact.operands)
@@ -136,13 +136,13 @@ def conjuncts(facts: Iterable[Formula]) -> Iterator[Formula]:
 
 
 def fresh(taken: Collection[str], letters: str = "ijklmnpqrstabcuv", axes: n.Shape = ()) -> Symbol:
-    """The first of the letters that is not taken, then the first letter with a number."""
+    """Return a fresh symbol: the first of the letters that is not taken, or else the first letter with a number."""
     candidates = chain(letters, (f"{letters[0]}_{number}" for number in count(1)))
     return Symbol(next(name for name in candidates if name not in taken), axes)
 
 
 def rebind(formula: F, avoid: Collection[str]) -> F:
-    """The same binder, with any bound symbol whose name is in `avoid` renamed."""
+    """Rename any bound symbol of this node whose name is in `avoid`, so that it captures nothing."""
     renamed: dict[str, Formula] = {}
     taken = {*avoid, *names(formula)} if any(symbol.name in avoid for symbol in bound(formula)) else set()
     for symbol in bound(formula):
@@ -181,7 +181,7 @@ def substitute(formula: Formula, values: Mapping[str, Formula]) -> Formula:
 
 
 def unfold(formula: Formula) -> Formula:
-    """One definition opened: a name, an entry of a defined array, or the author's function at its arguments."""
+    """Inline one definition: a name, an entry of a defined array, or a call of the author's function."""
     match formula:
         case n.Named(_, body):
             return body
@@ -198,7 +198,7 @@ def unfold(formula: Formula) -> Formula:
 
 
 def resize(formula: F, change: Callable[[Range], Range]) -> F:
-    """The formula with `change` applied to every range, in shapes and in binders alike."""
+    """Apply `change` to every range, in shapes and in binders alike."""
     done: dict[int, Any] = {}
 
     def visit(part: Any) -> Any:

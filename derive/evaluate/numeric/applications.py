@@ -23,7 +23,7 @@ _PERIODIC = ("sin", "cos", "tan", "cot", "sec", "csc", "floor", "ceiling")
 def curve_of(
     program: Compiler, body: Formula, name: str, overhead: int = 10
 ) -> Callable[[Environment], numerical_calculus.Curve]:
-    """The body as a function of one entry of the environment."""
+    """Compile the body as a function of the one symbol `name`, for numerical differentiation, limits or quadrature."""
     code, cost = program.code(body), program.cost(body) + overhead
 
     def at(env: Environment, value: Value) -> Value:
@@ -64,7 +64,7 @@ def compile_limit(program: Compiler, limit: n.Limit) -> Code:
 
 
 def _constants(formula: Formula, varying: set[str]) -> Iterator[Formula]:
-    """The largest parts that depend on none of the varying symbols."""
+    """Yield the largest subformulas that depend on none of the varying symbols."""
     if varying.isdisjoint(free(formula)) and not isinstance(formula, n.Function):
         yield formula
     else:

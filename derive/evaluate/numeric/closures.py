@@ -1,6 +1,6 @@
 """Formulas compiled to closures over an environment.
 
-A costly node remembers its last value, and reuses it while each thing that it depends on is the very same object.
+A costly node caches its last value, and reuses it while each thing that it depends on is the very same object.
 That shares definitions and lifts invariants out of loops.
 """
 
@@ -42,7 +42,7 @@ class Program:
         self._costs: dict[Formula, int] = {}
 
     def value(self, formula: Formula, environment: Environment) -> Value:
-        """The value at the precision in force: call it inside `reals.working`."""
+        """Evaluate a formula at the current precision. Call this inside `reals.working`."""
         self.budget.spend(self.cost(formula))
         try:
             return self.code(formula)(environment)
@@ -52,7 +52,7 @@ class Program:
             raise Undefined("arrays of different shapes are combined") from None
 
     def cost(self, formula: Formula) -> int:
-        """The work of one call of the formula's code, apart from what that code charges itself."""
+        """Return the budget that one call of the formula's code costs, apart from what that code charges itself."""
         self.code(formula)
         return self._costs[formula]
 

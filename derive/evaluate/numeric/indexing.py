@@ -21,7 +21,7 @@ _FOLDS: dict[type, tuple[Callable[..., Value], Value]] = {
 
 
 def selector(program: Compiler, entry: n.Entry) -> Callable[[Environment, Value], Value]:
-    """Indexes an array of the shape of the entry's base."""
+    """Return code that applies the entry's indices to any array of the shape of its base."""
     pairs = zip(entry.indices, entry.base.shape, strict=False)
     codes = [(program.code(index) if index else None, program.code(axis.first)) for index, axis in pairs]
     if len(codes) < len(entry.indices):

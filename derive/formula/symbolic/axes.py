@@ -26,7 +26,7 @@ def implied_axes(expr: Expr) -> dict[Expr, list[Span]]:
 
 
 def limits_of(expr: Expr) -> list[tuple[Expr, Expr, Expr]]:
-    """The variable and the two ends of each limit of a sum, product or integral, outermost first."""
+    """Return the variable and the two ends of each limit of a sum, product or integral, outermost first."""
     if any(len(limit) != 3 for limit in expr.limits):
         raise DeriveError(f"{expr} needs a lower and an upper limit")
     return [tuple(limit) for limit in reversed(expr.limits)]
@@ -45,7 +45,7 @@ def _uses(expr: Expr, ranges: Mapping[Expr, Span]) -> Iterator[tuple[Expr, list[
 
 
 def _span(index: Expr, ranges: Mapping[Expr, Span]) -> Span | None:
-    """The least and greatest value of a subscript that is linear in the running indices."""
+    """Return the least and greatest value of a subscript that is linear in the running indices."""
     if index.has(sp.Indexed):
         return None
     low = high = index

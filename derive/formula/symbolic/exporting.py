@@ -21,7 +21,7 @@ _MATRIX_ALGEBRA = (n.MatMul, n.Transpose, n.Inverse, n.Trace, n.Det, n.Opaque)
 
 
 def to_sympy(formula: Formula) -> Expr:
-    """A scalar expression, a condition, a matrix (a vector is a column), or an array of more axes."""
+    """Convert to a SymPy scalar, condition, matrix (a vector is a column), or array of more axes."""
     parts = list(walk(formula))
     indexed = any(isinstance(part, n.Binder | n.Entry) for part in parts)
     matrices = not indexed or any(isinstance(part, _MATRIX_ALGEBRA) for part in parts)
@@ -29,12 +29,12 @@ def to_sympy(formula: Formula) -> Expr:
 
 
 def _tidied(matrix: Expr) -> Expr:
-    """As SymPy's operators would leave it, unless they would try to work out a sum, which can take minutes."""
+    """Put a matrix expression in SymPy's canonical form, unless that would evaluate a sum, which can take minutes."""
     return matrix if matrix.has(sp.Sum, sp.Product) else matrix.doit()
 
 
 def _row_and_column(place: tuple[Expr, ...]) -> tuple[Expr, ...]:
-    """A vector is one column, and a scalar one cell."""
+    """Pad an index to a row and a column: a vector is one column, and a scalar one cell."""
     return (*place, 0, 0)[:2]
 
 

@@ -37,7 +37,7 @@ class Unsolved(LimitError):
 
 
 def attempt(function: Callable[..., T], *arguments: object, seconds: float = SECONDS, **options: object) -> T:
-    """function(*arguments, **options), or `Unsolved`. The function must be importable, as SymPy's own are."""
+    """Call the function in the worker, or raise `Unsolved`. It must be importable, as SymPy's own are."""
     request = pickle.dumps((seconds, pickle.dumps((function, arguments, options))))
     with _turn:
         started = time.monotonic()
@@ -83,7 +83,7 @@ def _start() -> "subprocess.Popen[bytes]":
 
 
 def serve() -> None:
-    """The worker's life: answer requests until the pipe closes."""
+    """Run the worker: answer requests until the pipe closes."""
     requests, replies = cast(BufferedReader, sys.stdin.buffer), sys.stdout.buffer
     sys.stdout = sys.stderr
     while requests.peek():

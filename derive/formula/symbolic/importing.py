@@ -33,7 +33,7 @@ def from_sympy(expr: Expr) -> Formula:
 
 
 def objective_from_sympy(expr: Expr, params: Expr) -> Objective:
-    """A scalar expression as a function of `params`: symbols, arrays or names. Assumed signs become facts."""
+    """Convert a scalar expression to a function of `params`: symbols, arrays or names. Assumed signs become facts."""
     expr = _checked(expr)
     reader = _Reader(expr)
     body = reader.read(expr)
@@ -68,7 +68,7 @@ def _python_name(text: str) -> str:
 
 
 def _from_one(span: Span) -> int:
-    """What to add to the subscripts of a span: 1 to 0, ..., N - 1."""
+    """Return the offset that makes a span's subscripts count from 1: it is 1 for 0, ..., N - 1."""
     return int(span[0] == 0 and (span[1] + 1).is_Atom and span[1].is_finite is not False)
 
 
@@ -222,7 +222,7 @@ class _Reader:
 
 
 def _product(factors: list[Formula]) -> Formula:
-    """Scalars, and 1 × 1 matrices with them, times the product of the matrices."""
+    """Multiply scalars and matrices. A 1 × 1 matrix counts as a scalar."""
     matrices = tuple(factor for factor in factors if factor.shape)
     scalars = [factor for factor in factors if not factor.shape]
     product = [n.MatMul(matrices)] if len(matrices) > 1 else list(matrices)

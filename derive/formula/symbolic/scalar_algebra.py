@@ -42,7 +42,7 @@ class Algebra:
         return self._written[formula]
 
     def read(self, expr: Expr) -> Formula:
-        """Raises `DeriveError` if SymPy brought in something that no formula can hold, such as i."""
+        """Convert an expression back to a formula. What no formula can hold, such as i, raises `DeriveError`."""
         formula = self.formulas.get(expr) or read_scalar(expr, self.read)
         if formula is None:
             raise DeriveError(f"{expr} is not a real elementary expression")
@@ -56,7 +56,7 @@ class Algebra:
         return symbol
 
     def _signs_stated(self, formula: Formula) -> Iterator[str]:
-        """Those that the facts give the formula, or the array that it is an entry of."""
+        """Return the signs that the facts state for the formula, or for the array that it is an entry of."""
         for subject, relation, bound in self._bounds:
             if subject in (formula, root(formula)):
                 if bound == 0:
@@ -66,7 +66,7 @@ class Algebra:
 
 
 def _bounds(facts: Iterable[Formula]) -> Iterator[tuple[Formula, n.Relation, Fraction]]:
-    """Each comparison with a number, with the number on the right."""
+    """Yield each fact that compares something with a number, with the number on the right."""
     for fact in facts:
         match fact:
             case n.Compare(relation, subject, n.Number(bound)) if relation != "=":

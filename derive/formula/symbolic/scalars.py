@@ -148,13 +148,13 @@ def _read_number(number: Expr) -> Formula | None:
 
 
 def decimal(value: Fraction) -> Formula:
-    """A number with finitely many decimals, which prints with them."""
+    """Return a number that prints as a decimal. It must have finitely many."""
     size = n.Number(abs(value), next(places for places in count() if 10**places % value.denominator == 0))
     return -size if value < 0 else size
 
 
 def _read_product(expr: Expr, read: Callable[[Expr], Formula]) -> Formula:
-    """A sign, then the factors with positive powers over those with negative ones."""
+    """Convert a product to a signed quotient: the factors with positive powers over those with negative ones."""
     above, below, negative = [], [], False
     for factor in expr.as_ordered_factors():
         if factor.is_Number and factor.is_extended_negative:
