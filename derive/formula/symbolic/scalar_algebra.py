@@ -7,6 +7,7 @@ import sympy as sp
 
 from derive.errors import DeriveError
 from derive.formula import nodes as n
+from derive.formula.implications import MIRRORED
 from derive.formula.nodes import Formula
 from derive.formula.symbolic.scalars import Expr, read_scalar, write_scalar
 from derive.formula.tree import root
@@ -18,7 +19,6 @@ SIGNS: dict[n.Relation, str] = {  # SymPy's assumptions, the strongest first
     "<=": "nonpositive",
     "!=": "nonzero",
 }
-_REVERSED: dict[n.Relation, n.Relation] = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "!=": "!="}
 
 
 class Algebra:
@@ -72,4 +72,4 @@ def _bounds(facts: Iterable[Formula]) -> Iterator[tuple[Formula, n.Relation, Fra
             case n.Compare(relation, subject, n.Number(bound)) if relation != "=":
                 yield subject, relation, bound
             case n.Compare(relation, n.Number(bound), subject) if relation != "=":
-                yield subject, _REVERSED[relation], bound
+                yield subject, MIRRORED[relation], bound
