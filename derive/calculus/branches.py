@@ -1,6 +1,6 @@
-"""The smooth branches of a spelled-out formula with kinks, jumps or cases.
+"""Select the smooth branch of a piecewise formula, given the sign of each switch (see `analysis.kinks`).
 
-A switch is a formula whose sign decides a branch: z for |z|, a - b for max(a, b) or for a condition a < b.
+The formula must be spelled out: it has no definitions, and its sums are written term by term.
 """
 
 from collections.abc import Callable
@@ -9,11 +9,11 @@ from operator import eq, ge, gt, le, lt, ne
 
 from derive.algebra.arithmetic import rational
 from derive.analysis.domain_conditions import domain_conditions
+from derive.analysis.kinks import is_extremum, is_piecewise, pieces_of, switch_of, switches
 from derive.calculus.exact import Exact, Point, is_real, neat, put_in, spelled_out
 from derive.errors import DeriveError
 from derive.formula import nodes as n
-from derive.formula.functions import FUNCTIONS
-from derive.formula.nodes import ONE, ZERO, Formula
+from derive.formula.nodes import ZERO, Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import rebuild, substitute, walk
 
@@ -22,33 +22,15 @@ UNDEFINED = n.Div(ZERO, ZERO)  # the branch on which no case holds
 Side = Callable[[Formula], int | None]  # the sign of a switch, or None to leave it
 
 _HOLDS = {"=": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
-_BRANCH: dict[str, Callable[..., Formula]] = {
-    "abs": lambda sign, z: z if sign >= 0 else -z,
-    "relu": lambda sign, z: z if sign > 0 else ZERO,
-    "max": lambda sign, a, b: a if sign >= 0 else b,
-    "min": lambda sign, a, b: b if sign >= 0 else a,
-    "sign": lambda sign, _: n.lift(sign) if sign >= 0 else -ONE,
-}
-
-
-def switches(formula: Formula) -> list[Formula]:
-    """Those of the functions from the table in it."""
-    return list(filter(None, map(_switch_of, walk(formula))))
-
-
-def _switch_of(operation: Formula) -> Formula | None:
-    if isinstance(operation, n.Call) and (kink := FUNCTIONS[operation.name].kink):
-        return kink(*operation.arguments)
-    return None
 
 
 def may_hold(relation: n.Relation, sign: int | None) -> bool:
-    """Whether a number of this sign, which may be unknown, can stand in the relation to 0."""
+    """Return whether a number of this sign, which may be unknown, can stand in the relation to 0."""
     return sign is None or bool(_HOLDS[relation](sign, 0))
 
 
 def branch(formula: Formula, side: Side) -> Formula:
-    """The formula where each switch has the given sign. An odd root of a negative number is taken as real."""
+    """Return the formula where each switch has the given sign. An odd root of a negative number is real."""
     if isinstance(formula, n.Cases):
         for value, condition in zip_longest(formula.values, formula.conditions):
             holds = condition is None or _truth(condition, side)
@@ -60,8 +42,8 @@ def branch(formula: Formula, side: Side) -> Formula:
     if isinstance(formula, n.Indicator):
         return formula if (holds := _truth(formula.condition, side)) is None else n.lift(int(holds))
     match formula := rebuild(formula, lambda part: branch(part, side)):
-        case n.Call(name, arguments) if name in _BRANCH and (switch := _switch_of(formula)):
-            return formula if (sign := side(switch)) is None else _BRANCH[name](sign, *arguments)
+        case n.Call() if (pieces := pieces_of(formula)) and (switch := switch_of(formula)):
+            return {1: pieces.above, -1: pieces.below, 0: pieces.at, None: formula}[side(switch)]
         case n.Pow(base, exponent) if (power := rational(exponent)) and power.denominator % 2 and power.denominator > 1:
             if side(base) == -1:
                 return -((-base) ** exponent) if power.numerator % 2 else (-base) ** exponent
@@ -80,16 +62,12 @@ def _truth(condition: Formula, side: Side) -> bool | None:
 
 
 def is_smooth_inside(formula: Formula) -> bool:
-    """Whether it has no kink or case left, and so is smooth wherever its needs hold strictly."""
-    rough = (n.Cases, n.Indicator, n.Maximum, n.Minimum)
-    return not any(
-        isinstance(part, rough) or _switch_of(part) or (isinstance(part, n.Norm) and part.order != n.TWO)
-        for part in walk(formula)
-    )
+    """Return whether the formula has no kinks or cases, and so is smooth in the interior of its domain."""
+    return not any(is_piecewise(part) or is_extremum(part) for part in walk(formula))
 
 
 def value_at(formula: Formula, at: dict[str, Formula]) -> Formula | None:
-    """The exact value, if there is one."""
+    """Return the exact value at the point, or None if the formula is undefined or not real there."""
     exact = Exact()
     chosen = branch(substitute(spelled_out(formula), at), exact.sign_of)
     if not all(may_hold(need.relation, exact.sign_of(need.left)) for need in domain_conditions(chosen)):
@@ -99,7 +77,7 @@ def value_at(formula: Formula, at: dict[str, Formula]) -> Formula | None:
 
 
 def is_smooth_at(objective: Objective, point: Point) -> bool:
-    """False if the point is at a kink or at the edge of the domain."""
+    """Return False at a kink or at the edge of the domain. Raise DeriveError if the loss has no value there."""
     body, exact, signs = put_in(objective.body, point), Exact(), []
     if not value_at(body, {}):
         raise DeriveError(f"{objective.name} has no value at this point")

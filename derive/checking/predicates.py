@@ -1,26 +1,26 @@
-"""What the checker asks about a formula."""
+"""Syntactic predicates and queries on formulas, for the checker."""
 
 from collections import Counter
 
+from derive.analysis.kinks import is_piecewise
 from derive.formula import nodes as n
-from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Compare, Formula
 from derive.formula.tree import children, free, sizes, walk
 from derive.latex.elaborate.reader import written_name
 
 
 def symbols(formula: Formula) -> set[str]:
-    """The names of its free symbols. A name used at two ranks counts once."""
+    """Return the names of the free symbols. A name used at two ranks counts once."""
     return set(map(written_name, free(formula)))
 
 
 def unknown(formula: Formula) -> set[str]:
-    """The functions in it that have no definition."""
+    """Return the names of the functions that have no definition."""
     return {part.name for part in walk(formula) if isinstance(part, n.Function) and part.body is None}
 
 
 def indices_in(formula: Formula) -> dict[str, n.Range]:
-    """The free indices, each with an axis that it runs along."""
+    """Return the free indices, each with an axis that it runs along."""
     entries = [part for part in walk(formula) if isinstance(part, n.Entry)]
     pairs = [pair for entry in entries for pair in zip(entry.indices, entry.base.shape, strict=False)]
     loose = free(formula).keys() - sizes(formula).keys()
@@ -28,7 +28,7 @@ def indices_in(formula: Formula) -> dict[str, n.Range]:
 
 
 def is_literal(side: Formula) -> bool:
-    """Nothing is computed: 0 = (1, 0, 0) is a code, and 0 = 1 a contradiction that has been reached."""
+    """Return whether the side is a literal number or array, as in the code 0 = (1, 0, 0) or the absurdity 0 = 1."""
     return all(isinstance(part, n.Number | n.Neg | n.Grid | n.Transpose) for part in walk(side))
 
 
@@ -37,13 +37,11 @@ def is_constant(side: Formula) -> bool:
 
 
 def has_branches(side: Formula) -> bool:
-    return any(
-        isinstance(p, n.Cases | n.Indicator) or (isinstance(p, n.Call) and FUNCTIONS[p.name].kink) for p in walk(side)
-    )
+    return any(map(is_piecewise, walk(side)))
 
 
 def is_worked(side: Formula) -> bool:
-    """It holds a derivative, limit or integral as written, not inside a definition."""
+    """Return whether the side has a derivative, limit or integral to work out, outside any definition."""
     if isinstance(side, n.Limit | n.Integral) or (_is_derivative(side) and not _is_opaque(side)):
         return True
     return not isinstance(side, n.Named | n.Function) and any(map(is_worked, children(side)))
@@ -54,7 +52,7 @@ def _is_derivative(part: Formula) -> bool:
 
 
 def _is_opaque(part: Formula) -> bool:
-    """An unknown function or a derivative of one, such as f′(x): there is nothing to work out."""
+    """Return whether the part is an unknown function or a derivative of one, such as f′(x)."""
     match part:
         case n.Derivative(inner) | n.Named(_, inner) | n.Entry(inner):
             return _is_opaque(inner)
@@ -62,7 +60,7 @@ def _is_opaque(part: Formula) -> bool:
 
 
 def states_a_rule(claim: Compare) -> bool:
-    """It differentiates an expression in unknown functions, in terms of the derivatives of those same functions."""
+    """Return whether the claim is a rule of differentiation for unknown functions, such as (fg)′ = f′g + fg′."""
     left, right = (
         {name for part in walk(side) if _is_derivative(part) for name in unknown(part)}
         for side in (claim.left, claim.right)
@@ -73,9 +71,10 @@ def states_a_rule(claim: Compare) -> bool:
 
 
 def may_be_an_identity(claim: Compare) -> bool:
-    """Each unknown function that stands on one side only could cancel: it stands twice, or under a derivative.
+    """Return whether the claim could hold for every choice of its unknown functions and distributions.
 
-    One mean against a side without its random symbols, as in E[X] = 1/λ, describes their law.
+    A function on one side only must be able to cancel: it occurs twice, or under a derivative or a limit.
+    A mean that equals a side without its random symbols, as in E[X] = 1/λ, describes their distribution instead.
     """
     for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
         if isinstance(side, n.Expectation) and side.over and symbols(other) - symbols(side):
@@ -90,7 +89,7 @@ def may_be_an_identity(claim: Compare) -> bool:
 
 
 def with_implied_sums(claim: Compare) -> Compare:
-    """Einstein's convention: an index that is repeated within a term is summed over."""
+    """Return the claim under Einstein's convention: an index that is repeated within a term is summed over."""
 
     def count(part: Formula, name: str) -> int:
         if isinstance(part, n.Entry):

@@ -56,7 +56,7 @@ def weigh(claim: Compare, facts: Sequence[Formula] = (), shrink: bool = True, wo
 
 
 def holds(claim: Compare, facts: Sequence[Formula] = (), work: float = MAX_WORK) -> bool:
-    """Whether `weigh` would say "holds". It is quicker, since it gives up at the first doubt."""
+    """Return whether `weigh` would say "holds". It is quicker, since it gives up at the first doubt."""
     with suppress(DeriveError):
         experiment = Experiment(claim, facts, Budget(work), confirm=False)
         if all(seen.holds for seen in experiment.observations()) and experiment.is_complete:
@@ -65,7 +65,10 @@ def holds(claim: Compare, facts: Sequence[Formula] = (), work: float = MAX_WORK)
 
 
 def _bounds_a_mean(claim: Compare) -> bool:
-    """Such an inequality may fail only for a rare event, which a few equally likely outcomes do not have."""
+    """Return whether the claim is an inequality with an expectation.
+
+    It may fail only for a rare event, which a few equally likely outcomes do not have.
+    """
     is_averaged = any(isinstance(part, n.Expectation) and part.over for part in walk(claim))
     return is_averaged and claim.relation not in ("=", "!=")
 
@@ -127,13 +130,16 @@ class Experiment:
 
     @property
     def is_complete(self) -> bool:
-        """Where most points cannot be judged, the rest may be degenerate, as a = 0 is for the limit of sin ax."""
+        """Whether enough points were judged to confirm the claim.
+
+        Where most points cannot be judged, the rest may be degenerate, as a = 0 is for the limit of sin ax.
+        """
         if self.doubt or self._unsettled > _MOST_UNSETTLED * self.points:
             return False
         return self.points >= (1 if self.sampler.determined else _FEWEST_POINTS)
 
     def observations(self) -> Iterator[Observation]:
-        """At random points, and then, if an inequality has held at them all, where a search finds that it fails."""
+        """Yield observations at random points. If an inequality holds at them all, search for a violation."""
         found = []
         for seen in self._at_random():
             found.append(seen)
@@ -157,11 +163,11 @@ class Experiment:
             yield from found
 
     def suspect(self) -> Environment:
-        """A point at which the claim fails, or else any point: the sides may never be comparable."""
+        """Return a point at which the claim fails, or else any point: the sides may never be comparable."""
         return next((seen.point for seen in self.observations() if not seen.holds), None) or self.sampler.draw(Style())
 
     def _observe(self, turn: int) -> list[Observation]:
-        """The claim at one point where it is defined."""
+        """Return the observations at one point where the claim is defined; none if no such point is found."""
         for style in islice(self._styles(turn), 1 if self.sampler.determined else 24):
             start, point = self._budget.left, None
             if self._patience < 0 or (not self.points and self._refusals > _MOST_REFUSALS):
@@ -180,7 +186,7 @@ class Experiment:
         return []
 
     def _observe_indices(self, point: Environment, turn: int) -> list[Observation]:
-        """At the first point, every value of the free indices if that is cheap. Later, two of them.
+        """Observe the claim for every value of the free indices at the first point, if cheap, and for two later.
 
         The first gap is confirmed at a precision that outlasts terms such as 1 + e⁻ᶻ, whose z grows in later turns.
         """
@@ -198,7 +204,7 @@ class Experiment:
         return found
 
     def _styles(self, turn: int) -> Iterator[Style]:
-        """General position first, then regions where logarithms, roots and determinants are defined."""
+        """Yield ways to draw: general position, then regions where logarithms, roots and determinants are defined."""
         if self._ties and (turn % 3 == 2 or (self.observer.is_strict and turn > 24)):
             yield from [Style(palette=(0, 1, 1, -1, -1, 2), size=3 if turn % 4 == 1 else 2)] * 3
         scales = self._scales(turn)
@@ -211,7 +217,7 @@ class Experiment:
                 yield Style(scales=scales)
 
     def _scales(self, turn: int) -> tuple[float, ...]:
-        """Later turns reach further, and where there are branches, past each large or small number that is written."""
+        """Return the magnitudes to draw from. They spread in later turns, and pass each threshold of a branch."""
         if turn < 2:
             return (1,)
         if self._branches and self._thresholds and turn % 2:
@@ -234,10 +240,10 @@ class Experiment:
 
 
 def _branches(part: Formula) -> bool:
-    """The value follows different formulas in different regions, or for even and odd n. A root can hide a |x|."""
+    """Return whether the operation may follow different formulas in different regions, or for even and odd n."""
     match part:
         case n.Call(name):
-            return FUNCTIONS[name].kink is not None or name in ("sqrt", "arcsin", "arccos", "arctan")
+            return FUNCTIONS[name].kink is not None or FUNCTIONS[name].principal
         case n.Norm(_, order):
             return order != n.TWO
         case n.Pow(n.Neg(), exponent):

@@ -8,10 +8,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from derive.analysis.kinks import switch_of
 from derive.arrays import Array, Vector
 from derive.binding.signature import signature
 from derive.formula import nodes as n
-from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import children, free, unfold
@@ -20,7 +20,7 @@ from derive.optimize.lowered_problem import LoweredProblem
 
 def moves_an_outlying_kink(problem: LoweredProblem, theta: Vector, shift: Vector) -> bool:
     """Return whether the shift to an equally good point moves a kink that has all rows on one side."""
-    for switch, axis in _switches(problem.objective):
+    for switch, axis in _row_switches(problem.objective):
         here, there = (problem.compiled(switch)(problem.at(point))[0] for point in (theta, theta + shift))
         if _is_outlying_and_moved(np.moveaxis(here, axis, 0), np.moveaxis(there - here, axis, 0)).any():
             return True
@@ -28,7 +28,10 @@ def moves_an_outlying_kink(problem: LoweredProblem, theta: Vector, shift: Vector
 
 
 def _is_outlying_and_moved(switch: Array, change: Array) -> Array:
-    """Both have the rows on their first axis. A change in proportion to the switch leaves its zero in place."""
+    """Return, for each switch, whether it has one sign in all rows and the change moves its zero.
+
+    Both arrays have the rows on their first axis. A change in proportion to the switch leaves its zero in place.
+    """
     is_outlying = (switch > 0).all(axis=0) | (switch < 0).all(axis=0)
     centred = switch - switch.mean(axis=0)
     scaling = (centred * change).sum(axis=0) / np.square(centred).sum(axis=0)
@@ -37,7 +40,7 @@ def _is_outlying_and_moved(switch: Array, change: Array) -> Array:
 
 
 @lru_cache(maxsize=256)
-def _switches(objective: Objective) -> list[tuple[Formula, int]]:
+def _row_switches(objective: Objective) -> list[tuple[Formula, int]]:
     """Return the arrays whose signs choose a branch for each row, each with its axis of rows."""
     parameters, rows = {parameter.name for parameter in objective.parameters}, signature(objective).conventions.rows
 
@@ -53,11 +56,7 @@ def _switches(objective: Objective) -> list[tuple[Formula, int]]:
                 return frozenset(n.Array(z, index, axis) if index.name in free(z) else z for z in found)
             case n.Binder(index=index):
                 return frozenset(z for z in found if index.name not in free(z))
-            case n.Call(name, arguments) if (kink := FUNCTIONS[name].kink) and len(arguments) <= 2:
-                return found | {kink(*arguments)}
-            case n.Compare(_, left, right):
-                return found | {left - right}
-        return found
+        return found | {switch} if (switch := switch_of(part)) else found
 
     def is_rectangular(switch: Formula) -> bool:
         return all(

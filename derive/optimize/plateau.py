@@ -45,7 +45,7 @@ def flat_moves(
 
 
 def is_saturated(problem: LoweredProblem, theta: Vector, move: Vector) -> bool:
-    """Return whether a move that the loss does not feel changes it at some higher temperature."""
+    """Return whether a move that leaves the loss unchanged changes it at some higher temperature."""
     objective, temperature = _tempered(problem.objective)
     for level in _TEMPERATURES if objective != problem.objective else ():
         tempered = LoweredProblem(objective, {**problem.values, temperature: level}, problem.layout)
@@ -85,10 +85,8 @@ def _tempered(objective: Objective) -> tuple[Objective, str]:
                 return t * part
             case n.Call("softplus", (z,)):
                 return t * n.call("softplus", z / t)
-            case n.Call("relu" | "sign" | "floor" | "ceiling", (z,)):
-                return z
-            case n.Call("max" | "min", branches):
-                return blend(branches)
+            case n.Call(name, arguments) if FUNCTIONS[name].kink and FUNCTIONS[name].slope:
+                return blend(arguments)
             case n.Call(name, (z,)) if _saturates(name):
                 return n.call(name, z / t)
             case n.Pow(base, exponent) if free(exponent):

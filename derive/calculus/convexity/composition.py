@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from derive.algebra.arithmetic import rational, signed
 from derive.algebra.tidy import is_zero, tidy
+from derive.analysis.kinks import is_piecewise
 from derive.analysis.semidefinite import is_semidefinite
 from derive.calculus.convexity.convex_domain import on_own_domain
 from derive.calculus.convexity.forms import squared
 from derive.calculus.convexity.piecewise import bowl
 from derive.calculus.convexity.proof_context import ProofContext, opened
 from derive.calculus.convexity.proofs import Firm, Part, Proof, Prove, Term, because, curvature, split, told
-from derive.calculus.convexity.skeletons import MAX_SCORES, atoms, bottlenecks, curve, is_rough, skeleton
+from derive.calculus.convexity.skeletons import MAX_SCORES, atoms, bottlenecks, curve, skeleton
 from derive.calculus.convexity.smooth import Bowl, naming
 from derive.calculus.derivation import Block, listed, say
 from derive.calculus.differentiate import derivative
@@ -156,7 +157,7 @@ def _firm(term: Term, inner: Formula, outer: Bowl, scope: ProofContext) -> tuple
 def several_parts(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """φ(g₁, ..., gₖ) is convex if φ is, and increases in each convex g and decreases in each concave one."""
     formula = skeleton(term.summand, scope)
-    inner = atoms(formula, scope, lambda part: scope.is_affine(part) or is_rough(part))
+    inner = atoms(formula, scope, lambda part: scope.is_affine(part) or is_piecewise(part))
     if not 1 < len(inner) <= MAX_SCORES or all(map(scope.is_affine, inner)):
         return None
     trends: dict[Formula, Trend] = {}

@@ -1,9 +1,10 @@
 """Convexity by way of logarithms: of sums, of differences of a distribution function, and of a term itself."""
 
-from derive.algebra.tidy import is_zero, tidy
+from derive.algebra.tidy import tidy
+from derive.analysis.degree import homogeneity
 from derive.calculus.convexity.composition import from_parts
 from derive.calculus.convexity.convex_domain import on_own_domain
-from derive.calculus.convexity.proof_context import ProofContext, opened
+from derive.calculus.convexity.proof_context import ProofContext
 from derive.calculus.convexity.proofs import Part, Proof, Prove, Term, split, told
 from derive.calculus.convexity.recasting import logarithm
 from derive.calculus.convexity.skeletons import as_increment, curve, skeleton
@@ -11,8 +12,7 @@ from derive.calculus.convexity.smooth import smooth_bowl
 from derive.calculus.derivation import Block, Chain, Statement, Step, say
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula
-from derive.formula.shapes import length
-from derive.formula.tree import children, free, fresh
+from derive.formula.tree import free, fresh
 
 
 def log_sum_exp(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
@@ -63,7 +63,7 @@ def _variance_lemma(axis: n.Range | None, scope: ProofContext) -> tuple[Block, .
 
 
 def _expanded_logarithm(formula: Formula, scope: ProofContext) -> Formula | None:
-    """None unless the formula is positive, and a law of logarithms applies."""
+    """Return log(formula) expanded by the laws of logarithms; None unless it is positive and a law applies."""
     formula = skeleton(formula, scope)
     if not scope.signs.interval(formula).is_always(">"):
         return None
@@ -72,7 +72,7 @@ def _expanded_logarithm(formula: Formula, scope: ProofContext) -> Formula | None
 
 
 def _of_logarithm(core: Formula, sense: int, scope: ProofContext, prove: Prove) -> tuple[Block, ...] | None:
-    """The lemmas that show log(core) to have this curvature."""
+    """Return lemmas that prove log(core) convex (sense 1) or concave (sense −1), or None."""
     expanded = _expanded_logarithm(core, scope)
     if expanded is None or (proof := prove([Term(expanded, ONE if sense > 0 else -ONE)], scope)) is None:
         return None
@@ -88,7 +88,7 @@ def log_convex(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
 
 def homogeneous(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
     """f > 0 is concave on a convex cone if log f is, and f(s x) = sᵈ f(x) with 0 < d ≤ 1 (Berge's theorem)."""
-    if term.sense(scope) != -1 or (degree := _homogeneity(term.core, scope)) is None:
+    if term.sense(scope) != -1 or (degree := homogeneity(term.core, frozenset(scope.directions))) is None:
         return None
     if not scope.signs.is_always(degree, ">") or not scope.signs.is_always(tidy(1 - degree), ">="):
         return None
@@ -100,49 +100,9 @@ def homogeneous(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
 
 
 def _is_conic(fact: Formula, scope: ProofContext) -> bool:
-    """Whether it still holds when all that varies is scaled by a positive number."""
-    match fact:
-        case n.Compare(_, left, right) if ZERO not in (left, right):
-            return _homogeneity(left - right, scope) is not None
-        case n.Compare() | n.Has():
-            return None not in (_homogeneity(side, scope) for side in children(fact))
-    return not scope.varies(fact)
-
-
-def _homogeneity(formula: Formula, scope: ProofContext) -> Formula | None:
-    """The d for which scaling all that varies by s > 0 scales the formula by sᵈ."""
-    if not scope.varies(formula):
-        return ZERO
-    if opened(formula) is not formula:
-        return _homogeneity(opened(formula), scope)
-    degrees = [degree for part in children(formula) if (degree := _homogeneity(part, scope))]
-    if len(degrees) < len(children(formula)):
-        return None
-    is_unary = not any(map(scope.varies, children(formula)[1:]))
-    match formula:
-        case n.Symbol():
-            return ONE
-        case n.Add() | n.Call("max" | "min") if all(is_zero(tidy(degree - degrees[0])) for degree in degrees):
-            return degrees[0]
-        case n.Mul() | n.MatMul() | n.Dot():
-            return tidy(n.add(degrees))
-        case n.Div():
-            return tidy(degrees[0] - degrees[1])
-        case _ if not is_unary:
-            return None
-        case n.Entry() | n.Neg() | n.Transpose() | n.Trace():
-            return degrees[0]
-        case n.Sum(_, index) if index.name not in free(degrees[0]):
-            return degrees[0]
-        case n.Product(_, index, axis, where):
-            return tidy(n.Sum(degrees[0], index, axis, where))
-        case n.Pow(_, exponent):
-            return tidy(degrees[0] * exponent)
-        case n.Call("sqrt"):
-            return tidy(degrees[0] / 2)
-        case n.Det(matrix) if matrix.shape:
-            return tidy(degrees[0] * length(matrix.shape[0]))
-    return None
+    """Return whether the fact still holds when the variables are scaled by a positive number."""
+    subject = fact.subject if isinstance(fact, n.Has) else fact
+    return homogeneity(subject, frozenset(scope.directions)) is not None
 
 
 def interval_probability(term: Term, scope: ProofContext) -> Proof | None:

@@ -1,12 +1,13 @@
-"""Functions of one variable with kinks or cases: convex pieces that meet, with a slope that never drops."""
+"""Prove a piecewise function of one variable convex: its pieces are convex and meet, and its slope never drops."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-from derive.algebra.arithmetic import replaced, scalar_parts, signed
+from derive.algebra.arithmetic import replaced, scalar_parts
 from derive.algebra.tidy import tidy
 from derive.analysis.intervals import OPPOSITE
+from derive.analysis.kinks import may_jump, pieces_of, switch_of
 from derive.calculus.convexity.convex_domain import conditions
 from derive.calculus.convexity.proof_context import ProofContext
 from derive.calculus.convexity.proofs import Firm, Part, Proof, Term
@@ -18,12 +19,10 @@ from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
 from derive.formula.tree import rebuild
 
-_RELATIONS: dict[int, n.Relation] = {1: ">", -1: "<", 0: "="}
-
 
 @dataclass(frozen=True)
 class Piece:
-    """The function between two joints. An end that is None is that of the domain."""
+    """The function between two breakpoints. An end that is None is the end of the domain."""
 
     function: Formula
     low: Formula | None = None
@@ -35,6 +34,7 @@ class Piece:
 
 
 def piecewise_test(term: Term, scope: ProofContext) -> Proof | None:
+    """Prove a term convex if it is a convex piecewise function of one affine score."""
     formula = skeleton(term.summand, scope)
     scores = next(iter(score_choices(formula, scope)), [])
     if len(scores) != 1 or is_smooth(formula, scope) or not (found := bowl(curve(formula, scores, scope))):
@@ -44,7 +44,7 @@ def piecewise_test(term: Term, scope: ProofContext) -> Proof | None:
 
 
 def bowl(shape: Curve) -> Bowl | None:
-    """The proof that a function of one variable is convex, if one is found."""
+    """Return a proof that a function of one variable is convex, or None if none is found."""
     if is_smooth(shape.function, shape.scope):
         return smooth_bowl(shape)
     (variable,), scope = shape.scores, shape.scope
@@ -65,7 +65,7 @@ def bowl(shape: Curve) -> Bowl | None:
 
 
 def _smooth_piece(piece: Piece, variable: Symbol, shape: Curve) -> Bowl | None:
-    """A piece must have a value up to its joints, and be convex between them."""
+    """Return a proof that the piece is convex, if it is also defined at its breakpoints."""
     closed = shape.scope.assuming(*piece.limits(variable, "<="))
     needed = (own.fact for own in conditions(piece.function, closed) if closed.varies(own.fact))
     if not all(map(closed.signs.holds, needed)):
@@ -75,7 +75,7 @@ def _smooth_piece(piece: Piece, variable: Symbol, shape: Curve) -> Bowl | None:
 
 
 def _joined(pieces: list[Piece]) -> list[Piece]:
-    """Neighbours with one formula as one piece."""
+    """Merge neighbouring pieces that have the same formula."""
     runs = (list(run) for _, run in groupby(pieces, key=lambda piece: piece.function))
     return [replace(run[0], high=run[-1].high) for run in runs]
 
@@ -96,33 +96,20 @@ def _chains(function: Formula, pieces: list[Piece], bowls: list[Bowl], variable:
     yield Chain(n.Derivative(n.Derivative(function, variable), variable), steps)
 
 
-def _switches(formula: Formula) -> tuple[Formula, ...]:
-    """What changes sign where this node changes its form."""
-    match formula:
-        case n.Call("abs" | "relu" | "sign", (gap,)):
-            return (gap,)
-        case n.Call("max" | "min", (left, right)) | n.Compare(_, left, right):
-            return (left - right,)
-    return ()
-
-
 def _settled(formula: Formula, scope: ProofContext) -> Formula:
-    """The formula without the kinks and cases that the facts decide. A decided condition becomes 1 or 0."""
-    if not any(map(_switches, scalar_parts(formula))):
+    """Return the formula without the kinks and cases that the facts decide. A decided condition becomes 1 or 0."""
+    if not any(map(switch_of, scalar_parts(formula))):
         return formula
     formula = rebuild(formula, lambda part: _settled(part, scope))
-    gaps = [tidy(gap) for gap in _switches(formula)]
+    gap = tidy(switch_of(formula) or ZERO)
 
     def is_always(relation: n.Relation) -> bool:
-        return scope.signs.is_always(gaps[0], relation)
+        return scope.signs.is_always(gap, relation)
 
     match formula:
-        case n.Call("abs" | "relu" as name, (operand,)) if is_always(">=") or is_always("<="):
-            return operand if is_always(">=") else -operand if name == "abs" else ZERO
-        case n.Call("max" | "min" as name, (left, right)) if is_always(">=") or is_always("<="):
-            return left if is_always(">=") == (name == "max") else right
-        case n.Call("sign"):
-            return next((signed(sign) for sign, side in _RELATIONS.items() if is_always(side)), formula)
+        case n.Call() if pieces := pieces_of(formula):
+            sides: Sequence[n.Relation] = (">", "<", "=") if may_jump(formula) else (">=", "<=")
+            return next((piece for piece, side in zip(pieces, sides, strict=False) if is_always(side)), formula)
         case n.Compare(relation):
             return ONE if is_always(relation) else ZERO if is_always(OPPOSITE[relation]) else formula
         case n.Logic(connective, operands) if set(operands) <= {ZERO, ONE}:
@@ -135,13 +122,13 @@ def _settled(formula: Formula, scope: ProofContext) -> Formula:
 
 
 def _cut(piece: Piece, variable: Symbol, scope: ProofContext) -> list[Piece] | None:
-    """Smooth pieces from left to right, cut at the roots of the switches."""
+    """Return smooth pieces from left to right, cut at the roots of the switches; None if that fails."""
     scope.spend()
     inside = scope.assuming(*piece.limits(variable, "<"))
     function = _settled(piece.function, inside)
     if is_smooth(function, scope):
         return [replace(piece, function=tidy(function))]
-    gaps = (gap for part in scalar_parts(function) for gap in _switches(part))
+    gaps = filter(None, map(switch_of, scalar_parts(function)))
     for root in (root for gap in gaps for root in _roots(gap, variable, scope)):
         between = all(scope.signs.holds(limit) for limit in _at(piece.limits(variable, "<="), variable, root))
         if between and not any(end and scope.signs.is_always(root - end, "=") for end in (piece.low, piece.high)):
@@ -152,7 +139,7 @@ def _cut(piece: Piece, variable: Symbol, scope: ProofContext) -> list[Piece] | N
 
 
 def _roots(gap: Formula, variable: Symbol, scope: ProofContext) -> Iterator[Formula]:
-    """Those of its factors that are linear."""
+    """Yield the roots of the linear factors of a switch."""
     if not is_smooth(gap, scope) or not scope.varies(gap):
         return
     for factor in [gap] if scope.is_affine(gap) else scalar_parts(scope.signs.factored(gap)[0]):
@@ -165,9 +152,8 @@ def _at(formulas: Sequence[Formula], variable: Symbol, place: Formula) -> list[F
 
 
 def _has_no_stray_values(function: Formula, pieces: list[Piece], variable: Symbol, scope: ProofContext) -> bool:
-    """Whether the value at each joint is that of the piece before it. Only cases and signs can make it otherwise."""
-    parts = scalar_parts(function)
-    if not any(isinstance(part, n.Compare) or (isinstance(part, n.Call) and part.name == "sign") for part in parts):
+    """Return whether the value at each breakpoint is the limit from the left."""
+    if not any(map(may_jump, scalar_parts(function))):
         return True
     joints = [(piece, piece.high) for piece in pieces if piece.high]
     values = (_at([function, piece.function], variable, joint) for piece, joint in joints)
@@ -175,7 +161,7 @@ def _has_no_stray_values(function: Formula, pieces: list[Piece], variable: Symbo
 
 
 def _agree(value: Formula, limit: Formula, scope: ProofContext) -> bool:
-    """Every case that the facts leave open must give the limit."""
+    """Return whether the value equals the limit in every case that the facts leave open."""
     value = _settled(value, scope)
     for cases in (part for part in scalar_parts(value) if isinstance(part, n.Cases)):
         guards = (*cases.conditions, ONE)
@@ -187,7 +173,7 @@ def _agree(value: Formula, limit: Formula, scope: ProofContext) -> bool:
 def _joint(
     left: Piece, right: Piece, slopes: Sequence[Formula], variable: Symbol, scope: ProofContext
 ) -> Remark | None:
-    """That two pieces meet, with a slope that does not drop."""
+    """Return the remark that two pieces meet with a slope that does not drop, or None if that is not proved."""
     place, signs = left.high or ZERO, scope.signs
     needed = [own.fact for own in conditions(n.add(slopes), scope) if scope.varies(own.fact)]
     if not all(map(signs.holds, _at(needed, variable, place))):

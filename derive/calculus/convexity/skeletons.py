@@ -1,4 +1,4 @@
-"""A term as an elementary function of a few scalars, such as the affine score w · xⱼ."""
+"""Write a term as an elementary function of a few scalars, such as the affine score w · xⱼ."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ from itertools import islice
 from derive.algebra.arithmetic import linear, replaced, scalar_parts, signed
 from derive.algebra.tidy import tidy
 from derive.analysis.domain_conditions import domain_conditions
+from derive.analysis.kinks import is_piecewise
 from derive.calculus.convexity.proof_context import ProofContext, opened
 from derive.calculus.differentiate import derivative
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import key
 from derive.formula.entries import ENTRYWISE
-from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import children, free, fresh, rebuild
 
@@ -23,7 +23,7 @@ LETTERS = "tsuvrzpq"
 
 @dataclass(frozen=True)
 class Curve:
-    """`function` of the variables gives the term where each variable is its score."""
+    """A term written as `function` of new variables, each of which stands for one of the `scores`."""
 
     function: Formula
     scores: Mapping[Symbol, Formula]
@@ -37,7 +37,7 @@ class Curve:
 
 
 def skeleton(formula: Formula, scope: ProofContext) -> Formula:
-    """The formula with each definition opened that hides scalar arithmetic which is not affine."""
+    """Return the formula with the definitions in its scalar arithmetic expanded, except for affine ones."""
     if scope.is_affine(formula):
         return formula
     if (body := opened(formula)) is not formula:
@@ -46,7 +46,7 @@ def skeleton(formula: Formula, scope: ProofContext) -> Formula:
 
 
 def bottlenecks(formula: Formula, scope: ProofContext) -> Iterator[Formula]:
-    """The scalar parts through which alone the formula varies, outermost first."""
+    """Yield each scalar part that contains all of the dependence on the variables, outermost first."""
     part = formula
     while isinstance(part, ENTRYWISE):
         part = next(filter(scope.varies, children(part)))
@@ -58,7 +58,7 @@ def bottlenecks(formula: Formula, scope: ProofContext) -> Iterator[Formula]:
 def atoms(
     formula: Formula, scope: ProofContext, is_whole: Callable[[Formula], bool] = lambda _: False
 ) -> list[Formula]:
-    """The smallest scalar parts that vary, except that those which are to stay whole are not taken apart."""
+    """Return the smallest scalar parts that vary. A part that satisfies `is_whole` is not taken apart."""
     if not scope.varies(formula):
         return []
     if not isinstance(formula, ENTRYWISE) or is_whole(formula):
@@ -67,7 +67,7 @@ def atoms(
 
 
 def score_choices(formula: Formula, scope: ProofContext) -> list[list[Formula]]:
-    """The sets of affine scores that the formula is an elementary function of, the fewest first."""
+    """Return the sets of affine scores of which the formula is an elementary function, smallest first."""
     finest = atoms(formula, scope)
     if not all(map(scope.is_affine, finest)):
         return []
@@ -80,7 +80,7 @@ def score_choices(formula: Formula, scope: ProofContext) -> list[list[Formula]]:
 
 
 def curve(formula: Formula, scores: Sequence[Formula], scope: ProofContext) -> Curve:
-    """A scalar parameter stands for itself."""
+    """Return the formula as a function of the scores, with their bounds. A scalar parameter keeps its name."""
     variables: dict[Symbol, Formula] = {}
     bounds: list[Formula] = []
     for score in scores:
@@ -102,7 +102,7 @@ def curve(formula: Formula, scores: Sequence[Formula], scope: ProofContext) -> C
 
 
 def _bounds(variable: Symbol, score: Formula, scope: ProofContext) -> Iterator[Formula]:
-    """A bound that was rounded is rounded further, to a number that reads well."""
+    """Yield the bounds of the score as facts about the variable, with long fractions rounded outwards."""
     span = scope.signs.interval(score)
     if isinstance(span.low, Fraction):
         low = span.low if span.low.denominator <= 1000 else Fraction(span.low * 100 // 1, 100)
@@ -113,14 +113,8 @@ def _bounds(variable: Symbol, score: Formula, scope: ProofContext) -> Iterator[F
 
 
 def is_smooth(formula: Formula, scope: ProofContext) -> bool:
-    """Whether no scalar part that varies has a kink or a jump."""
-    return not any(is_rough(part) and scope.varies(part) for part in scalar_parts(formula))
-
-
-def is_rough(operation: Formula) -> bool:
-    if isinstance(operation, n.Call):
-        return FUNCTIONS[operation.name].kink is not None
-    return isinstance(operation, n.Cases | n.Indicator)
+    """Return whether no scalar part that varies has a kink or a jump."""
+    return not any(is_piecewise(part) and scope.varies(part) for part in scalar_parts(formula))
 
 
 @dataclass(frozen=True)
@@ -134,7 +128,7 @@ class Increment:
 
 
 def as_increment(formula: Formula, scope: ProofContext) -> Increment | None:
-    """F(b) − F(a), where F is smooth and strictly monotone."""
+    """Return F(b) − F(a) as the integral of F′, if F is smooth and strictly monotone; otherwise None."""
     counts = linear(skeleton(formula, scope))
     if sorted(counts.values()) != [-1, 1] or not all(map(scope.varies, counts)):
         return None

@@ -8,7 +8,8 @@ from itertools import combinations, product
 import sympy as sp
 
 from derive.analysis.domain_conditions import domain_conditions
-from derive.calculus.branches import branch, is_smooth_inside, may_hold, switches
+from derive.analysis.kinks import switches
+from derive.calculus.branches import branch, is_smooth_inside, may_hold
 from derive.calculus.convexity import is_convex
 from derive.calculus.derivation import Block, Chain, Step, say
 from derive.calculus.exact import factored, is_real, neat, where

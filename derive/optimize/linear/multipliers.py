@@ -16,8 +16,9 @@ import numpy as np
 from derive.arrays import Array, Vector
 from derive.codegen.calculator import Calculator, calculator
 from derive.optimize.fit import Ending, Outcome, Run
-from derive.optimize.linear import degrees, passes
+from derive.optimize.linear import passes
 from derive.optimize.linear.blocks import Block, Columns
+from derive.optimize.linear.breakpoints import breakpoints
 from derive.optimize.linear.hessian_policy import HessianLevel, HessianPolicy
 from derive.optimize.linear.newton import Newton
 from derive.optimize.linear.rowloss import DerivedLoss, RowFormula
@@ -230,5 +231,5 @@ def _adjacent_pieces(loss: DerivedLoss, block: Block) -> Iterator[tuple[_Piece, 
 
 @lru_cache(maxsize=256)
 def _knots(formula: RowFormula) -> Calculator | None:
-    knots = degrees.knots(formula.body, formula.score) if formula.is_scalar else None
+    knots = breakpoints(formula.body, formula.score) if formula.is_scalar else None
     return None if knots is None else calculator(knots, formula.conventions)

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derive.algebra.monomials import monomial
+from derive.analysis.degree import degree
+from derive.analysis.kinks import kinks
 from derive.analysis.summands import summands
 from derive.arrays import Array, Layout, Vector
 from derive.binding.signature import Signature
@@ -16,7 +18,6 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import root
-from derive.optimize.linear import degrees
 from derive.optimize.lowered_problem import LoweredProblem, gradients
 from derive.optimize.problem import Point
 
@@ -101,10 +102,10 @@ def _parts(asked: Signature, formula: Formula) -> _Parts:
         return (n.Filled(n.ZERO, p.shape) if p.shape else n.ZERO for p in objective.parameters)
 
     other = n.add(rest)
-    is_smooth = not degrees.switches(other, parameters)
+    is_smooth = not kinks(other, parameters)
     return _Parts(
         calculator((n.add(constant), *weights(l1), *weights(l2)), asked.conventions),
         replace(objective, body=other) if rest else None,
-        is_quadratic=is_smooth and degrees.degree(other, parameters) <= 2,
+        is_quadratic=is_smooth and degree(other, frozenset(parameters), piecewise=True) <= 2,
         is_smooth=is_smooth,
     )

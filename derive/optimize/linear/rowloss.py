@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from derive.analysis.degree import degree
+from derive.analysis.kinks import kinks
 from derive.analysis.row_structure import Structure
 from derive.arrays import Array
 from derive.calculus.differentiate import derivative
@@ -16,7 +18,6 @@ from derive.codegen.tails import for_derivatives, for_values, resolved
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Node, Symbol
 from derive.formula.tree import bound, free, fresh, names, rebuild, sizes, substitute, walk
-from derive.optimize.linear import degrees
 from derive.optimize.linear.blocks import Block, Columns
 from derive.optimize.linear.passes import Order, RowLoss
 
@@ -34,11 +35,11 @@ class RowFormula(Node):
 
     @cached_property
     def is_piecewise(self) -> bool:
-        return degrees.degree(self.body, {self.score.name}) <= 2
+        return degree(self.body, frozenset({self.score.name}), piecewise=True) <= 2
 
     @cached_property
     def has_switches(self) -> bool:
-        return bool(degrees.switches(self.body, {self.score.name}))
+        return bool(kinks(self.body, {self.score.name}))
 
     @cached_property
     def is_scalar(self) -> bool:

@@ -3,24 +3,27 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
-from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from derive.analysis.kinks import as_dot_product, carriers, is_kink
+from derive.algebra.arithmetic import replaced, scalar_parts
+from derive.analysis.degree import homogeneity
+from derive.analysis.kinks import as_dot_product, carriers, is_kink, is_piecewise
 from derive.arrays import Array, Vector
 from derive.formula import nodes as n
+from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import free, fresh, names, root, transform, walk
+from derive.formula.tree import free, fresh, names, root, substitute, transform, walk
 from derive.optimize.problem import Bounds
 from derive.optimize.solvers.task import Texture
 
 
 @lru_cache(maxsize=256)
 def texture(objective: Objective) -> Texture:
+    """Return whether the loss is smooth, piecewise polynomial, or has kinks between other curves."""
     variables = carriers(objective)
     parts = [part for part in walk(_without_norms(objective.body)) if variables & free(part).keys()]
 
@@ -40,7 +43,7 @@ def texture(objective: Objective) -> Texture:
 
 
 def _without_norms(body: Formula) -> Formula:
-    """The formula with each squared norm as a dot product, and each 1-norm as a sum of absolute values."""
+    """Return the formula with each squared norm as a dot product, and each 1-norm as a sum of absolute values."""
 
     def rewrite(part: Formula) -> Formula:
         match part:
@@ -54,7 +57,7 @@ def _without_norms(body: Formula) -> Formula:
 
 
 def _over_entries(binder: type[n.Binder], operand: Formula) -> Formula:
-    """The sum or the maximum of the absolute values."""
+    """Return the sum or the maximum of the absolute values of the entries."""
     if not operand.shape:
         return n.call("abs", operand)
     index = fresh(names(operand))
@@ -66,7 +69,7 @@ def _over_entries(binder: type[n.Binder], operand: Formula) -> Formula:
 
 @lru_cache(maxsize=256)
 def with_magnitudes(objective: Objective) -> tuple[Objective, tuple[str, ...]]:
-    """The loss with a further parameter in the place of each |θ|, and the parameters that this concerns."""
+    """Return the loss with a new parameter in place of each |θ|, and the names of those parameters θ."""
     taken, magnitudes = names(objective.body, *objective.parameters), dict[Symbol, Symbol]()
 
     def moved(operand: Formula) -> Formula:
@@ -112,14 +115,14 @@ def split_signs(theta: Vector, bounds: Bounds, chosen: Array) -> Split:
 
 class Rounded(NamedTuple):
     objective: Objective
-    width: str  # the name of that constant
+    width: str  # the name of the constant that sets the width
 
 
 @lru_cache(maxsize=256)
 def rounded(objective: Objective) -> Rounded | None:
-    """The loss with its kinks rounded off over a width; None if it has none that can be.
+    """Return the loss with its kinks smoothed over a width, as |z| is by √(z² + width²); None if none can be.
 
-    The edge of the semidefinite matrices is rounded off likewise, by a barrier.
+    The edge of the semidefinite matrices is smoothed likewise, by a log-determinant barrier.
     """
     variables, width = carriers(objective), fresh(names(objective.body, *objective.parameters), "ab")
 
@@ -132,10 +135,6 @@ def rounded(objective: Objective) -> Rounded | None:
                 return part
             case n.Call("abs", (z,)):
                 return magnitude(z**2)
-            case n.Call("relu", (z,)):
-                return (z + magnitude(z**2)) / 2
-            case n.Call("max" | "min" as name, (a, b)):
-                return (a + b + (1 if name == "max" else -1) * magnitude((a - b) ** 2)) / 2
             case n.Norm(z, n.TWO):
                 return magnitude(n.Dot(z, z) if z.shape else z**2)
             case n.Call("sqrt", (square,)):
@@ -148,7 +147,7 @@ def rounded(objective: Objective) -> Rounded | None:
     plain = transform(_without_norms(objective.body), lambda part: _as_hinges(part, variables))
     matrices = [f.subject for f in objective.facts if isinstance(f, n.Has) and f.quality == "positive semidefinite"]
     barriers = [width * (n.Trace(m) - n.call("log", n.Det(m))) for m in matrices if m in objective.parameters]
-    body = n.add([transform(plain, rewrite), *barriers])
+    body = n.add([transform(_with_absolute_values(plain, variables), rewrite), *barriers])
     return Rounded(replace(objective, body=body), width.name) if width.name in free(body) else None
 
 
@@ -156,32 +155,24 @@ def _as_hinges(formula: Formula, variables: Collection[str]) -> Formula:
     """f(r) = f(1) max(r, 0) + f(−1) max(−r, 0), if f is a multiple of r on each side of 0, as r (τ − [r < 0]) is."""
     if not isinstance(formula, n.Cases | n.Mul) or formula.shape:
         return formula
-    test = next((part for part in walk(formula) if isinstance(part, n.Compare) and part.right == n.ZERO), None)
-    if test is None or _order(formula, test.left, variables) != 1:
+    tests = (part for part in scalar_parts(formula) if isinstance(part, n.Compare) and part.right == n.ZERO)
+    if (test := next(tests, None)) is None or free(test).keys().isdisjoint(variables):
         return formula
+    r = fresh({*names(formula), *variables})
+    f = replaced(formula, {test.left: r})
+    if not free(f).keys().isdisjoint(variables) or homogeneity(f, frozenset({r.name})) != n.ONE:
+        return formula
+    right, left = (substitute(f, {r.name: n.lift(sign)}) for sign in (1, -1))
+    return right * n.call("relu", test.left) + left * n.call("relu", -test.left)
 
-    def at(value: int) -> Formula:
-        return transform(formula, lambda part: n.lift(value) if part == test.left else part)
 
-    return at(1) * n.call("relu", test.left) + at(-1) * n.call("relu", -test.left)
+def _with_absolute_values(formula: Formula, variables: Collection[str]) -> Formula:
+    """Expand each function with a kink in the variables, until only absolute values are left."""
 
+    def expanded(part: Formula) -> Formula:
+        if not isinstance(part, n.Call) or not is_piecewise(part) or free(part).keys().isdisjoint(variables):
+            return part
+        expansion = FUNCTIONS[part.name].expansion
+        return transform(expansion(*part.arguments), expanded) if expansion else part
 
-def _order(formula: Formula, r: Formula, variables: Collection[str]) -> float:
-    """The k for which scaling r by c > 0 scales the formula by cᵏ; nan if there is none, or if more than r varies."""
-    match formula:
-        case _ if formula == r:
-            return 1
-        case _ if free(formula).keys().isdisjoint(variables):
-            return 0
-        case n.Compare(_, left, n.ZERO) if left == r:
-            return 0
-        case n.Neg(operand) | n.Indicator(operand):
-            return _order(operand, r, variables)
-        case n.Mul(factors):
-            return sum(_order(factor, r, variables) for factor in factors)
-        case n.Cases(_, conditions) if any(_order(condition, r, variables) != 0 for condition in conditions):
-            return nan
-        case n.Add(parts) | n.Cases(parts):
-            orders = {_order(part, r, variables) for part in parts if part != n.ZERO}
-            return orders.pop() if len(orders) == 1 else nan
-    return nan
+    return transform(formula, expanded)
