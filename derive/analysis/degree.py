@@ -82,7 +82,7 @@ def homogeneity(formula: Formula, variables: frozenset[str]) -> Formula | None:
             return tidy(degrees[0] - degrees[1])
         case _ if not _only_first_varies(formula, variables):
             return None
-        case n.Entry() | n.Neg() | n.Transpose() | n.Trace() | n.Indicator():
+        case n.Entry() | n.Neg() | n.Transpose() | n.Trace() | n.Norm() | n.Indicator():
             return degrees[0]
         case n.Sum(_, index) | n.Array(_, index) if index.name not in free(degrees[0]):
             return degrees[0]
