@@ -82,13 +82,13 @@ def _weigh(experiment: "Experiment", shrink: bool) -> Evidence:
             refutations.append(seen)
         if refutations and (held or len(refutations) >= _MOST_REFUTATIONS or experiment.spent > work):
             break
-    sampler, observer = experiment.sampler, experiment.observer
+    sampler, residual = experiment.sampler, experiment.residual
     if not refutations:
         if not experiment.is_complete:
             return Evidence("undecided", experiment.doubt or experiment.obstacle, is_exhausted=experiment.is_exhausted)
         return Evidence("holds", "it holds at high precision" + ("" if sampler.determined else " at random points"))
     seen = refutations[0]
-    if sampler.determined and observer.relation == "=":
+    if sampler.determined and residual.relation == "=":
         sampler.program.budget.left = MAX_WORK
         with working(seen.bits):
             if is_rounded(sampler.formulas, sampler.program, seen.point):
@@ -97,7 +97,7 @@ def _weigh(experiment: "Experiment", shrink: bool) -> Evidence:
                 return Evidence("undecided", "it holds only if the decimals that it starts from are rounded")
     if shrink and not sampler.determined:
         sampler.program.budget.left = _SHRINKING_WORK
-        seen = shrunk(seen, sampler, observer)
+        seen = shrunk(seen, sampler, residual)
     sampler.program.budget.left = _SHRINKING_WORK
     reason = "it holds at some points but not at others" if held else "it fails at each point tried"
     return Evidence("fails", reason, described(seen, sampler), sometimes=bool(held))
@@ -110,7 +110,7 @@ class Experiment:
         self, claim: Compare, facts: Sequence[Formula], budget: Budget, confirm: bool = True, weighted: bool = False
     ) -> None:
         self.sampler = Sampler((claim.left, claim.right), facts, budget, weighted=weighted)
-        self.observer = Residual(claim.relation, self.sampler.formulas, self.sampler.program)
+        self.residual = Residual(claim.relation, self.sampler.formulas, self.sampler.program)
         self.points = self._refusals = self._unsettled = 0
         self.obstacle = "too few points were found at which both sides are defined"
         self.is_exhausted = False
@@ -146,13 +146,13 @@ class Experiment:
             yield seen
         if self.sampler.determined or not self.is_complete or not all(seen.holds for seen in found):
             return
-        if self.observer.relation == "=" and lacks_a_side(self.sampler, self.observer.bits):
+        if self.residual.relation == "=" and lacks_a_side(self.sampler, self.residual.bits):
             self.doubt = "one side has no value at some points that the assumptions allow"
-        elif self.observer.relation not in ("=", "!="):
-            yield from find_violation(self.sampler, self.observer, [seen.point for seen in found])
+        elif self.residual.relation not in ("=", "!="):
+            yield from find_violation(self.sampler, self.residual, [seen.point for seen in found])
 
     def _at_random(self) -> Iterator[Observation]:
-        fewest, most = (12, 120 if self.observer.is_strict else 48) if self._branches else (4, 12)
+        fewest, most = (12, 120 if self.residual.is_strict else 48) if self._branches else (4, 12)
         misses = 0
         for turn in range(1 if self.sampler.determined else most):
             enough = fewest if self.spent < 10 * self.allowance else _FEWEST_POINTS
@@ -176,7 +176,7 @@ class Experiment:
                 with self._budget.limited(2 * self._share):
                     self._budget.spend(200)
                     point = self.sampler.draw(style)
-                if not is_vacuous(self.observer, point) and (found := self._observe_indices(point, turn)):
+                if not is_vacuous(self.residual, point) and (found := self._observe_indices(point, turn)):
                     self._patience = self._share
                     self.sampler.parities.record(point)
                     return found
@@ -196,7 +196,7 @@ class Experiment:
         for indices in self.sampler.index_choices(point, 2 if self.points else 25):
             highest = (512 if turn < 2 else 4096) if self._confirm else 0
             with self._noting_obstacles():
-                found.append(self.observer.observe(point, indices, lowest, highest))
+                found.append(self.residual.observe(point, indices, lowest, highest))
                 self._confirm &= found[-1].holds
             costly = start - self._budget.left > 3 * _ALLOWANCE
             if (found and not found[-1].holds and self.spent > self.allowance) or (len(found) > 2 and costly):
@@ -205,7 +205,7 @@ class Experiment:
 
     def _styles(self, turn: int) -> Iterator[Style]:
         """Yield ways to draw: general position, then regions where logarithms, roots and determinants are defined."""
-        if self._ties and (turn % 3 == 2 or (self.observer.is_strict and turn > 24)):
+        if self._ties and (turn % 3 == 2 or (self.residual.is_strict and turn > 24)):
             yield from [Style(palette=(0, 1, 1, -1, -1, 2), size=3 if turn % 4 == 1 else 2)] * 3
         scales = self._scales(turn)
         if turn % 3 == 0 < turn:

@@ -72,7 +72,7 @@ class _Screen:
 
     def __init__(self, kept: Formula, old: Formula, facts: Sequence[Formula], lens: Lens) -> None:
         experiment = Experiment(Compare("=", lens(kept), lens(old)), facts, Budget(_WORK), confirm=False)
-        self.sampler, self.bits, self.lens = experiment.sampler, experiment.observer.bits, lens
+        self.sampler, self.bits, self.lens = experiment.sampler, experiment.residual.bits, lens
         self.point = experiment.suspect()
         self.target = self.value(lens(kept))
 
