@@ -1,4 +1,4 @@
-"""The scalar arithmetic of a formula: what its top reaches without passing a Σ, an array or a name."""
+"""Walk and rewrite the entrywise operations at the top of a formula, without entering a Σ, an array or a name."""
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -15,14 +15,14 @@ from derive.formula.tree import children, rebuild, unfold
 
 @cached_on_node
 def extent(formula: Formula) -> int:
-    """A bound on the number of nodes once every definition is opened, which may be exponential in what is written."""
+    """Return a bound on the number of nodes with all definitions unfolded. It may be exponential in the text."""
     if isinstance(formula, n.Apply):
         return extent(formula.function) * max(map(extent, formula.arguments), default=1)
     return 1 + sum(map(extent, children(formula)))
 
 
 def scalar_parts(formula: Formula) -> Iterator[Formula]:
-    """The formula and all that scalar arithmetic builds it from, outermost first."""
+    """Yield the formula and, recursively, the operands of its entrywise operations, outermost first."""
     yield formula
     if isinstance(formula, ENTRYWISE):
         for child in children(formula):
@@ -30,7 +30,7 @@ def scalar_parts(formula: Formula) -> Iterator[Formula]:
 
 
 def replaced(formula: Formula, parts: Mapping[Formula, Formula]) -> Formula:
-    """The formula with some of its scalar parts replaced, in whatever order their terms and factors are written."""
+    """Return the formula with some of its `scalar_parts` replaced. They match up to the order of terms and factors."""
     keyed = {key(part): new for part, new in parts.items()}
 
     def visit(part: Formula) -> Formula:
@@ -40,7 +40,7 @@ def replaced(formula: Formula, parts: Mapping[Formula, Formula]) -> Formula:
 
 
 def unfolded(formula: Formula) -> Formula:
-    """The formula with every definition opened that stands in its scalar arithmetic."""
+    """Return the formula with the definitions unfolded that are operands of its arithmetic or its function calls."""
     if (opened := unfold(formula)) != formula:
         return unfolded(opened)
     arithmetic = isinstance(formula, n.Add | n.Neg | n.Mul | n.Div | n.Pow | n.Call)
@@ -48,5 +48,5 @@ def unfolded(formula: Formula) -> Formula:
 
 
 def signed(value: Fraction | int) -> Formula:
-    """The number, with its minus written as one."""
+    """Return the number as a formula: a negative one is the negation of its magnitude."""
     return Monomial(Fraction(value)).formula

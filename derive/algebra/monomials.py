@@ -59,7 +59,7 @@ class Monomial(NamedTuple):
         return product([Monomial(self.coefficient**exponent, powers)])
 
     def parted(self, wanted: Callable[[Formula], bool]) -> tuple[Monomial, Monomial]:
-        """The powers of the wanted bases, and the rest with the coefficient."""
+        """Return two factors: the powers of the wanted bases, and the other powers with the coefficient."""
         chosen = tuple(power for power in self.powers if wanted(power.base))
         return Monomial(UNIT, chosen), Monomial(self.coefficient, tuple(p for p in self.powers if p not in chosen))
 
@@ -70,13 +70,13 @@ class Monomial(NamedTuple):
         return Monomial(self.coefficient, tuple(new if own is old else own for own in self.powers))
 
     def multiplied_out(self, bracket: Power) -> list[Monomial]:
-        """c (a + b) as the terms c a and c b."""
+        """Distribute over one bracket: return the terms c a and c b of c (a + b)."""
         return [product([self.without(bracket), part]) for part in monomials(bracket.base)]
 
 
 @cached_on_node
 def monomial(formula: Formula) -> Monomial:
-    """The formula as one monomial. A sum of terms is a single base."""
+    """Return the formula as one monomial, in which a sum of terms is a single base."""
     match formula:
         case n.Number(value):
             return Monomial(value)
@@ -108,7 +108,7 @@ def _power(base: Formula, exponent: Fraction | int) -> Monomial | None:
 
 
 def product(factors: Iterable[Monomial]) -> Monomial:
-    """Multiply, and gather the powers of each base."""
+    """Return the product, with the exponents of equal bases added."""
     coefficient = UNIT
     powers: list[Power] = []
     for factor in factors:
@@ -128,12 +128,12 @@ def product(factors: Iterable[Monomial]) -> Monomial:
 
 
 def _may_turn(power: Power) -> bool:
-    """Whether (a − b)ⁿ = ±(b − a)ⁿ applies."""
+    """Return whether (a − b)ⁿ = ±(b − a)ⁿ applies."""
     return isinstance(power.base, n.Add) and power.exponent.denominator == 1
 
 
 def _settled(coefficient: Fraction, powers: list[Power]) -> Monomial:
-    """Open the roots that have become whole powers, and drop the powers of a 0 or a 1."""
+    """Return the monomial with (ab)ⁿ expanded where n has become whole, and with δⁿ = δ for bases that are 0 or 1."""
     for position, (base, exponent) in enumerate(powers):
         if isinstance(base, n.Delta | n.Indicator | n.Filled) and exponent > 1:
             powers[position] = Power(base)
@@ -156,7 +156,7 @@ def monomials(formula: Formula) -> tuple[Monomial, ...]:
 
 
 def opened(term: Monomial) -> tuple[Monomial, ...]:
-    """The terms of ±(a + b), or else the term itself."""
+    """Return the terms of ±(a + b), or else the term itself."""
     match term:
         case (1 | -1, (Power(n.Add() as inner, 1),)):
             return tuple(part.scaled(term.coefficient) for part in monomials(inner))
@@ -164,7 +164,7 @@ def opened(term: Monomial) -> tuple[Monomial, ...]:
 
 
 def like_terms(terms: Iterable[Monomial]) -> list[Monomial]:
-    """The terms with like ones gathered and zeros dropped."""
+    """Collect like terms and drop zeros. Each term keeps the place of its first occurrence."""
     parts = [part for whole in terms for part in opened(whole) if part.coefficient]
     if len(parts) < 2:
         return parts
@@ -180,18 +180,18 @@ def like_terms(terms: Iterable[Monomial]) -> list[Monomial]:
 
 
 def _outline(term: Monomial) -> frozenset[tuple[type, Fraction | int]]:
-    """What like terms have in common, and is quicker to find than their keys."""
+    """Return a cheap fingerprint that like terms share, so that most terms need no canonical key."""
     return frozenset((type(base), exponent) for base, exponent in term.powers)
 
 
 def _unsigned(power: Power) -> Power:
-    """One key for the powers of a − b and of b − a."""
+    """Return a canonical key that is the same for (a − b)ⁿ and (b − a)ⁿ."""
     bases = [power.base, negated(power.base)] if _may_turn(power) else [power.base]
     return Power(min(map(key, bases), key=hash), power.exponent)
 
 
 def _sign(term: Monomial) -> int:
-    """The factor by which the powers differ from the unsigned ones."""
+    """Return the sign, ±1, by which the product of the powers differs from that of their `_unsigned` keys."""
     turned = [power for power in term.powers if power.exponent % 2 == 1 and _unsigned(power).base != key(power.base)]
     return -1 if len(turned) % 2 else 1
 
@@ -206,7 +206,7 @@ def negated(formula: Formula) -> Formula:
 
 
 def _quotient(top: int, bottom: int, powers: list[Power]) -> Formula:
-    """A positive fraction times the powers. Sums, matrices and derivatives stand after the fraction bar."""
+    """Return top/bottom times the powers. Sums, matrices and derivatives stand after the fraction."""
     below = [Power(base, -exponent).formula for base, exponent in powers if exponent < 0]
     above = [power for power in powers if power.exponent > 0]
     over_arrays = any(factor.shape for factor in below)
@@ -218,7 +218,7 @@ def _quotient(top: int, bottom: int, powers: list[Power]) -> Formula:
 
 
 def _reads_as_numerator(factors: list[Formula]) -> bool:
-    """π/2 and M/2, but ½ x²."""
+    """Return whether the factors go above the fraction bar, as in π/2 and M/2, and not after it, as in ½ x²."""
     types = set(map(type, factors))
     return n.Constant in types or types == {n.Symbol}
 
@@ -229,14 +229,14 @@ def _times(number: Fraction | int, factors: list[Formula]) -> Formula:
 
 @cached_on_node
 def led_by_plus(base: Formula) -> Formula:
-    """p − y for −y + p"""
+    """Return a sum that starts with a minus with its positive terms first: p − y for −y + p."""
     if not isinstance(base, n.Add) or not isinstance(base.terms[0], n.Neg):
         return base
     return n.Add(tuple(sorted(base.terms, key=lambda term: isinstance(term, n.Neg))))
 
 
 def _ordered(powers: tuple[Power, ...]) -> list[Power]:
-    """By rank and then as written, but letters, and the entries of one array, go in alphabetical order.
+    """Sort factors by rank and then as written. Letters, and the entries of one array, go in alphabetical order.
 
     A bracket that has come down from an exponent follows the constants: n (n − 1) xⁿ⁻².
     """
@@ -259,7 +259,7 @@ def _is_bracket_of(base: Formula, letters: set[str]) -> bool:
 
 @cached_on_node
 def _family(base: Formula) -> tuple[Formula | None, list[str]]:
-    """The factors that it is sorted among, and its place there."""
+    """Return the group of factors within which the base is sorted alphabetically, and its sort key there."""
     match base:
         case n.Symbol(name, ()):
             return None, [name]
@@ -270,7 +270,7 @@ def _family(base: Formula) -> tuple[Formula | None, list[str]]:
 
 @cached_on_node
 def _rank(base: Formula) -> int:
-    """Where a factor stands in a product: constants first, then functions, brackets, matrices, sums, derivatives."""
+    """Return a factor's place in a product: constants, then functions, brackets, sums, matrices and derivatives."""
     match base:
         case n.Derivative():
             return 7

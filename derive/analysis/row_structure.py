@@ -87,7 +87,7 @@ def _readers(objective: Objective) -> Iterator["_Reader"]:
 
 
 class _Reader:
-    """Reads the loss with one guess at the features."""
+    """Finds the linear scores in a formula, for one choice of the feature matrix and of its row axis."""
 
     def __init__(self, objective: Objective, body: Formula, features: Symbol, is_transposed: bool) -> None:
         self.body, self.features, self.is_transposed = body, features, is_transposed
@@ -139,7 +139,7 @@ class _Reader:
         return self.features.axes[self.is_transposed]
 
     def _penalty_apart(self, formula: Formula) -> Formula:
-        """Σⱼ (ℓⱼ + ‖w‖²) = Σⱼ ℓⱼ + Σⱼ ‖w‖²"""
+        """Separate a penalty from the sum over rows that it is written in: Σⱼ (ℓⱼ + ‖w‖²) = Σⱼ ℓⱼ + Σⱼ ‖w‖²."""
         if not isinstance(formula, n.Sum) or formula.range != self.rows:
             return formula
         groups: dict[bool, list[_Signed]] = {}
@@ -157,12 +157,12 @@ class _Reader:
         return self.features.name in free(formula) and not self.parameters.isdisjoint(free(formula))
 
     def _is_beside_scores(self, row: Formula) -> bool:
-        """Whether a term without a score, such as log yⱼ! or sⱼ log σ, still belongs to the row."""
+        """Return whether a term without a score, such as log yⱼ! or sⱼ log σ, still belongs to the row."""
         has_arrays = any(symbol.axes for name, symbol in free(row).items() if name in self.parameters)
         return self.index.name in free(row) and not has_arrays
 
     def _as_score(self, formula: Formula) -> Formula:
-        """Σᵢ c wᵢ xⱼᵢ = c z, and Σᵢ c Wₖᵢ xⱼᵢ = c zₖ"""
+        """Replace a linear score by its symbol: Σᵢ c wᵢ xⱼᵢ = c z, and Σᵢ c Wₖᵢ xⱼᵢ = c zₖ"""
         if not isinstance(formula, n.Sum) or formula.where or formula.range != self._columns:
             return formula
         index = formula.index
@@ -174,7 +174,7 @@ class _Reader:
         return formula
 
     def _score(self, entry: n.Entry, column: Symbol) -> Formula | None:
-        """z for wᵢ and zₖ for Wₖᵢ, where i is the column; None if the entry is no such weight."""
+        """Return the score of a weight: z for wᵢ and zₖ for Wₖᵢ, where i is the column. None for any other entry."""
         array = entry.base
         if not isinstance(array, Symbol) or array.name not in self.parameters:
             return None
@@ -189,7 +189,7 @@ class _Reader:
         return n.Entry(self.weights[weight], (others[0][0],)) if others else self.weights[weight]
 
     def _without_bias(self, row: Formula, score: Symbol) -> tuple[Formula, Formula]:
-        """The row with z for z + b, and b, if the same b is added wherever z stands; otherwise the row and 0."""
+        """Return the row with z for z + b, and b, if the same bias b is added to every z; otherwise the row and 0."""
         biases: set[Formula] = set()
 
         def visit(formula: Formula) -> Formula:
@@ -212,7 +212,7 @@ class _Reader:
         return ZERO
 
     def _as_bias(self, term: Formula, label: Formula | None) -> Formula | None:
-        """The term, for class `self.label`, if it is one fixed entry of a parameter for each class."""
+        """Return the term at class `self.label` if it is one fixed entry of a parameter for each class, or None."""
         if label is None:
             return term if _is_fixed_entry(term, self.parameters) else None
         if not isinstance(term, n.Entry) or label not in term.indices:
@@ -234,7 +234,7 @@ def _added(terms: Iterable[_Signed]) -> Formula:
 
 
 def _is_fixed_entry(formula: Formula, parameters: Collection[str]) -> bool:
-    """Whether it is a scalar parameter, or an entry such as w₀."""
+    """Return whether the formula is a scalar parameter, or a parameter's entry at numeric indices, such as w₀."""
     base, indices = (formula.base, formula.indices) if isinstance(formula, n.Entry) else (formula, ())
     is_scalar = not formula.shape and all(isinstance(index, n.Number) for index in indices)
     return is_scalar and isinstance(base, Symbol) and base.name in parameters

@@ -20,7 +20,7 @@ Intercepts = Mapping[Formula, Symbol]  # by the parameter that holds the weights
 
 
 def row_sums(objective: Objective, formula: Formula) -> Iterator[tuple[Formula, Structure | None]]:
-    """The largest parts that read a data matrix, each with its structure if it is a sum over scores."""
+    """Yield the largest subformulas that read a data matrix, each with its row structure if it has one."""
     if any(len(symbol.axes) == 2 for name, symbol in objective.data.items() if name in free(formula)):
         structure = find_structure(replace(objective, body=formula))
         if structure or isinstance(formula, n.Binder | n.Entry | Symbol):
@@ -31,7 +31,7 @@ def row_sums(objective: Objective, formula: Formula) -> Iterator[tuple[Formula, 
 
 
 def structures(objective: Objective) -> dict[Formula, Structure]:
-    """The sums over scores that the written-out loss is made of; none if it reads its features in any other way."""
+    """Return the structure of each sum over linear scores in the loss; none if it reads the features otherwise too."""
     found = list(row_sums(objective, written_out(objective.body)))
     sums = {part: structure for part, structure in found if structure}
     features = {structure.features.name for structure in sums.values()}
@@ -39,18 +39,18 @@ def structures(objective: Objective) -> dict[Formula, Structure]:
 
 
 def holder(objective: Objective, score: Score) -> Symbol:
-    """The parameter that holds a score's weights."""
+    """Return the parameter that holds a score's weights."""
     return next(parameter for parameter in objective.parameters if parameter.name in free(score.weights))
 
 
 def unused(objective: Objective, letters: str, axes: n.Shape = (), *beside: Formula) -> Symbol:
-    """A new symbol whose name the loss's text does not use."""
+    """Return a new symbol whose name the loss's text does not use."""
     formulas = (objective.body, *objective.parameters, *objective.facts, *objective.definitions, *beside)
     return fresh(names(*formulas) | {symbol.name for symbol, _ in objective.defaults}, letters, axes)
 
 
 def missing_intercepts(objective: Objective) -> dict[Formula, Symbol]:
-    """A new parameter for each score that has no bias anywhere."""
+    """Return a new parameter for each score that has no bias anywhere."""
     scores = [score for structure in structures(objective).values() for score in structure.weighted]
     biased = {holder(objective, score) for score in scores if free(score.bias)}
     intercepts: dict[Formula, Symbol] = {}
@@ -66,7 +66,7 @@ def shifted(objective: Objective, structure: Structure, intercepts: Intercepts) 
 
 
 def with_intercepts(objective: Objective, intercepts: Intercepts) -> Objective:
-    """The loss with w·x + b for each w·x. The penalty does not see b."""
+    """Return the loss with w·x + b for each w·x. The intercept b is not penalised."""
     sums: dict[Formula, Formula] = {}
     for part, structure in structures(objective).items():
         row = row_at(structure, shifted(objective, structure, intercepts).scores)
@@ -77,7 +77,7 @@ def with_intercepts(objective: Objective, intercepts: Intercepts) -> Objective:
 
 
 def row_at(structure: Structure, scores: Sequence[Formula]) -> Formula:
-    """The row's term, with these formulas for the scores that read the features."""
+    """Return the row's term, with these formulas for the scores that read the features."""
     given = dict(zip(structure.weighted, scores, strict=True))
     values = [given.get(part, part.bias) for part in structure.parts]
     if len(values) == 1:
@@ -88,7 +88,7 @@ def row_at(structure: Structure, scores: Sequence[Formula]) -> Formula:
 
 @dataclass(frozen=True)
 class RowFunction:
-    """The row of a structure, for each row of the data. Only the scores read the features, dense or sparse."""
+    """Evaluates `structure.row` on every row of the data. Only the scores read the features, dense or sparse."""
 
     objective: Objective
     structure: Structure
@@ -108,7 +108,7 @@ class RowFunction:
         return n.Array(row_at(self.structure, [n.Entry(z, (index,)) for z in self.symbols]), index, self.structure.rows)
 
     def coefficients(self, params: Mapping[str, Any]) -> list[tuple[Any, Any]]:
-        """The weights and the bias of each score."""
+        """Return the weights and the bias of each score."""
         return [
             (evaluate(self.objective, score.weights, params, {}), evaluate(self.objective, score.bias, params, {}))
             for score in self.structure.weighted

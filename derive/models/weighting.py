@@ -15,7 +15,7 @@ from derive.models.scores import unused
 
 
 def weighed(objective: Objective, rows: Range, sample_weight: Any, count: int) -> tuple[Objective, dict[str, Any]]:
-    """The loss with a factor for each of `count` rows, and the further data that it takes."""
+    """Return the loss with a weight on each of `count` rows, and its new data: the weights and their total."""
     weights = as_numbers("sample_weight", sample_weight, 1)
     check_finite("sample_weight", weights)
     if len(weights) != count:
@@ -29,7 +29,7 @@ def weighed(objective: Objective, rows: Range, sample_weight: Any, count: int) -
 
 
 def recounted(formula: Formula, rows: Range, count: Formula) -> Formula:
-    """The formula with `count` where the number of rows stands as a value, as in 1/M."""
+    """Return the formula with `count` where the number of rows stands as a value, as in 1/M."""
     if isinstance(formula, n.Binder):
         return replace(formula, body=recounted(formula.body, rows, count))
     if isinstance(formula, Symbol) and formula == rows.last:

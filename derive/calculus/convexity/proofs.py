@@ -1,4 +1,4 @@
-"""A formula as a sum of weighted terms, and what a proof says about each of them."""
+"""The records of a convexity proof: the weighted terms of a formula, and the argument for each."""
 
 from __future__ import annotations
 
@@ -40,12 +40,12 @@ class Term:
         return body
 
     def because(self, sense: int, *why: str | Formula) -> Remark:
-        """From the curvature of the core to the convexity of the summand."""
+        """Return the remark that the core is convex or concave, and that the summand is therefore convex."""
         hence: Words = [" So ", self.summand, " is convex."] if sense < 0 or free(self.weight) else []
         return say(*because(self.core, sense, *why).parts, *hence)
 
     def sense(self, scope: ProofContext) -> int:
-        """1 if a convex core makes the term convex, −1 if a concave one does, and 0 if the weight has no sign."""
+        """Return the sign of the weight: 1 if the core must be convex, −1 if concave, and 0 if it is unknown."""
         return 1 if scope.signs.is_always(self.weight, ">=") else -scope.signs.is_always(self.weight, "<=")
 
 
@@ -61,7 +61,7 @@ class Firm:
 
 @dataclass(frozen=True)
 class Part:
-    """A term that was shown convex. Its lemmas and its reason prove that; so do its lemmas and its bend."""
+    """A term that was proved convex. After the lemmas, either `reason` or `bend` completes the proof."""
 
     term: Term
     reason: Remark

@@ -20,7 +20,7 @@ from derive.models.weighting import recounted
 
 @dataclass(frozen=True)
 class RowLoss:
-    """`total` and `by_class` read the scores by their symbols. If no scores were found, they read the features."""
+    """A classifier's loss in terms of the symbols in `scores`, or in terms of the features if it has no scores."""
 
     objective: Objective
     scores: tuple[tuple[Symbol, Prediction], ...]
@@ -58,7 +58,7 @@ def find_row_loss(loss: Supervised) -> RowLoss:
 
 
 def _without_totals(formula: Formula, rows: n.Range, is_fitted: Predicate) -> Formula:
-    """The formula with ½ for each total of the data that weighs its terms, as in 1/Σⱼ sⱼ."""
+    """Return a row's term with ½ for each sum over the data that only scales it, as in 1/Σⱼ sⱼ."""
     if isinstance(formula, n.Add | n.Neg | n.Mul | n.Div):
         return rebuild(formula, lambda part: _without_totals(part, rows, is_fitted))
     is_total = isinstance(formula, n.Sum) and formula.range == rows and not is_fitted(formula)
@@ -66,7 +66,7 @@ def _without_totals(formula: Formula, rows: n.Range, is_fitted: Predicate) -> Fo
 
 
 def _guarded(loss: Supervised, is_fitted: Predicate, formula: Formula) -> Formula:
-    """A product such as y log p is 0 where y is, even if p has underflowed."""
+    """Return a product such as y log p as cases, so that it is 0 where y is 0 even if p has underflowed."""
     if isinstance(formula, n.Mul) and is_fitted(formula):
         for factor in formula.factors:
             if loss.reads_target(factor) and not is_fitted(factor) and not factor.shape:
@@ -75,7 +75,7 @@ def _guarded(loss: Supervised, is_fitted: Predicate, formula: Formula) -> Formul
 
 
 def _in_every_row(objective: Objective, roles: Roles, example: Formula, index: Symbol) -> Formula:
-    """The target that has this value throughout. A label that stands as an index comes counted from 0."""
+    """Return a target with this value in every row. A label that serves as an index is given counted from 0."""
     axis = signature(objective).labels.get(roles.target.name)
     target = n.Array(example + axis.first if axis else example, index, roles.rows)
     return target if roles.target.axes[0] == roles.rows else n.Transpose(target)
@@ -89,7 +89,7 @@ def _score(loss: Supervised, formula: Formula, index: Symbol) -> Prediction:
 
 
 def _symbol(loss: Supervised, score: Formula, taken: dict[Symbol, Formula]) -> Symbol:
-    """The symbol for a score, which is added to those taken if it is new."""
+    """Return the symbol for a score, and add it to `taken` if it is new."""
     known = {key(formula): symbol for symbol, formula in taken.items()}
     symbol = known.get(key(score)) or unused(loss.objective, "z", (loss.roles.rows, *score.shape), loss.body, *taken)
     taken[symbol] = score
@@ -107,7 +107,7 @@ def _with_linear_scores(loss: Supervised, index: Symbol) -> Scored | None:
 
 
 def _with_outputs(loss: Supervised, index: Symbol) -> Scored:
-    """The scores are the innermost output that carries all of the fit, or else all the innermost outputs."""
+    """Take as the score the innermost output through which alone the features enter, or else all innermost ones."""
 
     def at_index(part: Formula) -> Formula:
         if isinstance(part, n.Binder) and part.range == loss.roles.rows and index.name not in free(part):
@@ -126,7 +126,7 @@ def _with_outputs(loss: Supervised, index: Symbol) -> Scored:
 
 
 def _features(loss: Supervised, output: Formula) -> list[str]:
-    """The inputs that must not be left beside the scores."""
+    """Return the names of the output's features and data matrices, which the loss may read only through scores."""
     return [s.name for s in loss.roles.inputs if s.name in free(output) and (s == loss.roles.features or s.axes[1:])]
 
 
@@ -141,7 +141,7 @@ def _cuts(loss: Supervised, body: Formula, index: Symbol) -> Iterator[list[Formu
 
 
 def _widened(loss: Supervised, body: Formula, z: Symbol, score: Formula, index: Symbol) -> Scored:
-    """The one score together with any shift or factor that always goes with it, such as an offset or a threshold."""
+    """Absorb into the only score any shift or factor that always goes with it, such as an offset or a threshold."""
     entry = n.Entry(z, (index,))
     match [part for part in walk(body) if entry in children(part)]:
         case [parent] if not score.shape and _is_affine(loss, parent, entry):
@@ -150,7 +150,7 @@ def _widened(loss: Supervised, body: Formula, z: Symbol, score: Formula, index: 
 
 
 def _is_affine(loss: Supervised, formula: Formula, score: Formula) -> bool:
-    """Whether the formula only shifts or scales the score, by what belongs to the score's row."""
+    """Return whether the formula is a·score + b, where a and b read neither the target nor other rows."""
 
     def reads_score(part: Formula) -> bool:
         return score in walk(part)

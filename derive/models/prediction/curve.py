@@ -37,7 +37,7 @@ class Curve:
 
 
 def find_curve(loss: Supervised, relative: bool = True) -> Curve | None:
-    """`relative` admits a residual in which the fit multiplies or divides the target, as in y/f − 1."""
+    """Return the fitted curve of a loss of residuals, or None. `relative` admits residuals such as y/f − 1."""
 
     def varies(formula: Formula) -> bool:
         return loss.reads_target(formula) or loss.is_fitted(formula)
@@ -62,7 +62,7 @@ def find_curve(loss: Supervised, relative: bool = True) -> Curve | None:
 
 @np.errstate(all="ignore")
 def find_match(loss: Supervised) -> Formula | None:
-    """The output f of a loss that has no residual but is a divergence: least, and always the same, where y = f."""
+    """Return the output f if the loss is a divergence of y from f: least where y = f, at a value independent of y."""
     u, probe = loss.stand_in, Probe(loss.body)
     for output, term in loss.outputs.items():
         if loss.parameters(term):
@@ -82,7 +82,7 @@ def _meets(loss: Supervised, formula: Formula) -> bool:
 
 
 def _residuals(loss: Supervised, formula: Formula) -> Iterator[Formula | None]:
-    """The innermost parts that may be residuals; None for a place where the target meets the fit outside any."""
+    """Yield the innermost candidates for residuals, and None where target and fit are combined outside of any."""
     if not _meets(loss, formula):
         return
     inner = [residual for child in children(formula) for residual in _residuals(loss, child)]
@@ -99,7 +99,7 @@ def _residuals(loss: Supervised, formula: Formula) -> Iterator[Formula | None]:
 
 
 def _common_root(loss: Supervised, residuals: list[Formula]) -> Formula | None:
-    """The target at which all residuals vanish, up to margins without parameters, as in y − f ± ε."""
+    """Return the target at which all residuals vanish, up to margins without parameters, as in y − f ± ε."""
     algebra = Algebra(loss.objective.facts, lambda part: not (loss.reads_target(part) or _may_cancel(part)))
     general = []
     for residual in residuals:
@@ -126,7 +126,7 @@ def _may_cancel(formula: Formula) -> bool:
 
 
 def _solved(side: Expr, y: Expr, value: Expr) -> Expr | None:
-    """The y at which the side has the value, if the side can be inverted step by step."""
+    """Solve side = value for y by inverting one operation at a time. Return None if that fails."""
     if side == y:
         return value
     holders = [part for part in side.args if part.has(y)]
@@ -148,7 +148,7 @@ def _solved(side: Expr, y: Expr, value: Expr) -> Expr | None:
 
 
 def simplest(expr: Expr) -> Expr:
-    """The form with the fewest exponentials, in which they are least likely to overflow against each other."""
+    """Return the form with the fewest exponentials, in which they are least likely to overflow against each other."""
     stand_ins = {power: sp.Dummy(positive=True) for power in sorted(expr.atoms(sp.exp), key=sp.default_sort_key)}
     flipped = sp.factor(expr.xreplace({power: 1 / symbol for power, symbol in stand_ins.items()}))
     forms = (sp.factor(expr), flipped.xreplace({symbol: 1 / power for power, symbol in stand_ins.items()}))
@@ -159,7 +159,7 @@ def simplest(expr: Expr) -> Expr:
 def _tested(
     loss: Supervised, body: Formula, formula: Formula, is_relative: bool, has_noise_model: bool
 ) -> Curve | None:
-    """The curve, if the loss rises as the target leaves it. A one-sided loss of y·f is a margin loss, and has none."""
+    """Return the curve if the loss rises as the target leaves it. A one-sided loss of y·f is a margin loss: None."""
     probe = Probe(loss.body)
     centre = probe(formula)
     offsets = np.stack([-_STEPS, 0 * _STEPS, _STEPS]) * (1 + abs(centre))

@@ -1,4 +1,4 @@
-"""What a fitted loss says about rows in memory. `data` holds the constants and the inputs, as the loss has them.
+"""Predict estimates, classes and probabilities. `data` holds the constants and inputs, laid out as in the loss.
 
 Classes and probabilities are both read off the decisions, so the three agree.
 """
@@ -26,7 +26,7 @@ def classes(model: Fitted, data: Data) -> Array:
 
 
 def decisions(model: Fitted, data: Data) -> Array:
-    """For a likelihood, the log-odds of two classes, or the log-probabilities of more up to a term for each row."""
+    """Return the decision function. For a likelihood it is the log-odds, or the unnormalised log-probabilities."""
     each = [_decision(model, fit, params, data) for fit, params in enumerate(model.each_params)]
     merits = np.column_stack(each) if len(each) > 1 else each[0]
     if (position := first_false(~np.isnan(merits))) is not None:
@@ -35,7 +35,7 @@ def decisions(model: Fitted, data: Data) -> Array:
 
 
 def probabilities(model: Fitted, data: Data) -> Array:
-    """One-vs-rest probabilities are scaled to add up to 1."""
+    """Return the probability of each class in each row. One-vs-rest probabilities are normalised to add up to 1."""
     merits = decisions(model, data)
     if merits.ndim == 1:
         return np.asarray(expit([-merits, merits]).T)
@@ -44,7 +44,7 @@ def probabilities(model: Fitted, data: Data) -> Array:
 
 
 def _decision(model: Fitted, fit: int, params: Data, data: Data) -> Array:
-    """The scaled score or losses, or else how near the estimate is to each class's number."""
+    """Return one fit's decision function: its scaled score or losses, or the estimate's nearness to each class."""
     predictor, coding = model.predictor, model.coding
     assert coding
     source, examples = predictor.source, coding.examples

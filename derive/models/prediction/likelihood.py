@@ -1,4 +1,4 @@
-"""What the loss of one row says about classes, found by computing it over a range of scores.
+"""Find a classifier's decision rule, and whether it is a likelihood, by evaluating its loss over a range of scores.
 
 If e^(−loss) adds up to 1 over the classes at every score, the loss is a negative log-likelihood, and those terms are
 the probabilities. Each class's loss may carry a weight, and each row's.
@@ -42,7 +42,7 @@ class ClassLosses:
     widths: Mapping[str, int] = field(default_factory=dict)
 
     def for_fit(self, params: Data) -> "ClassLosses":
-        """The same for a fit of the loss. Fits that differ in nothing that is probed share one result."""
+        """Return the class losses at fitted parameters. Fits that agree in all that is probed share a cached result."""
         read = free(self._row_loss.total)
         kept = {name: each if name in read else np.broadcast_to(0.0, np.shape(each)) for name, each in params.items()}
         return _first_like(replace(self, params=kept))
@@ -66,7 +66,7 @@ class ClassLosses:
 
     @cached_property
     def prediction(self) -> Prediction | None:
-        """The score or the estimate that tells the class. None if only the losses of the classes do."""
+        """The score or estimate that decides the class. None if the class is the one with the least loss."""
         if self.is_likelihood:
             return self.score if self.slope else None
         if self.design.estimate:
@@ -81,7 +81,7 @@ class ClassLosses:
 
     @property
     def is_comparable(self) -> bool:
-        """Whether a row has a loss of its own in each class."""
+        """Whether a row's loss in each class can be computed without the other rows."""
         by_class = self._row_loss.by_class
         is_of_row = isinstance(by_class, n.Array) and not reads_other_rows(by_class.body, self.design.roles.rows)
         return is_of_row and self._probed is not None
@@ -124,7 +124,7 @@ class ClassLosses:
 
     @property
     def _is_split_at_zero(self) -> bool:
-        """Whether two classes may pull a score of 0 opposite ways. They do not under a loss such as z² − 2yz."""
+        """False if the losses of two classes do not slope opposite ways at a score of 0, as under z² − 2yz."""
         if self._probed is None or self.score is None or self._width or len(self.examples) > 2:
             return True
         middle = len(_SCORES) // 2
@@ -148,7 +148,7 @@ class ClassLosses:
         return self._computed(self._row_loss.by_class, {**data, self._row_loss.examples.name: self.examples})
 
     def _computed(self, formula: Formula, data: Data) -> Array:
-        """Until they are fitted, scalar parameters such as thresholds are small and rise in the order of the text."""
+        """Evaluate a formula. Before a fit, scalar parameters such as thresholds take small values in rising order."""
         objective, inputs = self._row_loss.objective, {symbol.name for symbol in self.design.roles.inputs}
         scalars = {each.name: k / 100 for k, each in enumerate(objective.parameters, 1) if not each.axes}
         params = {name: value for name, value in (self.params or scalars).items() if name in free(formula)}
@@ -157,7 +157,7 @@ class ClassLosses:
 
     @cached_property
     def _trial_scores(self) -> dict[str, Array]:
-        """The first score rises, or else its entry for the last class; the others follow at other rates."""
+        """The scores to probe at. The first, or its entry for the last class, rises; the others vary differently."""
         trial = {}
         for k, (z, _) in enumerate(self._row_loss.scores):
             rates = np.append(np.cos(np.arange(self._width - 1)) / 3, 1) if self._width else 1
@@ -165,7 +165,7 @@ class ClassLosses:
         return trial
 
     def _inputs(self, count: int) -> dict[str, Array]:
-        """Rows for whatever inputs the loss reads beside its scores. Further data is 1."""
+        """Return `count` rows of trial inputs: random features, and 1 for all other data."""
         roles, random = self.design.roles, np.random.default_rng(0)
         arrays = {}
         for symbol in roles.inputs:
@@ -188,7 +188,7 @@ class ClassLosses:
 
     @cached_property
     def _halved(self) -> dict[Symbol, Array | None]:
-        """The same, with each further datum at ½ in turn."""
+        """For each further data column, the losses at the trial scores with that column set to ½."""
         read = [s for s in self.design.roles.bound if len(s.axes) == 1 and s.name in free(self._row_loss.total)]
         return {symbol: self._trial({symbol.name: np.full(len(_SCORES), 0.5)}) for symbol in read}
 
@@ -210,13 +210,13 @@ class ClassLosses:
 
 @lru_cache(maxsize=64)
 def _first_like(losses: ClassLosses) -> ClassLosses:
-    """The equal one that was seen first, which has kept what it probed."""
+    """Return the first equal instance, so that its cached properties are reused."""
     return losses
 
 
 @np.errstate(all="ignore")
 def _normalising_factors(losses: Array) -> Array | None:
-    """The c under which e^(−losses/c) adds up to 1 in every row, by Gauss-Newton steps on log c.
+    """Return the c for which e^(−losses/c) adds up to 1 in every row, by Gauss-Newton steps on log c.
 
     There is a factor for each class if the rows are enough to test that many, and otherwise one for all.
     """
@@ -240,7 +240,7 @@ def _normalising_factors(losses: Array) -> Array | None:
 
 @lru_cache(maxsize=256)
 def admits(design: Design, value: float) -> bool:
-    """Whether the text's assumptions allow this value of the target."""
+    """Return whether the text's assumptions allow this value of the target."""
     target = design.roles.target
     try:
         evaluate(design.written, target, {}, {target.name: np.full((1,) * len(target.axes), value)})

@@ -21,7 +21,7 @@ from derive.models.prediction.row_terms import Supervised, replaced
 
 
 def find_mean(loss: Supervised) -> Formula | None:
-    """The mean at the indices of the target, if all the equations that give one give the same."""
+    """Return the mean at the indices of the target, or None unless all the score equations that give one agree."""
     affine = [pair for pair in loss.outputs.items() if _is_affine(loss, pair[1])]
     affine = affine or [pair for pair in _scalar_parameters(loss) if _is_affine(loss, pair[1])]
     means, probe = list(filter(None, (_mean(loss, output, term) for output, term in affine))), Probe(loss.body)
@@ -29,7 +29,7 @@ def find_mean(loss: Supervised) -> Formula | None:
 
 
 def _scalar_parameters(loss: Supervised) -> Iterator[tuple[Formula, Formula]]:
-    """Each scalar parameter that only sums over the rows read, with its term. It serves as u, as in y log λ − λx."""
+    """Yield each unpenalised scalar parameter, such as λ in y log λ − λx, and the row's term with u in its place."""
     rows = loss.roles.rows
     has_sum = partial(reads_other_rows, rows=rows)
     every_term = [term.formula for term in summands(loss.body, has_sum, rows)]
@@ -42,7 +42,7 @@ def _scalar_parameters(loss: Supervised) -> Iterator[tuple[Formula, Formula]]:
 
 @np.errstate(all="ignore")
 def _is_affine(loss: Supervised, term: Formula) -> bool:
-    """Whether a change in u changes the term by an affine function of the target, at 0 too."""
+    """Return whether a change in u changes the term by an affine function of the target, at 0 too."""
     probe = Probe(loss.body)
     y = np.array([0.3, 0.7, 0, 0.5, 1, 2, 5, 2 * probe.largest])[:, None]
     before, after = (probe(term, {loss.roles.target.name: y} | probe.redrawn([loss.stand_in.name])) for _ in range(2))
@@ -53,7 +53,7 @@ def _is_affine(loss: Supervised, term: Formula) -> bool:
 
 
 def _mean(loss: Supervised, output: Formula, term: Formula) -> Formula | None:
-    """The root in y of ∂ℓ/∂u. The target is taken as positive, which settles the cases that deal with y = 0."""
+    """Solve ∂ℓ/∂u = 0 for y. The target is assumed positive, which removes the cases that deal with y = 0."""
     algebra = Algebra([n.Compare(">", loss.roles.target, n.ZERO)])
     y, u = algebra.write(loss.observed), loss.stand_in
     slope = sp.diff(sp.expand_log(algebra.write(term), force=True), algebra.write(u))

@@ -1,4 +1,4 @@
-"""How a fitted model predicts, with every question settled. A saved model stores this record."""
+"""The record of how a fitted model predicts. A saved model stores it, so that loading derives nothing again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from derive.optimize.trainer import evaluate
 
 @dataclass(frozen=True)
 class LossByClass:
-    """`formula` is the loss of each row in each class. It reads the scores by their symbols."""
+    """Computes the loss of each row in each class. `formula` reads the scores by their symbols."""
 
     objective: Objective
     formula: n.Array

@@ -30,7 +30,7 @@ class Probe:
         self._values: dict[str, Array] = {}
 
     def __call__(self, formula: Formula, given: Mapping[str, Array] | None = None) -> Array:
-        """The value at each point, along the last axis. `given` replaces the values of some symbols."""
+        """Return the value at each point, along the last axis. `given` replaces the values of some symbols."""
         scalar, given = self._scalar(formula), given or {}
         names = [name for name in free(scalar) if name != _POINT.name]
         arrays = [given.get(self._owners[name] or "", self._values[name]) for name in names]
@@ -40,7 +40,7 @@ class Probe:
         return np.reshape(flat, shape)
 
     def redrawn(self, names: Collection[str]) -> dict[str, Array]:
-        """Other values for these symbols."""
+        """Return new random values for these symbols."""
         return {name: self._drawn() for name in sorted(names)}
 
     def _drawn(self) -> Array:
@@ -67,5 +67,5 @@ class Probe:
 
 
 def agree(left: Array, right: Array) -> Array:
-    """Where two computed values are equal but for rounding, or both undefined."""
+    """Return where two computed values are equal up to rounding, or both undefined."""
     return np.isclose(left, right, rtol=1e-7, atol=1e-9, equal_nan=True)

@@ -25,7 +25,7 @@ class Supervised:
 
     @cached_property
     def body(self) -> Formula:
-        """What is minimised, written out: for a product, its logarithm."""
+        """The function to minimise, in index notation. For a product, it is the negative logarithm."""
         body = -self.objective.body if self.maximize else self.objective.body
         return written_out(negative_logarithm(replace(self.objective, body=body)) or body)
 
@@ -53,7 +53,7 @@ class Supervised:
 
     @cached_property
     def outputs(self) -> dict[Formula, Formula]:
-        """The outermost outputs in `term` that some parameter moves alone, each with `stand_in` in its place."""
+        """Map outputs to `term` with `stand_in` in their place: the outermost that hold every use of a parameter."""
         found: dict[Formula, Formula] = {}
         for part in walk(self.term) if self.term else ():
             if self.term and self.is_output(part, self.indices) and part not in walk(*found):
@@ -63,7 +63,7 @@ class Supervised:
         return found
 
     def parameters(self, formula: Formula) -> set[str]:
-        """The names of the parameters that the formula reads."""
+        """Return the names of the parameters that the formula reads."""
         return {parameter.name for parameter in self.objective.parameters} & free(formula).keys()
 
     def reads_target(self, formula: Formula) -> bool:
@@ -73,11 +73,11 @@ class Supervised:
         return any(symbol.name in free(formula) for symbol in self.roles.inputs)
 
     def is_fitted(self, formula: Formula) -> bool:
-        """Whether the formula reads both parameters and inputs, as a score does."""
+        """Return whether the formula reads both parameters and inputs, as a score does."""
         return self.reads_inputs(formula) and self.objective.varies(formula)
 
     def is_output(self, formula: Formula, indices: Sequence[Symbol]) -> bool:
-        """Whether the formula is a number that the fit computes at these indices without seeing the target."""
+        """Return whether the formula is an output: a scalar at these indices, of parameters and inputs only."""
         known = {*free(self.body), *(index.name for index in indices)}
         is_number = not formula.shape and not isinstance(formula, n.Compare | n.Logic | n.Member)
         return (
@@ -93,7 +93,7 @@ def new_indices(objective: Objective, axes: n.Shape, *beside: Formula) -> list[S
 
 
 def replaced(formula: Formula, parts: Mapping[Formula, Formula]) -> Formula:
-    """The formula with these parts replaced wherever they stand, however their terms and indices are spelled."""
+    """Return the formula with these parts replaced at any depth. They match up to order and the names of indices."""
     keyed = {key(part): new for part, new in parts.items()}
 
     def visit(part: Formula) -> Formula:

@@ -32,7 +32,7 @@ Meaning = Literal["defined", "mean", "curve", "skewed curve", "score"]
 
 @dataclass(frozen=True)
 class Prediction:
-    """`formula` is an array over the rows, in the symbols of the loss that was trained."""
+    """A formula that predicts. It is an array over the rows, in the symbols of the loss that was trained."""
 
     objective: Objective
     formula: n.Array
@@ -69,7 +69,7 @@ class Prediction:
         return values
 
     def _check_factors(self, data: Mapping[str, Any]) -> None:
-        """A loss cannot tell an exposure of 0 from a censored row, whose mean is not 0."""
+        """Raise if a data factor of the mean is 0: that may be no exposure, or a censored row whose mean is not 0."""
         for factor, _ in monomial(self.formula.body).powers:
             if not self.objective.varies(factor) and self.formula.index.name in free(factor):
                 values = evaluate(self.objective, replace(self.formula, body=factor), {}, data)
@@ -81,7 +81,7 @@ class Prediction:
 
 
 def find_prediction(written: Objective, loss: Supervised, intercepts: Intercepts) -> Prediction:
-    """The prediction of a numeric target. `loss` is the loss as `written`, with the intercepts.
+    """Return the prediction of a numeric target. `loss` is the loss as `written`, with the intercepts.
 
     The hatted target comes first, unless the loss shows it to be a linear score on another scale. Any other hatted name
     comes last.
@@ -100,12 +100,12 @@ def find_prediction(written: Objective, loss: Supervised, intercepts: Intercepts
 
 
 def _is_score_of(written: Objective, hat: Named, defined: Prediction) -> bool:
-    """Whether the hatted name is only the loss's name for its linear score."""
+    """Return whether the hatted name is only the loss's name for its linear score."""
     return defined.is_linear_score and hat in walk(written.body)
 
 
 def undefined(target: Symbol, lacking: str) -> DeriveError:
-    """The error that asks for the hatted target."""
+    """Return the error that asks the user to define the hatted target."""
     return DeriveError(
         f"{lacking} can be derived from the loss, so it must say what it predicts; "
         rf"add a definition such as \hat{{{latex(Symbol(target.name))}}}_j = ... and train again"
@@ -113,7 +113,7 @@ def undefined(target: Symbol, lacking: str) -> DeriveError:
 
 
 def find_estimate(written: Objective, loss: Supervised, intercepts: Intercepts) -> Prediction | None:
-    """The estimate of a class's number, if the loss has one. A margin loss has none: its score has no scale."""
+    """Return the estimate of a class's number, or None. A margin loss has none, since its score has no scale."""
     hat = hatted(written, loss.roles.target)
     defined = hat and _defined(hat, written, loss, intercepts)
     if defined and not defined.is_linear_score:
@@ -123,7 +123,7 @@ def find_estimate(written: Objective, loss: Supervised, intercepts: Intercepts) 
 
 
 def _derived(loss: Supervised) -> Prediction | None:
-    """A likelihood with a fitted scale or shape has a curve too, but that is its mean only if it is its centre."""
+    """Return the curve or the mean. With a fitted scale or shape, the curve counts only if it is the centre."""
     curve = find_curve(loss)
     if curve and (curve.is_centre or (curve.is_symmetric and not curve.has_noise_model)):
         return _of_curve(loss, curve)
@@ -158,7 +158,7 @@ def _defined(hat: Named, written: Objective, loss: Supervised, intercepts: Inter
 def over_rows(
     loss: Supervised, body: Formula, indices: Sequence[Symbol], axes: n.Shape, meaning: Meaning
 ) -> Prediction:
-    """The prediction with this entry at the indices, and with the rows as its first axis."""
+    """Return the prediction with this entry at the indices, and with the rows as its first axis."""
     rows = loss.roles.rows
     if reads_other_rows(body, rows):
         raise _not_of_one_row(body)

@@ -63,14 +63,14 @@ def _row_term(model: Fitted) -> Prediction:
 
 
 def _row_index(model: Fitted) -> Symbol:
-    """The index under which the loss's text runs over the rows."""
+    """Return the index with which the author sums over the rows."""
     binders = (part for part in walk(model.design.written.body) if isinstance(part, n.Binder))
     sums = (binder for binder in binders if binder.range == model.design.roles.rows)
     return next((each.index for each in sums if model.design.supervised.is_fitted(each)), Symbol("j"))
 
 
 def _one_row(model: Fitted, prediction: Prediction) -> Formula:
-    """One row of the prediction, with its linear scores as products of vectors."""
+    """Return one row of the prediction, with its linear scores as products of vectors."""
     body, index = prediction.formula.body, prediction.formula.index
     if function := prediction.function:
         body, index = row_at(function.structure, function.structure.scores), function.structure.index
@@ -78,7 +78,7 @@ def _one_row(model: Fitted, prediction: Prediction) -> Formula:
 
 
 def _as_whole(formula: Formula) -> Formula:
-    """w for the array of the wᵢ, and Wₖ for the array of the Wₖᵢ."""
+    """Return w for the array of the wᵢ, and Wₖ for the array of the Wₖᵢ."""
     match formula:
         case n.Array(n.Entry(base, (*leading, last)), index, axis) if last == index and index not in leading:
             if axis == base.shape[len(leading)]:

@@ -32,7 +32,7 @@ class _Parts(NamedTuple):
 
 
 class Penalty:
-    """`l1` is None if there is no such term. `is_quadratic` and `is_smooth` speak of the others."""
+    """A penalty bound to data. `l1` is None without an L1 term, which `is_quadratic` and `is_smooth` ignore."""
 
     def __init__(self, asked: Signature, formula: Formula, values: Mapping[str, Any], layout: Layout) -> None:
         parts = _parts(asked, formula)
@@ -54,11 +54,11 @@ class Penalty:
         return Point(theta, value, gradient + slopes)
 
     def with_l1(self, point: Point) -> Vector:
-        """A copy of the gradient with that of the L1 term, which is 0 at its kink."""
+        """Return a copy of the gradient with the L1 term's subgradient added, which is taken as 0 at the kink."""
         return point.gradient.copy() if self.l1 is None else point.gradient + self.l1 * np.sign(point.theta)
 
     def diagonal(self, theta: Vector) -> Vector:
-        """Of the Hessian. For many parameters, 1 stands in for that of the rest."""
+        """Return the diagonal of the Hessian. With many parameters, that of `rest` is approximated by 1."""
         if self.rest is None:
             return self.l2
         return self.l2 + (self.rest.hessian(theta).diagonal() if len(theta) <= _LARGEST_DIAGONAL else 1.0)
@@ -73,7 +73,10 @@ class Penalty:
 
 @lru_cache(maxsize=256)
 def _parts(asked: Signature, formula: Formula) -> _Parts:
-    """With θᵢ in place of |θᵢ|, or of ½θᵢ², the terms of that kind are linear, and their gradient is the weights."""
+    """Split the penalty into its constant, L1 and L2 terms and the rest.
+
+    With θᵢ in place of |θᵢ|, or of ½θᵢ², the terms of that kind are linear, and their gradient is the weights.
+    """
     objective, varies = asked.objective, asked.objective.varies
     parameters = {parameter.name for parameter in objective.parameters}
 

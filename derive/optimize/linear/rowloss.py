@@ -25,7 +25,7 @@ _compiling = Lock()  # so that the threads of a pass compile once between them
 
 
 class RowFormula(Node):
-    """`columns` differ from row to row, and `constants` do not."""
+    """The loss of one row, as a function of its score. `columns` differ from row to row, and `constants` do not."""
 
     body: Formula
     score: Symbol
@@ -49,7 +49,7 @@ class RowFormula(Node):
 
 @lru_cache(maxsize=256)
 def localised(structure: Structure, conventions: Conventions) -> tuple[RowFormula, dict[str, Formula]] | None:
-    """The formula for one row, and how to compute once, for all rows, those parts of it that no parameter changes."""
+    """Return the formula for one row, and by name its subexpressions without parameters, to be precomputed."""
     index, score = structure.index, structure.score
     taken = names(structure.row, score) | {index.name}
     columns: dict[Formula, Symbol] = {}
@@ -84,7 +84,7 @@ def localised(structure: Structure, conventions: Conventions) -> tuple[RowFormul
 
 
 def _is_costly(formula: Formula) -> bool:
-    """Worth computing once. An exponential stays, since the stable rewrites must see it."""
+    """Return whether the formula is worth precomputing. An exponential is not: the stable rewrites must see it."""
     match formula:
         case n.Call(name):
             return name != "exp"
@@ -117,14 +117,14 @@ class DerivedLoss(RowLoss):
         return result if done == len(block) else result + super().sweep(coefficients, block[done:] if done else block)
 
     def kernel(self) -> Any:
-        """The row function for Numba, if there is one. Several scores are a matter for BLAS."""
+        """Return the row function compiled by Numba, or None if the row has arrays, which are left to BLAS."""
         with _compiling:
             return _row_function(self.formula)
 
 
 @lru_cache(maxsize=256)
 def _compiled(formula: RowFormula, order: Order) -> Callable[..., list[Any]]:
-    """The derivatives for a block of rows, from their number, their scores, the columns and the constants."""
+    """Compile the loss and its derivatives for a block, as a function of (rows, scores, *columns, *constants)."""
     results, varying = _derivatives(formula, order), (formula.score, *formula.columns)
     taken = names(*results, *varying)
     height, index = fresh(taken, "m"), fresh(taken, "j")

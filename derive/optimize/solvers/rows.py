@@ -44,7 +44,7 @@ class RowProblem(LoweredProblem):
         self._check_additive(start + 0.01 * np.random.default_rng(0).random(start.size))
 
     def sweep(self, theta: Vector, rate: float, order: Array | None) -> Vector:
-        """One step for each row, down the gradient of its term plus 1/M of the penalty."""
+        """Return θ after one step for each row, down the gradient of its term plus 1/M of the penalty."""
         rows: Iterable[int] = range(self.rows) if order is None else order
         for row in rows:
             gradient = self.layout.flatten(self._batch_gradient(self._batch(theta, row, 1)))
