@@ -1,4 +1,4 @@
-"""Convexity from that of the parts: monotone convex functions of convex ones, maxima, norms and perspectives."""
+"""Composition rules for convexity: monotone convex functions of convex ones, maxima, norms and perspectives."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,11 +11,11 @@ from derive.analysis.kinks import is_piecewise
 from derive.analysis.semidefinite import is_semidefinite
 from derive.calculus.convexity.convex_domain import on_own_domain
 from derive.calculus.convexity.forms import squared
-from derive.calculus.convexity.piecewise import bowl
+from derive.calculus.convexity.piecewise import prove_curve
 from derive.calculus.convexity.proof_context import ProofContext, opened
 from derive.calculus.convexity.proofs import Firm, Part, Proof, Prove, Term, because, curvature, split, told
 from derive.calculus.convexity.skeletons import MAX_SCORES, atoms, bottlenecks, curve, skeleton
-from derive.calculus.convexity.smooth import Bowl, naming
+from derive.calculus.convexity.smooth import ConvexCurve, naming
 from derive.calculus.derivation import Block, listed, say
 from derive.calculus.differentiate import derivative
 from derive.formula import nodes as n
@@ -28,20 +28,20 @@ from derive.formula.tree import free, fresh, names, rebuild, root
 Placed = tuple[Formula, tuple[Symbol, ...]]  # a subformula, with the indices in it that are bound around it
 
 
-class Trend(NamedTuple):
+class Monotonicity(NamedTuple):
     sense: int  # the curvature that it needs of an argument
     relation: n.Relation  # of the derivative to 0
     word: str
 
 
-_TRENDS = (Trend(1, ">=", "increasing"), Trend(-1, "<=", "decreasing"))
+_MONOTONICITIES = (Monotonicity(1, ">=", "increasing"), Monotonicity(-1, "<=", "decreasing"))
 _DIRECTIONS = {"increasing": 1, "decreasing": -1, "convex": 1, "concave": -1, None: 0}
 
 
 def from_parts(
     term: Term, sense: int, why: str, parts: Sequence[Formula], needed: int, scope: ProofContext, prove: Prove
 ) -> Proof | None:
-    """The core has curvature `sense` if the parts have the one that is `needed`; 0 needs them affine.
+    """Prove that the core has curvature `sense` because the parts have curvature `needed` (0 for affine).
 
     In `why`, {} stands for what the parts are.
     """
@@ -106,7 +106,7 @@ def norm(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
 
 
 def _entries(total: Formula, order: Formula, scope: ProofContext) -> list[Formula]:
-    """The uₖ, if the total is Σₖ cₖ |uₖ|ᵖ plus a constant that is not negative."""
+    """Return the uₖ if the total is Σₖ cₖ |uₖ|ᵖ plus a nonnegative constant, and otherwise []."""
     entries = []
     for term in split(Term(total), scope):
         signs = scope.within(term.sums, term.summand).signs
@@ -135,10 +135,10 @@ def monotone_function(term: Term, scope: ProofContext, prove: Prove) -> Proof | 
     """φ(g) is convex if φ is convex, and increasing where g is convex or decreasing where g is concave."""
     core = skeleton(term.core, scope)
     for inner in takewhile(lambda part: not scope.is_affine(part), bottlenecks(core, scope)):
-        for sense, relation, trend in _TRENDS:
+        for sense, relation, trend in _MONOTONICITIES:
             if (proof := prove([Term(inner, signed(sense))], scope)) is None:
                 continue
-            outer = bowl(shape := curve(replace(term, core=core).summand, [inner], scope))
+            outer = prove_curve(shape := curve(replace(term, core=core).summand, [inner], scope))
             if outer and all(signs.is_always(slope, relation) for slope, signs in outer.slopes):
                 slope = say("There ", shape.function, f" is also {trend}, by the sign of its first derivative.")
                 reason = because(term.summand, 1, f"a convex {trend} function of a {curvature(sense)} one")
@@ -146,8 +146,8 @@ def monotone_function(term: Term, scope: ProofContext, prove: Prove) -> Proof | 
     return None
 
 
-def _firm(term: Term, inner: Formula, outer: Bowl, scope: ProofContext) -> tuple[Firm, ...]:
-    """A strictly convex increasing function of a length is strictly convex."""
+def _firm(term: Term, inner: Formula, outer: ConvexCurve, scope: ProofContext) -> tuple[Firm, ...]:
+    """Return the evidence for strictness: a strictly convex increasing function of a norm is strictly convex."""
     match inner:
         case n.Call("abs", (score,)) | n.Norm(score, n.TWO) if scope.is_affine(score):
             return (Firm(tidy(scope.leading(score)), outer.margin, term.sums, outer.signs),)
@@ -160,7 +160,7 @@ def several_parts(term: Term, scope: ProofContext, prove: Prove) -> Proof | None
     inner = atoms(formula, scope, lambda part: scope.is_affine(part) or is_piecewise(part))
     if not 1 < len(inner) <= MAX_SCORES or all(map(scope.is_affine, inner)):
         return None
-    trends: dict[Formula, Trend] = {}
+    trends: dict[Formula, Monotonicity] = {}
     lemmas: list[Block] = []
     for part in filterfalse(scope.is_affine, inner):
         if (found := _curvature_of(part, scope, prove)) is None:
@@ -182,9 +182,9 @@ def several_parts(term: Term, scope: ProofContext, prove: Prove) -> Proof | None
     return [Part(term, because(term.summand, 1, why), tuple(lemmas))]
 
 
-def _curvature_of(part: Formula, scope: ProofContext, prove: Prove) -> tuple[Trend, Proof] | None:
-    """The trend that an outer function needs in this part, with the proof that the part is convex or concave."""
-    for trend in _TRENDS:
+def _curvature_of(part: Formula, scope: ProofContext, prove: Prove) -> tuple[Monotonicity, Proof] | None:
+    """Prove the part convex or concave. Return the monotonicity that an outer function needs, and the proof."""
+    for trend in _MONOTONICITIES:
         if (proof := prove([Term(part, signed(trend.sense))], scope)) is not None:
             return trend, proof
     return None
@@ -209,7 +209,7 @@ def perspective(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
 
 
 def _without_quotients(formula: Formula, scale: Formula, scope: ProofContext) -> tuple[Formula, dict[Placed, Formula]]:
-    """The formula with a new variable for each affine u/scale, or with an entry of one if u changes with an index."""
+    """Replace each affine u/scale by a new variable, indexed if u is. Return the result and the replacements."""
     letters: dict[Placed, Formula] = {}
 
     def letter(quotient: Formula, binders: tuple[n.Binder, ...]) -> Formula:

@@ -8,7 +8,7 @@ from derive.calculus.convexity.proof_context import ProofContext
 from derive.calculus.convexity.proofs import Part, Proof, Prove, Term, split, told
 from derive.calculus.convexity.recasting import logarithm
 from derive.calculus.convexity.skeletons import as_increment, curve, skeleton
-from derive.calculus.convexity.smooth import smooth_bowl
+from derive.calculus.convexity.smooth import prove_smooth_curve
 from derive.calculus.derivation import Block, Chain, Statement, Step, say
 from derive.formula import nodes as n
 from derive.formula.nodes import ONE, ZERO, Formula
@@ -112,11 +112,11 @@ def interval_probability(term: Term, scope: ProofContext) -> Proof | None:
     if (increment := as_increment(term.core.arguments[0], scope)) is None:
         return None
     t, density = increment.variable, increment.density
-    bowl = smooth_bowl(curve(-n.call("log", density), [t], scope.over([t])))
-    if bowl is None:
+    convex = prove_smooth_curve(curve(-n.call("log", density), [t], scope.over([t])))
+    if convex is None:
         return None
     scope.taken.add(t.name)
     integral = n.Integral(density, t, increment.lower, increment.upper)
     lemmas = say("The difference is an integral:"), Chain(term.core.arguments[0], (Step("Antiderivative", integral),))
     why = "by Prékopa's theorem the integral of a log-concave function between affine limits is log-concave"
-    return [Part(term, term.because(-1, why), (*lemmas, *bowl.lemmas))]
+    return [Part(term, term.because(-1, why), (*lemmas, *convex.lemmas))]

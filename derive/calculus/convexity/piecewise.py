@@ -12,7 +12,7 @@ from derive.calculus.convexity.convex_domain import conditions
 from derive.calculus.convexity.proof_context import ProofContext
 from derive.calculus.convexity.proofs import Firm, Part, Proof, Term
 from derive.calculus.convexity.skeletons import Curve, curve, is_smooth, score_choices, skeleton
-from derive.calculus.convexity.smooth import Bowl, naming, of_score, smooth_bowl
+from derive.calculus.convexity.smooth import ConvexCurve, naming, of_score, prove_smooth_curve
 from derive.calculus.derivation import Chain, Remark, Step, say
 from derive.calculus.differentiate import derivative
 from derive.formula import nodes as n
@@ -37,41 +37,41 @@ def piecewise_test(term: Term, scope: ProofContext) -> Proof | None:
     """Prove a term convex if it is a convex piecewise function of one affine score."""
     formula = skeleton(term.summand, scope)
     scores = next(iter(score_choices(formula, scope)), [])
-    if len(scores) != 1 or is_smooth(formula, scope) or not (found := bowl(curve(formula, scores, scope))):
+    if len(scores) != 1 or is_smooth(formula, scope) or not (found := prove_curve(curve(formula, scores, scope))):
         return None
     firm = Firm(tidy(scope.leading(scores[0])), found.margin, term.sums, found.signs)
     return [Part(term, of_score(term, scores[0], "these pieces show"), found.lemmas, firm=(firm,))]
 
 
-def bowl(shape: Curve) -> Bowl | None:
+def prove_curve(shape: Curve) -> ConvexCurve | None:
     """Return a proof that a function of one variable is convex, or None if none is found."""
     if is_smooth(shape.function, shape.scope):
-        return smooth_bowl(shape)
+        return prove_smooth_curve(shape)
     (variable,), scope = shape.scores, shape.scope
     pieces = _cut(Piece(shape.function), variable, scope)
     if pieces is None or not _has_no_stray_values(shape.function, pieces, variable, scope):
         return None
     pieces = _joined(pieces)
-    bowls = [found for piece in pieces if (found := _smooth_piece(piece, variable, shape))]
-    if len(bowls) < len(pieces):
+    proofs = [found for piece in pieces if (found := _smooth_piece(piece, variable, shape))]
+    if len(proofs) < len(pieces):
         return None
-    slopes = [found.slopes[0][0] for found in bowls]
+    slopes = [found.slopes[0][0] for found in proofs]
     joints = [_joint(*pair, slopes[k : k + 2], variable, scope) for k, pair in enumerate(pairwise(pieces))]
     if None in joints:
         return None
-    strict = all(found.signs.is_always(found.margin, ">") for found in bowls)
-    lemmas = (naming(shape), *_chains(shape.function, pieces, bowls, variable), *filter(None, joints))
-    return Bowl(lemmas, tuple(found.slopes[0] for found in bowls), None, ONE if strict else ZERO, scope.signs)
+    strict = all(found.signs.is_always(found.margin, ">") for found in proofs)
+    lemmas = (naming(shape), *_chains(shape.function, pieces, proofs, variable), *filter(None, joints))
+    return ConvexCurve(lemmas, tuple(found.slopes[0] for found in proofs), None, ONE if strict else ZERO, scope.signs)
 
 
-def _smooth_piece(piece: Piece, variable: Symbol, shape: Curve) -> Bowl | None:
+def _smooth_piece(piece: Piece, variable: Symbol, shape: Curve) -> ConvexCurve | None:
     """Return a proof that the piece is convex, if it is also defined at its breakpoints."""
     closed = shape.scope.assuming(*piece.limits(variable, "<="))
     needed = (own.fact for own in conditions(piece.function, closed) if closed.varies(own.fact))
     if not all(map(closed.signs.holds, needed)):
         return None
     inside = shape.scope.assuming(*piece.limits(variable, "<"))
-    return smooth_bowl(replace(shape, function=piece.function, bounds=(), scope=inside))
+    return prove_smooth_curve(replace(shape, function=piece.function, bounds=(), scope=inside))
 
 
 def _joined(pieces: list[Piece]) -> list[Piece]:
@@ -80,15 +80,17 @@ def _joined(pieces: list[Piece]) -> list[Piece]:
     return [replace(run[0], high=run[-1].high) for run in runs]
 
 
-def _chains(function: Formula, pieces: list[Piece], bowls: list[Bowl], variable: Symbol) -> Iterator[Chain | Remark]:
+def _chains(
+    function: Formula, pieces: list[Piece], proofs: list[ConvexCurve], variable: Symbol
+) -> Iterator[Chain | Remark]:
     def cases(values: list[Formula]) -> Formula:
         guards = tuple(n.Compare("<", variable, piece.high) for piece in pieces if piece.high)
         return n.Cases(tuple(values), guards) if guards else values[0]
 
-    slope = cases([found.slopes[0][0] for found in bowls])
+    slope = cases([found.slopes[0][0] for found in proofs])
     steps = (
         Step("Differentiate each piece", n.Derivative(slope, variable)),
-        Step("Differentiate again", cases([found.second or ZERO for found in bowls])),
+        Step("Differentiate again", cases([found.second or ZERO for found in proofs])),
         Step("Sign of each piece", ZERO, ">="),
     )
     yield Chain(function, (Step("Split into pieces", cases([piece.function for piece in pieces])),))

@@ -26,8 +26,8 @@ Squares = list[tuple[Formula, Formula]]  # each weight, with the line whose squa
 
 
 @dataclass(frozen=True)
-class Bowl:
-    """A function of one variable that was shown convex."""
+class ConvexCurve:
+    """The proof that a function of one variable is convex, with its derivatives for the composition rules."""
 
     lemmas: tuple[Block, ...]
     slopes: tuple[tuple[Formula, Signs], ...]  # the derivative on each piece, with what is known there
@@ -94,7 +94,7 @@ def nonnegative(formula: Formula, signs: Signs) -> Formula | None:
     return factored if bounds.is_always(">=") else None
 
 
-def smooth_bowl(whole: Curve) -> Bowl | None:
+def prove_smooth_curve(whole: Curve) -> ConvexCurve | None:
     """Prove a smooth function of one variable convex by φ″ ≥ 0. Return None if that is not shown."""
     if (shape := interior(whole)) is None:
         return None
@@ -114,7 +114,7 @@ def smooth_bowl(whole: Curve) -> Bowl | None:
         rule = "Sign of each part" if signs.interval(shown).is_always(">=") else "No factor changes its sign"
         steps.append(Step(rule, ZERO, ">" if signs.is_always(shown, ">") else ">="))
     chain = Chain(n.Derivative(n.Derivative(shape.function, variable), variable), tuple(steps))
-    return Bowl((naming(shape), chain), ((first, signs),), shown, _margin(shown, variable, shape), signs)
+    return ConvexCurve((naming(shape), chain), ((first, signs),), shown, _margin(shown, variable, shape), signs)
 
 
 def _margin(second: Formula, variable: Symbol, shape: Curve) -> Formula:
@@ -152,16 +152,16 @@ def _is_implied(bound: Formula, bounds: Sequence[Formula]) -> bool:
 
 
 def _of_one_score(term: Term, shape: Curve, scope: ProofContext) -> Part | None:
-    bowl = smooth_bowl(shape)
-    if bowl is None or bowl.second is None:
+    convex = prove_smooth_curve(shape)
+    if convex is None or convex.second is None:
         return None
     ((variable, score),) = shape.scores.items()
     line = tidy(scope.leading(score))
-    bend = _sum_of_squares(term, [(bowl.second, line)], shape)
+    bend = _sum_of_squares(term, [(convex.second, line)], shape)
     is_evident = shape.scope.degree(shape.function) == 2 and (variable != score or len(scope.directions) > 1)
     reason = of_score(term, score, "its second derivative is never negative")
-    firm = Firm(line, bowl.margin, term.sums, bowl.signs)
-    return Part(term, reason, () if is_evident else bowl.lemmas, (bend,), (firm,), ((score, line),))
+    firm = Firm(line, convex.margin, term.sums, convex.signs)
+    return Part(term, reason, () if is_evident else convex.lemmas, (bend,), (firm,), ((score, line),))
 
 
 def of_score(term: Term, score: Formula, why: str) -> Remark:

@@ -7,7 +7,7 @@ from derive.calculus.stationary.any_size import search_any_size
 from derive.calculus.stationary.branch_search import search
 from derive.calculus.stationary.description import examined
 from derive.calculus.stationary.equations import Solution
-from derive.calculus.stationary.landscape import Landscape
+from derive.calculus.stationary.explicit_function import ExplicitFunction
 from derive.calculus.stationary.stationary_point import Search, Stationary
 from derive.errors import DeriveError, LimitError
 from derive.formula import nodes as n
@@ -23,8 +23,8 @@ _THIN = ("diagonal", "orthogonal", "orthonormal columns", "unit")  # qualities t
 def stationary_points(objective: Objective) -> Search:
     """The stationary points in the domain, and the kinks that may be extrema."""
     _refuse_equations(objective)
-    land = Landscape(objective)
-    return search(land) if land.is_explicit and len(land.unknowns) <= MAX_COORDINATES else search_any_size(objective)
+    func = ExplicitFunction(objective)
+    return search(func) if func.is_explicit and len(func.unknowns) <= MAX_COORDINATES else search_any_size(objective)
 
 
 def classify(objective: Objective, at: Mapping[str, object]) -> Stationary:
@@ -34,13 +34,13 @@ def classify(objective: Objective, at: Mapping[str, object]) -> Stationary:
     objective, _ = fitted(objective, point)
     if missing := [parameter.name for parameter in objective.parameters if parameter.name not in point]:
         raise DeriveError(f"the point needs a value for {', '.join(missing)}")
-    land = Landscape(objective, {name: value for name, value in point.items() if name in objective.data})
-    if not land.is_explicit:
+    func = ExplicitFunction(objective, {name: value for name, value in point.items() if name in objective.data})
+    if not func.is_explicit:
         raise DeriveError(f"the derivative test needs {objective.name} written out: give values to its data too")
-    if len(land.unknowns) > MAX_COORDINATES:
+    if len(func.unknowns) > MAX_COORDINATES:
         raise LimitError(f"the derivative test takes at most {MAX_COORDINATES} numbers")
-    values = [land.exact.write(cell) for parameter in objective.parameters for cell in cells(point[parameter.name])]
-    found = examined(land, Solution(dict(zip(land.unknowns, values, strict=True))), given=True)
+    values = [func.exact.write(cell) for parameter in objective.parameters for cell in cells(point[parameter.name])]
+    found = examined(func, Solution(dict(zip(func.unknowns, values, strict=True))), given=True)
     if found is None:
         raise DeriveError(f"the point lies outside the domain of {objective.name}")
     return found

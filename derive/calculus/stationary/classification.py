@@ -15,7 +15,7 @@ from derive.calculus.derivation import Block, Chain, Step, say
 from derive.calculus.exact import factored, is_real, neat, where
 from derive.calculus.limits import SIDES, Approach
 from derive.calculus.stationary.equations import Solution
-from derive.calculus.stationary.landscape import Landscape, Sides, Values
+from derive.calculus.stationary.explicit_function import ExplicitFunction, Sides, Values
 from derive.calculus.stationary.stationary_point import Kind
 from derive.formula import nodes as n
 from derive.formula.nodes import ZERO, Formula
@@ -33,93 +33,93 @@ Positions = tuple[int, ...]  # of some coordinates
 
 
 def global_kind(objective: Objective) -> tuple[Kind, str] | None:
-    """What every stationary point is, and the curvature that makes it so."""
+    """Return ("minimum", "convex") or ("maximum", "concave") if the objective is proved to be so, else None."""
     if is_convex(objective):
         return "minimum", "convex"
     return ("maximum", "concave") if is_convex(replace(objective, body=-objective.body)) else None
 
 
 class Examination:
-    """The tests at one point, or at each of a family. `blocks` tells them. They take the `conditions` as given."""
+    """Classifies a point, or a family of points, assuming `conditions`. `blocks` collects the explanation."""
 
-    def __init__(self, land: Landscape, solution: Solution) -> None:
-        self.land, self.values = land, solution.values
-        self.conditions = [n.Compare(">", land.exact.read(gap), ZERO) for gap in solution.positive]
+    def __init__(self, func: ExplicitFunction, solution: Solution) -> None:
+        self.func, self.values = func, solution.values
+        self.conditions = [n.Compare(">", func.exact.read(gap), ZERO) for gap in solution.positive]
         self.blocks: list[Block] = []
         self._is_periodic = bool(solution.integers)
         self._curve = () if solution.obstacle else solution.equations
         self._is_at_switch = False
-        self.smooth = branch(land.body, self._side)
+        self.smooth = branch(func.body, self._side)
 
     def _value(self, formula: Formula) -> Expr:
-        return self.land.value(formula, self.values)
+        return self.func.value(formula, self.values)
 
     def enters_domain(self) -> bool:
-        """False if the solution never lies in the domain. What it needs in order to do so joins the conditions."""
-        land = self.land
-        bounds = [*land.needs(self.smooth), *land.bounds]
+        """Return whether the solution can lie in the domain, and add what that requires to `conditions`."""
+        func = self.func
+        bounds = [*func.needs(self.smooth), *func.bounds]
         if self._is_periodic:  # √(2πk) is a member only for some k
-            bounds += [need for value in land.placed(self.values).values() for need in domain_conditions(value)]
+            bounds += [need for value in func.placed(self.values).values() for need in domain_conditions(value)]
         for bound in sorted(bounds, key=lambda bound: bound.relation == "!="):
             if not is_real(gap := self._value(bound.left)):
                 return False
             gap = self._without_denominator(gap)
-            sign = land.exact.sign(gap, *self.conditions)
+            sign = func.exact.sign(gap, *self.conditions)
             if not may_hold(bound.relation, sign):
                 return False
-            if sign is None and not land.exact.holds(gap, bound.relation, *self.conditions):
-                self.conditions.append(n.Compare(bound.relation, land.exact.read(gap), ZERO))
+            if sign is None and not func.exact.holds(gap, bound.relation, *self.conditions):
+                self.conditions.append(n.Compare(bound.relation, func.exact.read(gap), ZERO))
         return is_real(self._value(self.smooth))
 
     def _without_denominator(self, gap: Expr) -> Expr:
-        """A value of the same sign."""
+        """Drop a positive denominator, which keeps the sign."""
         numerator, denominator = sp.fraction(sp.together(gap))
         return numerator if not denominator.is_Number and self._sign(denominator) == 1 else gap
 
     def kind(self, rough: bool, given: bool) -> tuple[Kind, bool]:
         """The kind, and whether the point is a kink. A `given` point has yet to be shown stationary."""
-        edges = [*self.land.edges(self.smooth), *filter(self.land.varies, switches(self.smooth))]
+        edges = [*self.func.edges(self.smooth), *filter(self.func.varies, switches(self.smooth))]
         if rough or self._is_at_switch or 0 in map(self._sign_of, edges):
             kind, is_kink = self._where_pieces_meet()
         else:
             kind, is_kink = (self._unless_stationary() if given else None) or self._stationary(), False
-        if kind in ("saddle", "inflection") and any(self._sign_of(bound.left) == 0 for bound in self.land.bounds):
+        if kind in ("saddle", "inflection") and any(self._sign_of(bound.left) == 0 for bound in self.func.bounds):
             self._say("But it lies on the edge of the stated domain, so only the points inside count.")
             kind = self._without_derivatives()
         return kind, is_kink
 
     def _side(self, switch: Formula) -> int | None:
         sign = self._sign_of(switch)
-        self._is_at_switch |= sign == 0 and self.land.varies(switch)
+        self._is_at_switch |= sign == 0 and self.func.varies(switch)
         return sign
 
     def _sign(self, value: Expr) -> int | None:
-        return self.land.exact.sign(self._on_curve(value), *self.conditions)
+        return self.func.exact.sign(self._on_curve(value), *self.conditions)
 
     def _sign_of(self, formula: Formula) -> int | None:
         return self._sign(self._value(formula))
 
     def _on_curve(self, value: Expr) -> Expr:
-        if not self._curve or not value.is_polynomial(*self.land.unknowns):
+        if not self._curve or not value.is_polynomial(*self.func.unknowns):
             return value
-        return sp.reduced(value, self._curve, *self.land.unknowns)[1]
+        return sp.reduced(value, self._curve, *self.func.unknowns)[1]
 
     def _derivative(self, *positions: int) -> Expr:
-        return self._value(self.land.partial(self.smooth, *positions))
+        return self._value(self.func.partial(self.smooth, *positions))
 
     def _say(self, *words: str | Formula) -> None:
         self.blocks.append(say(*words))
 
     def _show(self, places: Sequence[Sequence[Positions]]) -> None:
-        """Tell the values of one derivative, or of a vector or matrix of them."""
-        start = n.Grid(tuple(tuple(self.land.symbol(*place) for place in row) for row in places))
-        general = n.Grid(tuple(tuple(self.land.partial(self.smooth, *place) for place in row) for row in places))
+        """Add a chain that evaluates one derivative, or a vector or matrix of them, at the point."""
+        start = n.Grid(tuple(tuple(self.func.symbol(*place) for place in row) for row in places))
+        general = n.Grid(tuple(tuple(self.func.partial(self.smooth, *place) for place in row) for row in places))
         parts = (start, general) if start.shape else (start.rows[0][0], general.rows[0][0])
-        self.blocks.append(self.land.evaluated(*parts, self.values))
+        self.blocks.append(self.func.evaluated(*parts, self.values))
 
     def _unless_stationary(self) -> Kind | None:
-        self._show([[(k,)] for k in range(len(self.land.unknowns))])
-        signs = set(map(self._sign_of, self.land.gradient(self.smooth)))
+        self._show([[(k,)] for k in range(len(self.func.unknowns))])
+        signs = set(map(self._sign_of, self.func.gradient(self.smooth)))
         if signs & {-1, 1}:
             self._say("This is not zero, so the point is not stationary.")
             return "not stationary"
@@ -132,18 +132,18 @@ class Examination:
     def _stationary(self) -> Kind:
         if not is_smooth_inside(self.smooth):
             return self._without_derivatives()
-        if self._curve or not self.land.varies(self.smooth):
+        if self._curve or not self.func.varies(self.smooth):
             return self._by_sign() or self._by_convexity() or self._undecided()
-        found = self._by_derivatives() if len(self.land.unknowns) == 1 else self._by_hessian()
+        found = self._by_derivatives() if len(self.func.unknowns) == 1 else self._by_hessian()
         return found or self._by_sign() or self._by_convexity() or self._along_rays() or self._undecided()
 
     def _where_pieces_meet(self) -> tuple[Kind, bool]:
-        """It is no kink after all if the branches that meet here agree in value and in slope."""
-        land = self.land
-        meeting = [smooth for _, smooth in land.branches(self._reaches_here)]
-        slopes = land.gradient(meeting[0])
+        """Classify a point where branches meet. It is a kink unless they agree in value and in slope."""
+        func = self.func
+        meeting = [smooth for _, smooth in func.branches(self._reaches_here)]
+        slopes = func.gradient(meeting[0])
         gaps = [smooth - self.smooth for smooth in meeting]
-        gaps += [own - slope for smooth in meeting for own, slope in zip(land.gradient(smooth), slopes, strict=True)]
+        gaps += [own - slope for smooth in meeting for own, slope in zip(func.gradient(smooth), slopes, strict=True)]
         is_joined = all(map(is_smooth_inside, meeting)) and all(self._sign_of(gap) == 0 for gap in gaps)
         signs = set(map(self._sign_of, slopes)) if is_joined else set()
         if signs & {-1, 1}:
@@ -178,7 +178,7 @@ class Examination:
         if (sign := self._sign(value)) is None:
             odd, even = "an inflection if it is not zero", "a minimum if it is positive, a maximum if negative"
             outcome = f" is not known: the point is {odd if order % 2 else even}."
-            self._say("The sign of ", self.land.exact.read(value), outcome)
+            self._say("The sign of ", self.func.exact.read(value), outcome)
             return None
         first = f"The first derivative that is not zero has order {order}, which is"
         if order % 2:
@@ -193,7 +193,7 @@ class Examination:
 
     def _by_hessian(self) -> Kind | None:
         """The second partial derivative test, with definiteness read from the principal minors."""
-        size = len(self.land.unknowns)
+        size = len(self.func.unknowns)
         places = [[(min(i, j), max(i, j)) for j in range(size)] for i in range(size)]
         self._say("The Hessian is")
         self._show(places)
@@ -220,49 +220,52 @@ class Examination:
         return None
 
     def _show_minors(self, lead: str, matrix: Expr, chosen: Sequence[Positions]) -> None:
-        land, read = self.land, self.land.exact.read
+        func, read = self.func, self.func.exact.read
         self._say(lead)
         for rows in chosen:
-            value = read(land.exact.reduced(_minor(matrix, rows)))
+            value = read(func.exact.reduced(_minor(matrix, rows)))
             grid = n.Grid(tuple(tuple(read(matrix[i, j]) for j in rows) for i in rows))
-            start = n.Det(grid) if grid.shape else land.marked(land.symbol(*rows, *rows), self.values)
+            start = n.Det(grid) if grid.shape else func.marked(func.symbol(*rows, *rows), self.values)
             self.blocks.append(Chain(start, (Step("Expand" if grid.shape else "An entry", value),)))
 
     def _by_sign(self) -> Kind | None:
-        """The function never goes below, or never above, its value here."""
-        land, exact, level = self.land, self.land.exact, self._on_curve(self._value(self.smooth))
-        if level.has(*land.unknowns):
+        """Prove a global extremum by showing that the function never goes below, or never above, its value here."""
+        func, exact, level = self.func, self.func.exact, self._on_curve(self._value(self.smooth))
+        if level.has(*func.unknowns):
             return None
-        rise = exact.write(land.body) - level
+        rise = exact.write(func.body) - level
         for form, (side, relation) in product([rise, factored(rise)], ((1, ">="), (-1, "<="))):
-            if exact.holds(form, relation, *land.restrictions):
-                start = land.objective.named - exact.read(level) if level else land.objective.named
+            if exact.holds(form, relation, *func.restrictions):
+                start = func.objective.named - exact.read(level) if level else func.objective.named
                 steps = Step("Simplify", exact.read(form)), Step("Signs", ZERO, relation)
                 self._say("The value here is ", exact.read(level), ", and throughout the domain")
-                self.blocks.append(Chain(where(start, land.constants), steps))
+                self.blocks.append(Chain(where(start, func.constants), steps))
                 self._say(f"So this is a global {_EXTREMES[side]}.")
                 return _EXTREMES[side]
         return None
 
     def _by_convexity(self) -> Kind | None:
-        if (found := global_kind(self.land.objective)) is None:
+        if (found := global_kind(self.func.objective)) is None:
             return None
         kind, curvature = found
-        self._say("But ", self.land.objective.named, f" is {curvature}, so a stationary point is a global {kind}.")
+        self._say("But ", self.func.objective.named, f" is {curvature}, so a stationary point is a global {kind}.")
         return kind
 
     def _along_rays(self) -> Kind | None:
-        """A saddle, if the function rises along one ray and falls along another. Rays never prove an extremum."""
-        land, exact = self.land, self.land.exact
-        if len(land.unknowns) < 2:
+        """Prove a saddle by finding one ray on which the function rises and one on which it falls.
+
+        Rays never prove an extremum.
+        """
+        func, exact = self.func, self.func.exact
+        if len(func.unknowns) < 2:
             return None
         step = exact.letter("tsh")
-        directions = sorted(product((0, 1, -1), repeat=len(land.unknowns)), key=lambda own: sum(map(abs, own)))
+        directions = sorted(product((0, 1, -1), repeat=len(func.unknowns)), key=lambda own: sum(map(abs, own)))
         rays: dict[int | None, tuple[Values, Formula]] = {}  # by the sign of the change
         for direction in directions[1 : _MAX_RAYS + 1]:
-            pairs = zip(land.unknowns, direction, strict=True)
+            pairs = zip(func.unknowns, direction, strict=True)
             moved = {x: self.values.get(x, x) + k * exact.write(step) for x, k in pairs}
-            rise = neat(land.value(self.smooth, moved) - self._value(self.smooth))
+            rise = neat(func.value(self.smooth, moved) - self._value(self.smooth))
             if rise.is_rational_function(exact.write(step)):
                 rays.setdefault(Approach(exact, step, ZERO, 1).sign(exact.read(rise)), (moved, exact.read(rise)))
             if {-1, 1} <= rays.keys():
@@ -271,21 +274,21 @@ class Examination:
             return None
         self._say("Step away from the point by a small ", n.Compare(">", step, ZERO), " in two directions:")
         for there, change in (rays[1], rays[-1]):
-            start = land.marked(land.objective.named, there) - land.marked(land.objective.named, self.values)
+            start = func.marked(func.objective.named, there) - func.marked(func.objective.named, self.values)
             self.blocks.append(Chain(start, (Step("Substitute", change),)))
         self._say("The first change is positive and the second negative. This is a saddle point.")
         return "saddle"
 
     def _from_both_sides(self) -> Kind | None:
-        """For a function of one number: whether it lies above or below its value, close by on each side."""
-        land, variable = self.land, self.land.coordinates[0]
-        if len(land.unknowns) > 1 or not self.values or not isinstance(variable, n.Symbol):
+        """Classify a point of a function of one variable by comparing its value with those just to each side."""
+        func, variable = self.func, self.func.coordinates[0]
+        if len(func.unknowns) > 1 or not self.values or not isinstance(variable, n.Symbol):
             return None
-        level, signs = land.exact.read(self._value(self.smooth)), {}
+        level, signs = func.exact.read(self._value(self.smooth)), {}
         for side, word in SIDES.items():
-            approach = Approach(land.exact, variable, land.placed(self.values)[variable], side)
+            approach = Approach(func.exact, variable, func.placed(self.values)[variable], side)
             try:
-                if smooth := approach.smooth(land.body, land.bounds):
+                if smooth := approach.smooth(func.body, func.bounds):
                     signs[word] = approach.sign(smooth - level)
             except gateway.Unsolved:
                 return None

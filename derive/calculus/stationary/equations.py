@@ -215,7 +215,7 @@ class Solver:
         return symbol
 
     def _curve(self, equations: list[Expr], present: list[Expr], case: Solution) -> Iterator[Solution]:
-        """A sum of squares vanishes term by term. A polynomial that takes both signs has a curve of zeros."""
+        """Solve what is left: a sum of squares vanishes termwise; a polynomial of both signs has a curve of zeros."""
         for equation in equations:
             terms = sp.Add.make_args(equation)
             relations: tuple[n.Relation, ...] = (">=", "<=")

@@ -27,7 +27,7 @@ class Stationary:
 
 @dataclass(frozen=True)
 class Search(Sequence[Stationary]):
-    """Empty only if there is provably no stationary point, for the constants that the derivation allows."""
+    """The stationary points found. It is empty only if there is provably none, under the stated assumptions."""
 
     points: tuple[Stationary, ...]
     derivation: Derivation

@@ -29,7 +29,7 @@ _MAX_BRANCHES = 64
 _MAX_STATISTICS = 6  # sums of data, such as Σ xᵢ and Σ xᵢ yᵢ, into which one sum is split
 
 
-class Landscape:
+class ExplicitFunction:
     """An objective as an explicit function of its coordinates. `constants` gives values to some of the data."""
 
     def __init__(self, objective: Objective, constants: Point | None = None) -> None:
