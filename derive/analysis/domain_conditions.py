@@ -6,9 +6,9 @@ from math import inf
 
 import sympy as sp
 
-from derive.algebra.arithmetic import rational
 from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
+from derive.formula.linear_combination import rational
 from derive.formula.nodes import ZERO, Formula
 from derive.formula.tree import walk
 

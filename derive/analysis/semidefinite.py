@@ -5,10 +5,10 @@ from typing import Protocol
 
 import sympy as sp
 
-from derive.algebra.arithmetic import rational
 from derive.analysis.facts import Facts
 from derive.analysis.intervals import NONNEGATIVE, POSITIVE, REALS, Interval
 from derive.formula import nodes as n
+from derive.formula.linear_combination import rational
 from derive.formula.nodes import Formula
 from derive.formula.tree import children
 

@@ -15,7 +15,7 @@ from operator import add, mul, or_
 
 import sympy as sp
 
-from derive.algebra.arithmetic import extent, linear, replaced, scalar_parts, unfolded
+from derive.algebra.arithmetic import extent, replaced, scalar_parts, unfolded
 from derive.algebra.tidy import tidy
 from derive.analysis import semidefinite
 from derive.analysis.exponentials import exponential_sign
@@ -26,6 +26,7 @@ from derive.errors import DeriveError
 from derive.formula import nodes as n
 from derive.formula.entries import component
 from derive.formula.functions import FUNCTIONS, PI, Elementary
+from derive.formula.linear_combination import linear
 from derive.formula.nodes import ONE, ZERO, Formula
 from derive.formula.objective import Objective
 from derive.formula.symbolic import Algebra

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from itertools import zip_longest
 from operator import eq, ge, gt, le, lt, ne
 
-from derive.algebra.arithmetic import rational
 from derive.analysis.domain_conditions import domain_conditions
 from derive.analysis.kinks import is_extremum, is_piecewise, pieces_of, switch_of, switches
 from derive.calculus.exact import Exact, Point, is_real, neat, put_in, spelled_out
 from derive.errors import DeriveError
 from derive.formula import nodes as n
+from derive.formula.linear_combination import rational
 from derive.formula.nodes import ZERO, Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import rebuild, substitute, walk

@@ -10,10 +10,11 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
-from derive.algebra.arithmetic import linear, rational, signed, unfolded
+from derive.algebra.arithmetic import signed, unfolded
 from derive.algebra.monomials import Power, monomial
 from derive.analysis.signs import Signs
 from derive.formula import nodes as n
+from derive.formula.linear_combination import linear, rational
 from derive.formula.nodes import Formula
 from derive.formula.tree import children, transform, walk
 

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from derive.algebra.arithmetic import rational, unfolded
+from derive.algebra.arithmetic import unfolded
 from derive.algebra.monomials import monomial
 from derive.formula import nodes as n
+from derive.formula.linear_combination import rational
 from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import free

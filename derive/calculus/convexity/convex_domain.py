@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import floor, inf
 
-from derive.algebra.arithmetic import rational
 from derive.algebra.tidy import tidy
 from derive.analysis.domain_conditions import own_domain_conditions
 from derive.analysis.intervals import OPPOSITE, Interval, point
@@ -17,6 +16,7 @@ from derive.calculus.convexity.proofs import Prove, Term
 from derive.calculus.convexity.skeletons import as_increment
 from derive.formula import nodes as n
 from derive.formula.entries import component, new_indices
+from derive.formula.linear_combination import rational
 from derive.formula.nodes import ZERO, Formula
 from derive.formula.tree import bound, children, free, rebuild, unfold
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from derive.algebra.arithmetic import linear, replaced
+from derive.algebra.arithmetic import replaced
 from derive.algebra.tidy import tidy
 from derive.calculus.convexity.proof_context import ProofContext, opened
 from derive.calculus.convexity.proofs import Part, Proof, Prove, Term, because, told
@@ -11,6 +11,7 @@ from derive.calculus.convexity.skeletons import atoms, skeleton
 from derive.calculus.derivation import Block, Chain, Step, say
 from derive.formula import nodes as n
 from derive.formula.entries import entry
+from derive.formula.linear_combination import linear
 from derive.formula.nodes import ONE, Formula
 from derive.formula.tree import free, rebind
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
-from derive.algebra.arithmetic import linear, replaced, scalar_parts, signed
+from derive.algebra.arithmetic import replaced, scalar_parts, signed
 from derive.algebra.tidy import tidy
 from derive.analysis.domain_conditions import domain_conditions
 from derive.analysis.kinks import is_piecewise
@@ -14,6 +14,7 @@ from derive.calculus.differentiate import derivative
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import key
 from derive.formula.entries import ENTRYWISE
+from derive.formula.linear_combination import linear
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import children, free, fresh, rebuild
 

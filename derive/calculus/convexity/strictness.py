@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from derive.algebra.arithmetic import linear, replaced
+from derive.algebra.arithmetic import replaced
 from derive.algebra.tidy import tidy
 from derive.calculus.convexity.convex_domain import unindexed
 from derive.calculus.convexity.proof_context import ProofContext
@@ -19,6 +19,7 @@ from derive.calculus.convexity.skeletons import MAX_SCORES
 from derive.calculus.derivation import Remark, listed, say
 from derive.formula import nodes as n
 from derive.formula.entries import component, entry, new_indices
+from derive.formula.linear_combination import linear
 from derive.formula.nodes import ONE, ZERO, Formula, Symbol
 from derive.formula.tree import free
 
