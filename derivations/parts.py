@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from derivations.explicit import worked
 from derive import Loss
 from derive.calculus.derivation import Derivation
-from derive.calculus.explicit import worked
 from derive.formula.objective import Objective
 from derive.latex.printer.boxes import Box
 from derive.latex.read import read

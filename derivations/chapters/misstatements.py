@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from derivations.parts import Part, Title, about, display, matrix, rounded, steps, told, worked_out
+from derivations.separability import separability
 from derive import Loss
 from derive.calculus.limits import from_definition
-from derive.calculus.separability import separability
 
 
 def entries() -> Iterator[Part]:

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from derivations.parts import Figure, Part, Table, Title, display, rounded, steps, titled, told
+from derivations.separability import separability
 from derive import Loss, plot
-from derive.calculus.separability import separability
 
 _CORNERS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
 _X = np.column_stack([np.ones(4), _CORNERS])

@@ -1,7 +1,7 @@
 import pytest
 import sympy as sp
 
-from derive.calculus.explicit import worked
+from derivations.explicit import worked
 from derive.errors import DeriveError
 from derive.formula.symbolic import from_sympy, to_sympy
 from derive.latex.read import read

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+from derivations.separability import MAX_POINTS, separability
 from derive import check_text
-from derive.calculus.separability import MAX_POINTS, separability
 from derive.errors import DeriveError, LimitError
 from derive.render.markdown import markdown
 from derive.render.outline import outline
