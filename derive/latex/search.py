@@ -17,7 +17,7 @@ from derive.latex.context import Context, Declaration, hint
 from derive.latex.elaborate import costs, expectations
 from derive.latex.elaborate.assumptions import assume
 from derive.latex.elaborate.dispatch import elaborate
-from derive.latex.elaborate.reader import TOO_LARGE, Outbid, Rank, Reader, Run
+from derive.latex.elaborate.reader import Outbid, Rank, Reader, Run
 from derive.latex.elaborate.usage import Usage
 from derive.latex.printer import Letters, text
 from derive.latex.printer.operator_notation import extent
@@ -235,8 +235,6 @@ class Search:
             self._settle(run)
         except NotationError as error:
             return Reading(run, failure=error)
-        except RecursionError:  # the limits on brackets, factors and definitions may each be met, but not all at once
-            return Reading(run, failure=NotationError(TOO_LARGE, self.roots.span))
         finally:
             self.steps -= run.steps
         return Reading(run, formulas)
@@ -245,7 +243,7 @@ class Search:
         """Fix the sizes that are still open."""
         parameters = [each for name in sorted(run.parameters) for each in run.arrays.get(name, {}).values()]
         taken = {*self.usage.mentions, *self.usage.sizes, *run.arrays, *run.letters}
-        bounds = run.sizes.settle(taken, [axis for each in parameters for axis in each.shape])
+        bounds = run.sizes.settle(taken, [axis for each in parameters for axis in each.shape], self.roots.span)
         run.facts += bounds
         run.mixes_sizes = any(not free(bound).keys() <= self.roots.names for bound in bounds)
 

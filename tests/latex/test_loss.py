@@ -302,3 +302,51 @@ def test_readings_of_equal_cost_do_not_stop_the_search():
     assert objective.data.keys() == {"x", "y"}
     with pytest.raises(DeriveError):
         read_loss(r"L(w) = p((y_{y_i}_{f'}, d(0.5)) | y); y > 0")
+
+
+def _nested(template, levels, inner="w"):
+    return _nested(template, levels - 1, template.replace("@", inner)) if levels else inner
+
+
+def _defined_in_turn(template, levels, count):
+    """The loss v0, where each of v0, v1, ... is the next one inside so many copies of the template."""
+    names = [rf"\mathrm{{v{k}}}" for k in range(count)]
+    bodies = [_nested(template, levels, inner) for inner in (*names[1:], "w")]
+    return "; ".join([names[0], *map(" = ".join, zip(names, bodies, strict=True))])
+
+
+TOO_DEEP = {
+    "operators": _nested(r"\log " * 90 + "(@)", 20),
+    "derivatives": _nested(r"\nabla_w " * 90 + "(@)", 20),
+    "quotients": _nested("(@)" + "/2" * 45, 25),
+    "primes": "(w^2)" + "'" * 2000,
+    "arguments": r"2 \max(w" + ", 1" * 2000 + ") w",
+    "conditions": "[w > 0" + r" \land w > 1" * 1500 + "]",
+    "definitions": _defined_in_turn(r"\sin 2 \frac{@}{2}", 13, 20),
+    "bounds": _defined_in_turn(r"\sum_{i=1}^{@} w", 13, 20),
+}
+
+
+@pytest.mark.parametrize("name", TOO_DEEP)
+def test_deep_nesting_meets_a_stated_limit(name):
+    with pytest.raises(NotationError, match=r"than the limit of 1[05]0"):
+        read_loss(f"L(w) = {TOO_DEEP[name]}")
+
+
+@pytest.mark.parametrize("body", [_nested("(1 - w @)^2", 28), _defined_in_turn(r"\log(1 + 2 @^2)", 1, 24)])
+def test_nesting_within_the_limits_is_read(body):
+    assert [each.name for each in read_loss(f"L(w) = {body}").parameters] == ["w"]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("w f; f(f) = 1", "lead back to it"),
+        ("w f; f(g) = 1; g(f) = 2", "lead back to it"),
+        (r"w^2 \sum_{j=1}^{\sum_i x_i} x_j", "depends on the length"),
+        (r"w \sum_{j=1}^{\sum_i y_i} x_j + \sum_{j=1}^{\sum_i x_i} y_j", "depends on the length"),
+    ],
+)
+def test_a_cycle_is_named(body, cause):
+    with pytest.raises(NotationError, match=cause):
+        read_loss(f"L(w) = {body}")

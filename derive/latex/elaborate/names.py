@@ -11,7 +11,7 @@ from derive.latex.elaborate import costs, symbols, typed
 from derive.latex.elaborate.dependence import implied_arguments
 from derive.latex.elaborate.reader import Reader
 from derive.latex.ellipsis import digits_apart
-from derive.latex.syntax import Syntax, name, node, primed, subscripts
+from derive.latex.syntax import Syntax, name, node, primed, spelled, subscripts
 
 Indices = Sequence[Formula | None]
 
@@ -108,10 +108,21 @@ def _position(r: Reader, script: Syntax) -> Formula:
 def _at_own_parameters(r: Reader, syntax: Syntax, definition: Definition) -> Formula:
     """E, where E(w) is defined, stands for E(w)."""
     parameters = definition.parameters or ()
+    if syntax.text in _implied_parameters(r, parameters):
+        raise syntax.error(f"{spelled(syntax)} needs its arguments here, since its parameters lead back to it")
     value = r.value(_called(syntax, parameters))
     if isinstance(value, n.Apply) and not r.run.strict:
         return n.Named(syntax.text, unfold(value), syntax.look)
     return value
+
+
+def _implied_parameters(r: Reader, parameters: Sequence[Syntax]) -> list[str]:
+    """Return the names of the parameters and, for each that is a function itself, of its parameters in turn."""
+    found = [parameter.text for parameter in parameters]
+    for text in found:
+        if definition := r.definition(text):
+            found += [each.text for each in definition.parameters or () if each.text not in found]
+    return found
 
 
 def _called(function: Syntax, arguments: Sequence[Syntax]) -> Syntax:

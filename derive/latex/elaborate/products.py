@@ -159,7 +159,15 @@ def _mixed_number(r: Reader, items: Items) -> tuple[Formula, Items] | None:
 
 
 def _factor(r: Reader, items: Items) -> tuple[Formula, Items]:
-    """The first factor, with whatever it takes as its argument, and the items that are left."""
+    """Read the first factor with any argument that it takes. Return it and the remaining items."""
+    with r.run.depth.enter(items[0]):  # operators nest without brackets, as in log log x
+        if operation := _operation(r, items):
+            r.run.depth.check(items[0], operation[0])
+    return operation or (r.value(items[0]), items[1:])
+
+
+def _operation(r: Reader, items: Items) -> tuple[Formula, Items] | None:
+    """Apply the first item to what follows, if it is an operator or a function. Return the remaining items too."""
     item, rest = items[0], items[1:]
     head, following = core(item), core(rest[0]) if rest else EMPTY
     if head.kind == "word":
@@ -171,7 +179,7 @@ def _factor(r: Reader, items: Items) -> tuple[Formula, Items]:
     if following.is_bracket("(", "[", r"\{", "") and _is_indicator(head, following):
         return _scripted(r, rest[0], n.Indicator(r.value(following.parts[0]))), rest[1:]
     if head.kind != "name" or not rest:
-        return r.value(item), rest
+        return None
     if expectations.is_operator(r, head, following):
         return _moment(r, item, rest)
     if item.is_letter and item.text == "d" and _is_differential(r, following):
@@ -181,7 +189,7 @@ def _factor(r: Reader, items: Items) -> tuple[Formula, Items]:
         return derivatives.differential(r, item, operand), rest
     if following.is_bracket("(", "[") and following.parts and (applied := _applied(r, item, following)):
         return _scripted(r, rest[0], applied), rest[1:]
-    return r.value(item), rest
+    return None
 
 
 def _scripted(r: Reader, model: Syntax, value: Formula) -> Formula:

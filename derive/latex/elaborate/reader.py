@@ -14,6 +14,7 @@ from derive.formula.nodes import Formula, Function, Named, Range, Symbol
 from derive.formula.tree import free, fresh
 from derive.latex.context import Context, Declaration, Definition
 from derive.latex.elaborate import costs
+from derive.latex.elaborate.depth import Depth, TooDeep
 from derive.latex.elaborate.size_inference import Sizes
 from derive.latex.elaborate.usage import Usage
 from derive.latex.syntax import Span, Syntax
@@ -21,7 +22,6 @@ from derive.latex.syntax import Span, Syntax
 T = TypeVar("T", bound=Hashable)
 MAX_STEPS = 50_000
 MAX_NESTED_DEFINITIONS = 25
-TOO_LARGE = "the formula and its definitions are too large or too deeply nested"
 
 
 class Rank(NamedTuple):
@@ -101,6 +101,7 @@ class Run:
     implied: dict[str, bool] = field(default_factory=dict)  # y in dy/dx, and whether it is known to be a function
     mixes_sizes: bool = False  # a sum runs to another size than the axis that it indexes
     steps: int = 0
+    depth: Depth = field(default_factory=Depth)
 
     @property
     def cost(self) -> float:
@@ -135,19 +136,25 @@ class Reader:
         return replace(self, opened=(*self.opened, name))
 
     def value(self, syntax: Syntax) -> Formula:
+        """Elaborate a node. If that fails, blame the names in it."""
         self.run.steps += 1
         if self.run.steps > MAX_STEPS or len(self.opened) > MAX_NESTED_DEFINITIONS:
-            raise NotationError(TOO_LARGE, syntax.span)
+            raise syntax.error("the formula and its definitions are too large or too deeply nested")
         try:
-            return self.run.elaborate(self, syntax)
-        except NotationError:
-            self.run.blamed |= syntax.names | self.callers | {""}
+            with self.run.depth.enter(syntax):
+                value = self.run.elaborate(self, syntax)
+            self.run.depth.check(syntax, value)
+        except NotationError as error:
+            if not isinstance(error, TooDeep):  # no other choice would help, so the search must not try them
+                self.run.blamed |= syntax.names | self.callers | {""}
             raise
+        return value
 
     def scalar(self, syntax: Syntax) -> Formula:
         if syntax.kind == "relation":
             raise syntax.error("a condition stands where a number is needed")
-        value = self.value(syntax)
+        with self.run.depth.enter(syntax):
+            value = self.value(syntax)
         if value.shape:
             self.fault("{} stands where a number is needed", syntax, value)
         return value

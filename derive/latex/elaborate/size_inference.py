@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from derive.errors import NotationError
 from derive.formula import nodes as n
 from derive.formula.nodes import SINGLE, Formula, Range, Symbol
 from derive.formula.shapes import collected, length
 from derive.formula.tree import free, fresh, substitute, transform
+from derive.latex.syntax import Span
 
 _FEATURES, _SAMPLES = ("NKHPQR", "dpkqr"), ("MNKPQR", "nmpqr")  # letters for new sizes, in capitals and small
 
@@ -77,10 +79,11 @@ class Sizes:
     def cover(self, axis: Range, first: Formula | None = None, last: Formula | None = None) -> None:
         self.needs.append(Need(axis, first, last))
 
-    def settle(self, taken: Collection[str], leading: Collection[Range]) -> list[Formula]:
+    def settle(self, taken: Collection[str], leading: Collection[Range], span: Span) -> list[Formula]:
         """Fix every axis, and return what must hold for the indices to be in range.
 
         An axis that nothing fixes gets a new letter: one for features if it is among `leading`, else one for samples.
+        If the length of an axis depends on itself, raise a `NotationError` at `span`.
         """
         needs: dict[Range, list[Need]] = {}
         for need in dict.fromkeys(self.needs):
@@ -95,6 +98,8 @@ class Sizes:
                     self.solved[axis] = Range(first, collected(known.last + first - 1))
                 continue
             last = _furthest(own, first) or fresh(names, (_FEATURES if axis in features else _SAMPLES)[are_small])
+            if not free(axis.last).keys().isdisjoint(free(self.known(n.upto(last)).last)):
+                raise NotationError("the bound of a sum depends on the length of an array that the sum runs over", span)
             names |= free(last).keys()
             self.solved[axis] = Range(first, last)
         return [bound for axis, own in needs.items() for bound in _bounds(own, self.known(axis).last)]

@@ -15,6 +15,7 @@ from derive.latex.syntax import EMPTY, Syntax, node, one
 MAX_DEPTH = 30
 MAX_SCRIPTS = 6
 MAX_FACTORS = 100
+MAX_CONNECTIVES = 100
 ENDS = {*RELATIONS, *CLOSING, "+", "-", ",", ";", ":", "&", ROW, ".", "", r"\land", r"\lor", r"\over", r"\choose"}
 
 
@@ -27,6 +28,7 @@ class Grammar(ABC):
         self.position, self.next, self.depth = 0, self.tokens[0], depth
         self.bar = ""  # the bar that would close the innermost bracket
         self.integrating = False  # a differential would end the product
+        self.connectives = 0  # each "and" or "or" makes the tree one level deeper
 
     @abstractmethod
     def atom(self, alone: bool) -> Syntax:
@@ -97,6 +99,9 @@ class Grammar(ABC):
     def condition(self) -> Syntax:
         left = self.relation()
         while self.next.text in ("and", "or", r"\land", r"\lor"):
+            self.connectives += 1
+            if self.connectives > MAX_CONNECTIVES:
+                raise self.next.error(f"more conditions are joined than the limit of {MAX_CONNECTIVES}")
             connective = self.take().text.removeprefix("\\l")
             left = node("relation", left, self.relation(), text=connective)
         return left
