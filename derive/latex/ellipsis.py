@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from derive.formula.nodes import Look
 from derive.formula.tree import fresh
-from derive.latex.syntax import Syntax, bare, name, node, subscripts
+from derive.latex.syntax import Syntax, bare, factors, name, node, one, subscripts, terms
 
 Path = tuple[int, ...]
 
@@ -58,6 +58,15 @@ def is_dots(syntax: Syntax) -> bool:
 
 def has_dots(items: Sequence[Syntax]) -> bool:
     return any(map(is_dots, items))
+
+
+def split_at_dots(values: Syntax) -> Sequence[Syntax]:
+    """Split 1..n - 1 into its first item, the dots and its last item. Anything else is returned as one item."""
+    leading, *shifts = terms(values)
+    match factors(leading):
+        case first, Syntax("sign", "...") as dots, *rest if rest:
+            return first, dots, one("sum", [one("product", rest), *shifts])
+    return [values]
 
 
 def series(items: Sequence[Syntax], taken: frozenset[str]) -> Series:

@@ -75,7 +75,7 @@ class Syntax:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        return frozenset(node.text for node in self.nodes if node.kind == "name")
+        return frozenset(node.text for node in self.find("name"))
 
     @cached_property
     def label(self) -> "Syntax":
@@ -94,6 +94,10 @@ class Syntax:
     @property
     def bold(self) -> bool:
         return self.look.font in BOLD
+
+    def find(self, *kinds: Kind) -> list["Syntax"]:
+        """Return the nodes of these kinds in this tree, in reading order."""
+        return [each for each in self.nodes if each.kind in kinds]
 
     def is_sign(self, *texts: str) -> bool:
         return self.kind == "sign" and self.text in texts
@@ -274,3 +278,8 @@ def with_last_factor(term: Syntax, last: Syntax) -> Syntax:
 def spellings(name: Syntax) -> tuple[str, ...]:
     """x_1 is an entry of x, or a name of its own."""
     return (name.text, name.label.text) if name.parts else (name.text,)
+
+
+def all_spellings(syntax: Syntax) -> set[str]:
+    """Return the `spellings` of every name in the tree."""
+    return {text for each in syntax.find("name") for text in spellings(each)}

@@ -6,8 +6,9 @@ from dataclasses import replace
 from derive.errors import NotationError
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.tree import free, rebuild, root
+from derive.formula.tree import free, rebuild
 from derive.latex.elaborate import costs, symbols
+from derive.latex.elaborate.conditions import in_subset
 from derive.latex.elaborate.reader import Reader, Run
 from derive.latex.syntax import Syntax, node, spellings, subscripts, unbound
 
@@ -31,7 +32,7 @@ def _bears_on(assumption: Syntax, in_use: set[str]) -> bool:
     """x ≠ c says nothing about x alone."""
     if assumption.text == "!=":
         return assumption.names <= in_use
-    names = [each for each in assumption.nodes if each.kind == "name"]
+    names = assumption.find("name")
     indices = {letter for each in names for script in each.parts for letter in script.names}
     return not in_use.isdisjoint({text for each in names for text in spellings(each)} - indices)
 
@@ -99,12 +100,9 @@ def _quantified(r: Reader, assumption: Syntax) -> Formula:
 
 def _condition(r: Reader, condition: Syntax) -> Formula:
     """As under a sum, a set is an array with 1 for each member."""
-    subject, space = condition.parts
+    _, space = condition.parts
     if condition.text in (r"\in", r"\notin") and space.kind == "name":
-        members = subject.parts if subject.kind == "bracket" else (subject,)
-        mark = r.scalar(space.holding(*space.parts, *members))
-        r.run.facts.append(n.Member(root(mark), (n.ZERO, n.ONE)))
-        return n.Compare("=", mark, n.ONE if condition.text == r"\in" else n.ZERO)
+        return in_subset(r, condition, space)
     value = r.value(condition)
     if not r.run.parameters.isdisjoint(free(value)):
         raise condition.error("whether a constraint applies cannot depend on the parameters")

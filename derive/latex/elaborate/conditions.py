@@ -52,6 +52,15 @@ def members(r: Reader, listed: Syntax) -> tuple[Formula, ...]:
     return tuple(map(_folded, values))
 
 
+def in_subset(r: Reader, relation: Syntax, subset: Syntax) -> Formula:
+    """Read i ∈ S as S_i = 1 and i ∉ S as S_i = 0, where the array S holds 1 for each member and 0 elsewhere."""
+    subject = relation.parts[0]
+    indices = subject.parts if subject.kind == "bracket" else (subject,)
+    mark = r.scalar(subset.holding(*subset.parts, *indices))
+    r.run.facts.append(n.Member(root(mark), (n.ZERO, n.ONE)))
+    return n.Compare("=", mark, n.ONE if relation.text == r"\in" else n.ZERO)
+
+
 def _folded(value: Formula) -> Formula:
     match value:
         case n.Neg(n.Number(number)):

@@ -94,7 +94,7 @@ def guess_independence(r: Reader, body: Formula, variable: Symbol, fixed: set[st
 def _is_a_datum(r: Reader, text: str, variables: set[str]) -> bool:
     """It stands beside those variables in a definition, as d does in e = d - w · x."""
     bodies = [definition.body for definition in r.run.context.definitions.values()]
-    plain = [body for body in bodies if not any(each.kind in ("derivative", "nabla") for each in body.nodes)]
+    plain = [body for body in bodies if not body.find("derivative", "nabla")]
     return any({text, *variables} <= body.names for body in plain)
 
 

@@ -122,6 +122,10 @@ def _means(roots: Iterable[Formula]) -> list[n.Expectation]:
     return [part for part in walk(*roots) if isinstance(part, n.Expectation)]
 
 
+def _free_names(formulas: Iterable[Formula]) -> set[str]:
+    return {name for formula in formulas for name in free(formula)}
+
+
 def _varied(part: Formula) -> list[str]:
     """The symbols that a sum, a limit, an integral or a derivative varies."""
     return list(free(root(part.variable))) if isinstance(part, n.Derivative) else [each.name for each in bound(part)]
@@ -129,33 +133,29 @@ def _varied(part: Formula) -> list[str]:
 
 def _require_fixed_law(r: Reader, law: Law, roots: Sequence[Formula]) -> None:
     written = node("row", *law.scripts, *law.condition)
-    parameters = {*Usage([written], r.run.context).mentions, *(name for each in law.values for name in free(each))}
+    parameters = {*Usage([written], r.run.context).mentions, *_free_names(law.values)}
     stated = _with_role(r, "parameter", "condition")
     for part in walk(*roots):
         if (names := parameters.intersection(_varied(part))) and _has_mean(part):
-            raise written.error(
-                f"the law of the expectation changes with {text(Symbol(min(names)))}, and nothing says how"
-            )
+            raise written.error(f"the law of the expectation changes with {_shown(min(names))}, and nothing says how")
         if law.scripts and isinstance(part, n.Derivative) and _has_mean(part.body):
             r.guess(f"the measure does not depend on {text(part.variable)}")
         if (names := stated.intersection(map(written_name, _varied(part)))) and _has_mean(part):
-            r.guess(f"the measure does not depend on {text(Symbol(min(names)))}")
-            r.doubt(f"the measure changes with {text(Symbol(min(names)))}")
+            r.guess(f"the measure does not depend on {_shown(min(names))}")
+            r.doubt(f"the measure changes with {_shown(min(names))}")
 
 
 def _positions(roots: Sequence[Formula]) -> set[str]:
     """The names in sizes, in the bounds of sums and in indices. They have one value in all outcomes."""
-    entries = [part for part in walk(*roots) if isinstance(part, n.Entry)]
-    indices = {name for entry in entries for index in filter(None, entry.indices) for name in free(index)}
-    return indices | sizes(*roots).keys()
+    indices = [index for part in walk(*roots) if isinstance(part, n.Entry) for index in part.indices if index]
+    return _free_names(indices) | sizes(*roots).keys()
 
 
 def _guess_fixed_positions(r: Reader, roots: Sequence[Formula]) -> None:
     """A sum with a random number of terms is read as if that number were constant."""
-    loose = {name for formula in roots for name in free(formula)}
-    for name in sorted(_positions(_means(roots)) & loose & r.run.context.having("random")):
-        r.guess(f"{text(Symbol(name))} is constant")
-        r.doubt(f"{text(Symbol(name))} is random, and is a size or an index")
+    for name in sorted(_positions(_means(roots)) & _free_names(roots) & r.run.context.having("random")):
+        r.guess(f"{_shown(name)} is constant")
+        r.doubt(f"{_shown(name)} is random, and is a size or an index")
 
 
 def _parts(roots: Iterable[Formula], closed: type[Formula]) -> set[Formula]:
@@ -209,11 +209,11 @@ def _random_symbols(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, 
     constants |= (parameters & others.keys()) | _real_numbers(r, plain, random)
     if constants:
         r.run.remarks.append(f"with {', '.join(text(others[name]) for name in sorted(constants))} constant, ")
-    if open_names := others.keys() - constants:
-        if r.run.fixed.get(_ALL_RANDOM):
-            random |= open_names
-        else:
-            r.guess(f"{_listed(others[name] for name in sorted(open_names))} constant", {_ALL_RANDOM: True})
+    open_names = others.keys() - constants
+    if r.run.fixed.get(_ALL_RANDOM):
+        random |= open_names
+    elif open_names:
+        r.guess(f"{_listed(others[name] for name in sorted(open_names))} constant", {_ALL_RANDOM: True})
     return {name: each for name, each in symbols.items() if name in random}
 
 
@@ -227,9 +227,9 @@ def _candidates(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, Symb
     """The symbols under an expectation, or in an equation with one that is, that could be random."""
     symbols = {each.name: each for mean in _means(roots) for each in mean.over}
     for fact in r.run.facts:
-        if isinstance(fact, n.Compare) and fact.relation == "=" and not _has_mean(fact):
-            symbols |= {} if symbols.keys().isdisjoint(free(fact)) else free(fact)
-    loose = {name for formula in (*roots, *r.run.facts) for name in free(formula)}
+        if isinstance(fact, n.Compare) and fact.relation == "=" and not _has_mean(fact) and symbols.keys() & free(fact):
+            symbols |= free(fact)
+    loose = _free_names([*roots, *r.run.facts])
     fixed = {*_constants(r, law), *_positions(roots)}
     return {name: each for name, each in symbols.items() if name in loose and written_name(name) not in fixed}
 
@@ -250,6 +250,10 @@ def _looks_constant(symbol: Symbol, is_outside: bool, random: set[str]) -> bool:
     if letter[0].isupper():
         return is_outside and len(symbol.axes) > 1
     return is_outside or len(letter) == 1
+
+
+def _shown(name: str) -> str:
+    return text(Symbol(name))
 
 
 def _listed(symbols: Iterable[Symbol]) -> str:

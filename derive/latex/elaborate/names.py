@@ -226,13 +226,13 @@ def _shows_arrays(r: Reader, bracket: Syntax) -> bool:
     if bracket.is_bracket("(", "[") and bracket.parts[0].kind == "name":
         return True
     capitals = {each.text for each in bracket.nodes if each.text[:1].isupper()}
-    return not capitals <= r.usage.sizes or any(each.kind == "word" for each in bracket.nodes)
+    return not capitals <= r.usage.sizes or bool(bracket.find("word"))
 
 
 def _ranges_plainly(definition: Definition) -> bool:
     """Whether each index of the head indexes something in the body, unshifted, so that it has a range."""
     letters = {letter.text for letter in definition.head.parts}
-    scripts = [script for each in definition.body.nodes if each.kind == "name" for script in each.parts]
+    scripts = [script for each in definition.body.find("name") for script in each.parts]
     shifted = {letter for script in scripts if script.kind != "name" for letter in script.names}
     return letters <= subscripts(definition.body) - shifted
 

@@ -2,7 +2,7 @@
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Look
-from derive.formula.tree import fresh, root
+from derive.formula.tree import fresh
 from derive.latex.context import unindexed
 from derive.latex.elaborate import conditions, symbols, typed
 from derive.latex.elaborate.reader import Reader
@@ -98,17 +98,16 @@ def _nested(syntax: Syntax, term: Formula, binders: _Binders, where: Formula | N
 
 def _test(r: Reader, condition: Syntax) -> Formula:
     """A subset is an array with 1 for each member: (i, j) ∈ Ω is Ω_ij = 1, and j ∈ N(i) is N_ij = 1."""
-    subject, space = condition.parts
+    _, space = condition.parts
     subset, *arguments = factors(space)
     if condition.text not in (r"\in", r"\notin") or subset.text not in r.usage.subsets:
         return r.value(condition)
     if arguments and not (len(arguments) == 1 and arguments[0].is_bracket("(")):
         raise space.error("this set is not supported")
-    members = subject.parts if subject.kind == "bracket" else (subject,)
-    mark = r.scalar(subset.holding(*subset.parts, *(arguments[0].parts if arguments else ()), *members))
-    r.run.facts.append(n.Member(root(mark), (n.ZERO, n.ONE)))
+    indices = arguments[0].parts if arguments else ()
+    test = conditions.in_subset(r, condition, subset.holding(*subset.parts, *indices))
     r.doubt(f"nothing says what {subset.text} holds")
-    return n.Compare("=", mark, n.ONE if condition.text == r"\in" else n.ZERO)
+    return test
 
 
 def _over_indices(r: Reader, syntax: Syntax) -> Formula:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from derive.latex.elaborate import costs
 from derive.latex.elaborate.reader import Reader
-from derive.latex.ellipsis import has_dots
-from derive.latex.syntax import EMPTY, ONE, Syntax, factors, one, primed, subscripts, terms, unbound
+from derive.latex.ellipsis import has_dots, split_at_dots
+from derive.latex.syntax import EMPTY, ONE, Syntax, factors, primed, subscripts, unbound
 
 
 @dataclass
@@ -93,10 +93,8 @@ def _ranged(item: Syntax) -> Index | None:
         case Syntax("range", parts=(Syntax("relation", "=" | r"\in", (letter, first)), last)):
             return Index(letter, first, last)
         case Syntax("relation", "=" | r"\in", (letter, ends)):
-            leading, *shifts = terms(ends)
-            match factors(leading):
-                case first, Syntax("sign", "..."), *rest if rest:
-                    return Index(letter, first, one("sum", [one("product", rest), *shifts]))
+            first, *rest = split_at_dots(ends)
+            return Index(letter, first, rest[-1]) if rest else None
     return None
 
 

@@ -127,7 +127,7 @@ def declared_axes(r: Reader, declaration: Declaration) -> n.Shape:
 
 
 def size(r: Reader, syntax: Syntax) -> Formula:
-    if any(each.kind in ("derivative", "nabla") for each in syntax.nodes):
+    if syntax.find("derivative", "nabla"):
         raise syntax.error("a derivative cannot be a size")
     r.usage.sizes |= size_names(syntax) - r.bound.keys()
     value = r.scalar(syntax)

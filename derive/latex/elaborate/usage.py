@@ -54,7 +54,7 @@ class Usage:
         self.has_open_sum = False  # one without an upper bound
         self.has_distinct_pairs = False  # a sum over i < j or i ≠ j
         reached = _reached(roots, context)
-        bigs = [each for root in reached for each in root.nodes if each.kind == "big"]
+        bigs = [each for root in reached for each in root.find("big")]
         self.running = {*INDEX_LETTERS, *(letter for big in bigs for letter in binds(big))}
         scripts = {letter for root in reached for letter in subscripts(root)}
         self.running |= {letter for letter in scripts if letter.partition("_prime")[0] in self.running}

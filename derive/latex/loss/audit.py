@@ -1,7 +1,5 @@
 """Refuse a loss whose best reading leaves out a statement, or rests on notation with two meanings."""
 
-from collections.abc import Iterator
-
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
@@ -40,8 +38,8 @@ def _refuse_unused_definitions(loss: LossText, objective: Objective, reading: Re
     axes = [axis for stated in loss.context.declarations.values() for each in stated for axis in each.axes if axis]
     used |= {spelling for axis in axes for end in axis for each in unbound(end) for spelling in spellings(each)}
     used |= {each.head.text for each in reading.run.used if each not in reading.run.meanings}  # written out in place
-    for definition in (*loss.context.definitions.values(), *loss.defaults):
-        if (head := definition.head).text not in used and head.look.accent != "hat":
+    for head in loss.defined:
+        if head.text not in used and head.look.accent != "hat":
             raise head.error(_why_unused(head, objective))
 
 
@@ -55,7 +53,7 @@ def _why_unused(head: Syntax, objective: Objective) -> str:
 def _refuse_defined_entries(loss: LossText, objective: Objective) -> None:
     """The w_2 of w_2 = 0 is read as a name of its own. That is a guess if the array w has such an entry."""
     arrays = {part.name: part for part in walk(objective.body) if isinstance(part, n.Symbol | n.Named)}
-    for head in (each.head for each in (*loss.context.definitions.values(), *loss.defaults)):
+    for head in loss.defined:
         name, _, label = head.text.rpartition("_")
         array, own = arrays.get(name), arrays.get(head.text)
         if array and own and head.look.sub and len(array.shape) == len(own.shape) + 1:
@@ -82,18 +80,21 @@ def _refuse_unrelated_facts(objective: Objective, reading: Reading) -> None:
             raise assumption.error(rf"the index {index} is loose; add \forall {index} if this holds for each")
 
 
+def _indices(formula: Formula) -> list[Formula]:
+    return [each for part in walk(formula) if isinstance(part, n.Entry) for each in part.indices if each]
+
+
 def _symbolic_indices(formula: Formula) -> set[str]:
     """The free symbols that stand alone as an index."""
-    positions = [each for part in walk(formula) if isinstance(part, n.Entry) for each in part.indices]
-    return {each.name for each in positions if isinstance(each, n.Symbol)} & free(formula).keys()
+    return {each.name for each in _indices(formula) if isinstance(each, n.Symbol)} & free(formula).keys()
 
 
 def _refuse_matrix_functions(loss: LossText, objective: Objective) -> None:
     """exp, log and √ of a square matrix are functions of the matrix to some authors, and of each entry to others."""
-    stated = {
-        name for each in loss.context.declarations.values() for name in (own.head.text for own in each if own.firm)
-    }
-    for call in _calls_of_matrices(objective):
+    stated = {name for name, declarations in loss.context.declarations.items() if any(d.firm for d in declarations)}
+    for call in walk(*_outputs(objective), *objective.facts):
+        if not (isinstance(call, n.Call) and call.name in _OF_MATRICES_TOO and len(call.shape) == 2):
+            continue
         (argument,), (rows, columns) = call.arguments, call.shape
         factors = [each for each in _factors(argument) if each.shape]
         may_be_square = call.name == "exp" and all(isinstance(f, n.Symbol) and f.name not in stated for f in factors)
@@ -106,12 +107,6 @@ def _refuse_matrix_functions(loss: LossText, objective: Objective) -> None:
             )
 
 
-def _calls_of_matrices(objective: Objective) -> Iterator[n.Call]:
-    for part in walk(*_outputs(objective), *objective.facts):
-        if isinstance(part, n.Call) and part.name in _OF_MATRICES_TOO and len(part.shape) == 2:
-            yield part
-
-
 def _factors(formula: Formula) -> list[Formula]:
     is_product = isinstance(formula, n.Mul | n.Neg | n.Div)
     return [each for child in children(formula) for each in _factors(child)] if is_product else [formula]
@@ -120,10 +115,9 @@ def _factors(formula: Formula) -> list[Formula]:
 def _refuse_loose_names(objective: Objective, reading: Reading, bodies: Syntax) -> None:
     """An index that no sum binds, and a definition that leads back to itself."""
     symbols = free(objective.body)
-    positions = [each for part in walk(objective.body) if isinstance(part, n.Entry) for each in part.indices]
     parameters = {parameter.name for parameter in objective.parameters}
     loose = _symbolic_indices(objective.body) - objective.sizes.keys()
-    loose |= {name for position in positions if position for name in free(position)} & symbols.keys() & parameters
+    loose |= {name for index in _indices(objective.body) for name in free(index)} & symbols.keys() & parameters
     circular = {definition.head.text for definition in reading.run.used} & symbols.keys()
     for found in unbound(bodies):
         if found.text in loose:
@@ -142,9 +136,8 @@ def _refuse_namesakes(objective: Objective, parameters: tuple[Syntax, ...]) -> N
 
 def _refuse_subsets(objective: Objective, reading: Reading, bodies: Syntax) -> None:
     """A sum over i ∈ S takes all the rows of its arrays. If something else runs over them too, S may be only some."""
-    operands = [
-        each for part in walk(objective.body) if isinstance(part, n.Dot | n.MatMul | n.Norm) for each in children(part)
-    ]
+    contractions = [part for part in walk(objective.body) if isinstance(part, n.Dot | n.MatMul | n.Norm)]
+    operands = [each for part in contractions for each in children(part)]
     axes = [*map(reading.run.sizes.known, reading.run.open_axes), *(axis for each in operands for axis in each.shape)]
     bounds = [fact for fact in objective.facts if isinstance(fact, n.Compare) and fact.relation == "<="]
     others = {name for each in (*(axis.last for axis in axes), *bounds) for name in free(each)}

@@ -10,7 +10,7 @@ from itertools import groupby, takewhile
 
 from derive.errors import NotationError
 from derive.latex.context import listed
-from derive.latex.ellipsis import has_dots, is_dots
+from derive.latex.ellipsis import has_dots, is_dots, split_at_dots
 from derive.latex.loss.loss_text import Draft
 from derive.latex.parsing.statements import Statement
 from derive.latex.parsing.tokens import Token, tokenize
@@ -20,14 +20,11 @@ from derive.latex.syntax import (
     INDEX_LETTERS,
     ONE,
     Syntax,
+    all_spellings,
     binds,
-    factors,
     node,
-    one,
     rewritten,
-    spellings,
     subscripts,
-    terms,
     unbound,
 )
 
@@ -49,34 +46,24 @@ _RESTRICTING = re.compile(
 
 @dataclass
 class Clause:
+    """A statement, with what the text around it says about it."""
+
     statement: Statement
+    sentence: int = 0  # counts semicolons, line breaks, "where" and "subject to"
+    words: str = ""  # those before it
     is_constraint: bool = False  # it follows "subject to"
     qualifiers: list[Syntax] = field(default_factory=list)  # index letters, their ranges, and conditions
-
-    @property
-    def whole(self) -> Syntax:
-        return node("row", *self.statement.sides)
-
-
-@dataclass(frozen=True)
-class _Placed:
-    """A statement, with what the text before it says about it."""
-
-    statement: Statement
-    sentence: int  # counts semicolons, line breaks, "where" and "subject to"
-    words: str
-    is_constraint: bool
 
 
 def clauses(draft: Draft) -> list[Clause]:
     """The loss itself, and then its further statements, apart from those that only qualify another."""
     found = [Clause(Statement(draft.forms, ()))]
-    sentences, letters = [0], index_letters(draft)
+    letters = _index_letters(draft)
     waiting: list[Syntax] = []  # qualifiers that stand before their statement
     open_from = 0  # the first clause that no qualifier has followed yet
     placed = list(_placed(draft, letters))
 
-    def qualifies(each: _Placed) -> bool:
+    def qualifies(each: Clause) -> bool:
         return _is_about_indices(each, letters) or (len(found) > 1 and _is_condition(each, found[-1], letters))
 
     for (sentence, is_qualifier), run in groupby(placed, lambda each: (each.sentence, qualifies(each))):
@@ -84,34 +71,32 @@ def clauses(draft: Draft) -> list[Clause]:
             for each in run:
                 if len(found) > 1 and _CONDITIONAL.search(each.words):
                     raise each.statement.sides[0].error(r"write a definition that has a condition with \begin{cases}")
-                found.append(Clause(each.statement, each.is_constraint, waiting))
-                sentences.append(sentence)
+                each.qualifiers = waiting
+                found.append(each)
             waiting = []
             continue
         members = list(run)
         qualifiers = list(_qualifiers([item for each in members for item in _items(each.statement, letters)], letters))
         later = placed[placed.index(members[-1]) + 1 :]
-        if sentence != sentences[-1] and later and later[0].sentence == sentence:
+        if sentence != found[-1].sentence and later and later[0].sentence == sentence:
             waiting = qualifiers
         else:
-            earlier = [found[k] for k in range(open_from, len(found)) if sentences[k] == sentences[-1]]
+            earlier = [each for each in found[open_from:] if each.sentence == found[-1].sentence]
             _attach(qualifiers, earlier or found[-1:], found, letters)
             open_from = len(found)
     return found
 
 
-def index_letters(draft: Draft) -> set[str]:
+def _index_letters(draft: Draft) -> set[str]:
     """The letters in the subscripts of names, unless they have a value, as the τ of ρ_τ and the n of I_n have."""
-    whole = node("row", *draft.forms, *(side for statement in draft.statements for side in statement.sides))
-    running = {letter for each in whole.nodes if each.kind == "big" for letter in binds(each)}
+    whole = node("row", *draft.forms, *(each.whole for each in draft.statements))
+    running = {letter for each in whole.find("big") for letter in binds(each)}
     bodies = [each.sides[-1] for each in draft.statements if each.sides[0].text not in INDEX_LETTERS]
     stated = [body for body in bodies if not body.is_letter]
     values = letters_with_values(node("row", *draft.forms)) | (letters_with_values(node("row", *stated)) - running)
-    letters = {letter for each in whole.nodes if each.kind == "name" for letter in subscripts(each)} | running
-    quantified = [
-        each.sides[0] for each in draft.statements if has_dots(each.sides[-1].parts) or r"\forall" in each.lead
-    ]
-    letters |= {each.text for each in quantified if each.is_letter}
+    letters = {letter for each in whole.find("name") for letter in subscripts(each)} | running
+    quantified = [each for each in draft.statements if has_dots(each.sides[-1].parts) or r"\forall" in each.lead]
+    letters |= {each.sides[0].text for each in quantified if each.sides[0].is_letter}
     return letters - values - {parameter.text for parameter in draft.parameters}
 
 
@@ -121,12 +106,12 @@ def letters_with_values(syntax: Syntax) -> set[str]:
     return {each.text for each in unbound(unindexed)}
 
 
-def _placed(draft: Draft, letters: set[str]) -> Iterator[_Placed]:
+def _placed(draft: Draft, letters: set[str]) -> Iterator[Clause]:
     """The further statements, without names that only a remark follows, as in "where λ is the penalty"."""
     tokens = tokenize(draft.source)
     end, sentence, is_constraint = max(part.span[1] for part in (*draft.listed, *draft.forms)), 0, False
     statements = [part for whole in draft.statements for part in _parted(whole, letters)]
-    yield from (_Placed(each, -1, "", False) for each in statements if each.span[1] < end)  # among the parameters
+    yield from (Clause(each, sentence=-1) for each in statements if each.span[1] < end)  # among the parameters
     further = [each for each in statements if each.span[1] >= end]
     starts = [end, *(each.span[1] for each in further)]
     stops = [*(each.span[0] for each in further), len(draft.source)]
@@ -135,13 +120,14 @@ def _placed(draft: Draft, letters: set[str]) -> Iterator[_Placed]:
     ]
     _refuse_unread(gaps[0], is_last=not further)
     for statement, before, after in zip(further, gaps, gaps[1:], strict=False):
-        whole, words = node("row", *statement.sides), " ".join([*(token.text for token in before), statement.lead])
-        is_new = _SUBJECT_TO.search(words) or _WHERE.search(words)
-        is_constraint = bool(_SUBJECT_TO.search(words)) if is_new else is_constraint
-        sentence += bool(is_new) or any(token.text in (";", "\n", ROW) for token in before)
-        _refuse_unread(after, is_last=after is gaps[-1], is_indexed=bool(_free_letters(whole) & letters))
+        words = " ".join([*(token.text for token in before), statement.lead])
+        if _SUBJECT_TO.search(words) or _WHERE.search(words):
+            sentence, is_constraint = sentence + 1, bool(_SUBJECT_TO.search(words))
+        elif any(token.text in (";", "\n", ROW) for token in before):
+            sentence += 1
+        _refuse_unread(after, is_last=after is gaps[-1], is_indexed=bool(_free_letters(statement.whole) & letters))
         if statement.relations or not _REMARK.match(_words(after)):
-            yield _Placed(statement, sentence, words, is_constraint)
+            yield Clause(statement, sentence, words, is_constraint)
 
 
 def _parted(statement: Statement, letters: set[str]) -> list[Statement]:
@@ -180,27 +166,26 @@ def _refuse_unread(tokens: Sequence[Token], is_last: bool, is_indexed: bool = Fa
         raise NotationError(r"these words may restrict the loss; write them as a formula, or as a % comment", span)
 
 
-def _is_about_indices(placed: _Placed, letters: set[str]) -> bool:
+def _is_about_indices(clause: Clause, letters: set[str]) -> bool:
     """∀j, j = 1, ..., M, i > j and j ∈ S are. An equation such as k = 3 is not, unless "for" or "if" leads to it."""
-    statement = placed.statement
-    whole = node("row", *statement.sides)
-    if not statement.relations and (is_dots(whole) or (placed.words.endswith(",") and whole.parts[0].is_letter)):
+    statement, whole = clause.statement, clause.statement.whole
+    if not statement.relations and (is_dots(whole) or (clause.words.endswith(",") and whole.parts[0].is_letter)):
         return True  # what a list has after its first comma
-    subjects = [each for side in statement.sides[:2] for each in side.nodes if each.kind == "name"]
+    subjects = [each for side in statement.sides[:2] for each in side.find("name")]
     if not subjects or subjects[0].text not in letters or not all(each.is_letter for each in subjects):
         return False
     is_equation = statement.relations == ("=",) and statement.sides[0].is_letter and not has_dots(whole.nodes)
-    return not is_equation or _is_introduced(placed) or statement.sides[1].is_bracket(",")
+    return not is_equation or _is_introduced(clause) or statement.sides[1].is_bracket(",")
 
 
-def _is_introduced(placed: _Placed) -> bool:
-    return bool(_CONDITIONAL.search(placed.words) or _QUANTIFYING.search(placed.words))
+def _is_introduced(clause: Clause) -> bool:
+    return bool(_CONDITIONAL.search(clause.words) or _QUANTIFYING.search(clause.words))
 
 
-def _is_condition(placed: _Placed, previous: Clause, letters: set[str]) -> bool:
+def _is_condition(clause: Clause, previous: Clause, letters: set[str]) -> bool:
     """The x_t > 1 of "u_t ≥ 0 if x_t > 1"."""
-    shared = free_indices(node("row", *placed.statement.sides)) & free_indices(previous.whole) & letters
-    return bool(shared) and _is_introduced(placed)
+    shared = free_indices(clause.statement.whole) & free_indices(previous.statement.whole) & letters
+    return bool(shared) and _is_introduced(clause)
 
 
 def free_indices(syntax: Syntax) -> set[str]:
@@ -238,18 +223,9 @@ def _qualifiers(items: Sequence[Syntax], letters: set[str]) -> Iterator[Syntax]:
         if item.text == "=":
             count = next((k for k, each in enumerate(items) if each.kind == "relation" or each.text in letters), None)
             more, items = items[:count], items[count:] if count is not None else ()
-            values = node("bracket", *_spread(values), *more, text=r"\{")
+            values = node("bracket", *split_at_dots(values), *more, text=r"\{")
         for each in subject.parts if subject.is_bracket(",") else [subject]:
             yield _qualifier(item, each, values)
-
-
-def _spread(values: Syntax) -> Sequence[Syntax]:
-    """1..n - 1 as three items."""
-    leading, *shifts = terms(values)
-    match factors(leading):
-        case first, Syntax("sign", "...") as dots, *rest if rest:
-            return first, dots, one("sum", [one("product", rest), *shifts])
-    return [values]
 
 
 def _qualifier(item: Syntax, subject: Syntax, values: Syntax) -> Syntax:
@@ -271,9 +247,9 @@ def _attach(
 ) -> None:
     """Give each qualifier to the nearest clauses that have its index, or else to the latest one that has."""
     for qualifier in qualifiers:
-        own = {text for each in qualifier.nodes if each.kind == "name" for text in spellings(each)} & letters
-        free = [clause for clause in nearest if own & _free_letters(clause.whole)]
-        mentioning = [clause for clause in others if own & clause.whole.names]
+        own = all_spellings(qualifier) & letters
+        free = [clause for clause in nearest if own & _free_letters(clause.statement.whole)]
+        mentioning = [clause for clause in others if own & clause.statement.whole.names]
         if not mentioning:
             raise qualifier.error("this states nothing; a relation such as = or > is missing")
         if free[1:] and qualifier.kind == "relation" and qualifier.text != r"\in":

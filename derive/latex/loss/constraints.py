@@ -23,6 +23,7 @@ from derive.latex.syntax import (
     TWO,
     ZERO,
     Syntax,
+    all_spellings,
     binds,
     name,
     node,
@@ -42,7 +43,7 @@ def with_constraints(draft: Draft) -> Draft:
     if roots := list(_defined_roots(draft)):
         draft = with_squares(draft, lambda each: any(_is_instance(each, root) for root in roots))
     loss, *further = clauses(draft)
-    usage = _Usage(draft, further)
+    usage = _LossUsage(draft, further)
     _refuse_namesakes_of_squares(usage.text)
     usage.require_no_restriction(loss)
     statements, constraints = [], []
@@ -102,19 +103,16 @@ def _defined_roots(draft: Draft) -> Iterator[Syntax]:
         root = left.parts[0]
         is_entry = any(each.text == root.text for each in taken) and root.text not in right.names
         is_about_signs = bool(root.parts) and right == ONE  # y_i² = 1
-        if not (is_entry or is_about_signs) and not any(
-            _is_instance(each, root) or each == root.label for each in (*taken, *right.nodes)
-        ):
+        is_taken = any(_is_instance(each, root) or each == root.label for each in (*taken, *right.nodes))
+        if not (is_entry or is_about_signs or is_taken):
             yield root
 
 
 def _refuse_namesakes_of_squares(text: Syntax) -> None:
-    squares = {each.text for each in text.nodes if each.kind == "name" and each.look.sup == "2"}
-    for each in text.nodes:
-        if each.kind == "name" and each.parts == (TWO,) and each.label.text in squares:
-            raise each.error(
-                f"this and the square of {each.text} would both be {each.label.text} in Python; rename one"
-            )
+    squares = {each.text for each in text.find("name") if each.look.sup == "2"}
+    for each in text.find("name"):
+        if each.parts == (TWO,) and (label := each.label.text) in squares:
+            raise each.error(f"this and the square of {each.text} would both be {label} in Python; rename one")
 
 
 def _is_instance(written: Syntax, model: Syntax) -> bool:
@@ -127,18 +125,17 @@ def _is_instance(written: Syntax, model: Syntax) -> bool:
     )
 
 
-class _Usage:
+class _LossUsage:
     """What the whole text says about names and indices."""
 
     def __init__(self, draft: Draft, further: Sequence[Clause]) -> None:
         self.parameters = {parameter.text for parameter in draft.parameters}
-        self.text = node("row", *draft.forms, *(clause.whole for clause in further))
-        self.mentions = Counter(text for each in self.text.nodes if each.kind == "name" for text in {*spellings(each)})
+        self.text = node("row", *draft.forms, *(clause.statement.whole for clause in further))
+        self.mentions = Counter(text for each in self.text.find("name") for text in {*spellings(each)})
         equations = [clause.statement.sides for clause in further if clause.statement.relations in _EQUALS]
-        heads = [((signature(left) or (left,))[0], right) for left, right in equations]
-        named = [(head, right) for head, right in heads if head.kind == "name"]
-        self.sums = [each for each in self.text.nodes if each.kind == "big"]
-        self.limits = [each for big in self.sums for each in big.parts[0].nodes if each.kind == "relation"]
+        named = [(head, right) for left, right in equations if (head := _head(left)).kind == "name"]
+        self.sums = self.text.find("big")
+        self.limits = [each for big in self.sums for each in big.parts[0].find("relation")]
         self.starts = {each.parts[1] for each in self.limits if each.text == "="}
         self.running = {letter for big in self.sums for letter in binds(big)}
         self.values = letters_with_values(self.text)
@@ -148,14 +145,14 @@ class _Usage:
             for head, right in named
             if head.parts and not self._is_of_parameter(head) and not free_indices(head) & {*right.names, *self.running}
         }
-        relations = [each.whole for each in further if not self._may_define(each.statement)]
+        relations = [each.statement.whole for each in further if not self._may_define(each.statement)]
         relations += [qualifier for each in further for qualifier in each.qualifiers]
         self.used = _reached(draft.forms, named)
         self.needed = _reached([*draft.forms, *relations], named)  # by the loss or by its other constraints
 
     def _may_define(self, statement: Statement) -> bool:
         """Whether it has the form of a definition or of a declaration."""
-        left = (signature(statement.sides[0]) or statement.sides)[0]
+        left = _head(statement.sides[0])
         is_equation = statement.relations[:1] in _EQUALS and left.kind == "name" and not self._is_of_parameter(left)
         return is_equation or bool(declared_by(Context(), statement))
 
@@ -178,7 +175,7 @@ class _Usage:
     def is_definition(self, clause: Clause) -> bool:
         """Whether an equation gives a name its meaning, rather than tying down what has one."""
         statement = clause.statement
-        left = (signature(statement.sides[0]) or statement.sides)[0]
+        left = _head(statement.sides[0])
         if statement.relations[:1] not in _EQUALS or left.kind != "name":
             return False
         is_made_from_capital = left.text.islower() and left.text.capitalize() in statement.sides[1].names
@@ -205,7 +202,7 @@ class _Usage:
     def with_range(self, statement: Statement) -> Statement:
         """Where g_j is an index, g_j ∈ {0, 1, 2} and g_j ∈ {1, ..., 5} give the range of its axis."""
         subject, values = statement.sides[0], statement.sides[-1]
-        indices = {index.text for each in self.text.nodes if each.kind == "name" for index in each.parts}
+        indices = {index.text for each in self.text.find("name") for index in each.parts}
         numbers = [int(each.text) for each in values.parts if each.kind == "number" and each.text.isdigit()]
         is_run = has_dots(values.parts) or all(after == before + 1 for before, after in pairwise(numbers))
         is_listed = values.is_bracket(r"\{") and len(numbers) == len(values.parts) - has_dots(values.parts) > 1
@@ -215,10 +212,10 @@ class _Usage:
 
     def described_constants(self, further: Sequence[Clause]) -> Iterator[Statement]:
         """Nobody states 0 < π < 1 of the number, so such a π or e is declared to be a real symbol."""
-        indexed = {each.text for each in self.text.nodes if each.kind == "name" and each.parts}
+        indexed = {each.text for each in self.text.find("name") if each.parts}
         for text in sorted({"pi", "e"} - indexed - self.parameters - self.defined):
-            for clause in (each for each in further if each.whole.names == {text}):
-                yield Statement((next(unbound(clause.whole)), name(Look(r"\mathbb{R}"))), (r"\in",))
+            for clause in (each for each in further if each.statement.whole.names == {text}):
+                yield Statement((next(unbound(clause.statement.whole)), name(Look(r"\mathbb{R}"))), (r"\in",))
 
     def refuse_implicit_definition(self, statement: Statement) -> None:
         """log μ_i = wᵀx_i is meant to define μ. As a constraint it would hold μ constant."""
@@ -234,8 +231,7 @@ class _Usage:
                     )
 
     def _has_parameters(self, syntax: Syntax) -> bool:
-        names = [each for each in syntax.nodes if each.kind == "name"]
-        return any(self._is_of_parameter(each) or self.defined & {*spellings(each)} for each in names)
+        return any(map(self._is_of_parameter, syntax.find("name"))) or bool(self.defined & all_spellings(syntax))
 
     def require_no_restriction(self, clause: Clause) -> None:
         """The loss, a definition and a declaration hold for every index, so a range may only repeat a sum's."""
@@ -264,23 +260,27 @@ class _Usage:
 
     def quantified(self, assumptions: Iterable[Syntax], qualifiers: Sequence[Syntax]) -> list[Syntax]:
         """The assumptions with their qualifiers, if there are any. Of one that restricts nothing, the index stays."""
+        if not qualifiers:
+            return [self._with_free_labels(each, ()) for each in assumptions]
         scope = [next(unbound(each)) if self._is_whole(each) else each for each in qualifiers]
         ranged = [own if own.kind == "range" else each for own, each in zip(qualifiers, scope, strict=True)]
         labelled = (self._with_free_labels(each, qualifiers) for each in assumptions)
-        return [
-            node("for", each, *(ranged if self._has_parameters(each) else scope)) if scope else each
-            for each in labelled
-        ]
+        return [node("for", each, *(ranged if self._has_parameters(each) else scope)) for each in labelled]
 
     def _with_free_labels(self, assumption: Syntax, qualifiers: Sequence[Syntax]) -> Syntax:
         """In wᵀμ = μ_p, nothing makes p an index or gives it a value, so μ_p is a name of its own."""
         meant = INDEX_LETTERS | self.running | self.values | node("row", *qualifiers).names
 
         def labelled(each: Syntax) -> Syntax | None:
-            is_label = each.kind == "name" and [index.is_letter and index.text not in meant for index in each.parts]
-            return each.label if is_label == [True] else None
+            has_one_letter = each.kind == "name" and len(each.parts) == 1 and each.parts[0].is_letter
+            return each.label if has_one_letter and each.parts[0].text not in meant else None
 
         return rewritten(assumption, labelled)
+
+
+def _head(left: Syntax) -> Syntax:
+    """Return the f of f(x), or else the whole left side."""
+    return (signature(left) or (left,))[0]
 
 
 def _links(statement: Statement) -> Iterator[Syntax]:
@@ -300,16 +300,12 @@ def _is_over_a_set(big: Syntax) -> bool:
 
 def _reached(roots: Sequence[Syntax], definitions: Sequence[tuple[Syntax, Syntax]]) -> set[str]:
     """The names in the roots, and in the definitions that they lead to."""
-    found = _spellings(node("row", *roots))
+    found = all_spellings(node("row", *roots))
     for _ in definitions:
-        found |= {text for head, body in definitions if _is_among(head, found) for text in _spellings(body)}
+        found |= {text for head, body in definitions if _is_among(head, found) for text in all_spellings(body)}
     return found
 
 
 def _is_among(head: Syntax, names: set[str]) -> bool:
     """A definition of the entries p_ij serves the matrix P too."""
     return not names.isdisjoint([*spellings(head), head.text.capitalize() if len(head.parts) == 2 else ""])
-
-
-def _spellings(syntax: Syntax) -> set[str]:
-    return {text for each in syntax.nodes if each.kind == "name" for text in spellings(each)}

@@ -47,6 +47,11 @@ class LossText:
         return self.forms[-1]
 
     @property
+    def defined(self) -> list[Syntax]:
+        """The heads of the definitions and of the defaults."""
+        return [each.head for each in (*self.context.definitions.values(), *self.defaults)]
+
+    @property
     def bodies(self) -> Syntax:
         """The body, and those of the definitions."""
         return node("row", self.body, *(definition.body for definition in self.context.definitions.values()))

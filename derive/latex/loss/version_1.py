@@ -25,7 +25,7 @@ def read_version_1(text: str) -> Objective:
     source = losses.resolve(text)
     with pointing_into(source):
         draft = drafted(source)
-        whole = node("row", *draft.listed, *draft.forms, *(side for each in draft.statements for side in each.sides))
+        whole = node("row", *draft.listed, *draft.forms, *(each.whole for each in draft.statements))
         kept = tuple(each for each in draft.statements if not _is_about_an_index(each, subscripts(whole)))
         draft = replace(draft, listed=tuple(map(subject_of, draft.variables)), statements=kept)
         return best_objective(sort_out(draft.mapped(partial(_with_old_primes, source)).mapped(_respelled)))[0]

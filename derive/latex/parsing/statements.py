@@ -11,7 +11,7 @@ from derive.latex.parsing.parser import parse
 from derive.latex.parsing.tokens import Token, tokenize
 from derive.latex.parsing.vocabulary import CONNECTIVES, GAPS, RELATIONS, ROW, TIMES
 from derive.latex.parsing.wrappers import buried_relation, is_equation_in_a_font
-from derive.latex.syntax import Span, Syntax
+from derive.latex.syntax import Span, Syntax, node
 
 MAX_RELATIONS = 500
 _SEPARATORS = {";", ",", ".", r"\implies", r"\forall", r"\because", r"\exists"}
@@ -29,6 +29,11 @@ class Statement:
     @property
     def span(self) -> Span:
         return self.sides[0].span[0], self.sides[-1].span[1]
+
+    @property
+    def whole(self) -> Syntax:
+        """All the sides under one node, for searching."""
+        return node("row", *self.sides)
 
 
 def statements(source: str, words: Collection[str] = (), by_line: bool = False) -> list[Statement]:
