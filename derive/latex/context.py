@@ -27,7 +27,7 @@ class Definition:
     bars: tuple[int, ...] = ()  # how many parameters stand before each bar, as in f(x | θ)
 
     def reaches(self, later: "Definition") -> bool:
-        """Whether a name that is undefined here takes that later definition, as it does a trailing "where"."""
+        """Return whether a name that is undefined here may take the later definition, as after "where"."""
         return later.context.time - self.context.time <= LOOKAHEAD
 
 
@@ -51,7 +51,7 @@ class Context:
     norm: Syntax | None = None  # the subscript that ‖·‖ is said to have; `EMPTY` for a norm that is not supported
 
     def lookup(self, name: str, within: Definition | None) -> Definition | None:
-        """The definition that stood where `within` was written, or else one that soon followed it."""
+        """Return the definition in force where `within` was written, or else one that soon followed it."""
         if within and name in within.context.definitions:
             return within.context.definitions[name]
         found = self.definitions.get(name)
@@ -61,21 +61,21 @@ class Context:
         return name in self.definitions or name in self.declarations or name in self.functions
 
     def having(self, quality: str) -> set[str]:
-        """The names that are said to be random, for example."""
+        """Return the names that are assumed to have the quality, such as "random"."""
         return {each.parts[0].text for each in self.assumptions if (each.kind, each.text) == ("quality", quality)}
 
     def is_function(self, name: str) -> bool:
         return name in self.functions or (name in self.definitions and bool(self.definitions[name].parameters))
 
     def depends_on(self, name: str) -> set[str]:
-        """The variables that a name is said to be a function of, directly or through others."""
+        """Return the variables that a name is said to be a function of, directly or through others."""
         found, arguments = {name}, {**self.functions, **self.dependences}
         while new := {each.text for known in found for each in arguments.get(known, ())} - found:
             found |= new
         return found - {name}
 
     def arguments_beside(self, variable: str) -> set[str]:
-        """The arguments of each function that has this one among them."""
+        """Return all the arguments of the functions that have this variable as an argument."""
         lists = [*self.functions.values(), *(each.parameters or () for each in self.definitions.values())]
         spelled = [{each.text for each in arguments} for arguments in lists]
         return {name for arguments in spelled if variable in arguments for name in arguments}
@@ -108,7 +108,7 @@ class Context:
         return replace(self, assumptions=tuple(dict.fromkeys((*self.assumptions, *assumptions))))
 
     def read_definition(self, left: Syntax, right: Syntax, origin: object = None) -> Definition | None:
-        """The definition that left = right would be, if left is a name, or a function of names, that right lacks."""
+        """Return left = right as a definition, or None unless left is a name or f(x, y) that right does not use."""
         target, arguments = signature(left) or (left, None)
         head = as_head(target, {found.text for found in unbound(right)} & (subscripts(right) | INDEX_LETTERS))
         if head is None or right.is_bracket(","):
@@ -123,7 +123,7 @@ class Context:
 
 
 def hint(name: str, indices: int, bold: bool, rank: int) -> Declaration:
-    """That a name, written with so many indices, is likely of this rank."""
+    """Return a soft declaration: the name, written with so many indices, probably has this rank."""
     head = Syntax("name", name, (EMPTY,) * indices, look=Look(name, font="mathbf" * bold))
     return Declaration(head, (None,) * (indices + rank), firm=False)
 
@@ -137,7 +137,7 @@ def quality(subject: Syntax, text: str) -> Syntax:
 
 
 def signature(syntax: Syntax) -> tuple[Syntax, tuple[Syntax, ...]] | None:
-    """f(x, y) or f(x_1, ..., x_n), as the function and its parameters."""
+    """Split f(x, y) or f(x_1, ..., x_n) into the function and its parameters. Return None for anything else."""
     match syntax:
         case Syntax("product", parts=(Syntax("name") as function, Syntax("bracket", "(", items))):
             if function.text != "E_bb" and (parameters := parameters_in(items)):
@@ -146,7 +146,7 @@ def signature(syntax: Syntax) -> tuple[Syntax, tuple[Syntax, ...]] | None:
 
 
 def parameters_in(items: Sequence[Syntax]) -> tuple[Syntax, ...]:
-    """The items, if they are distinct names; or the arrays that a list with dots runs through."""
+    """Return the items as parameters if they are distinct names, else (). x_1, ..., x_n gives the one array x."""
     if has_dots(items):
         return tuple({item.text: item.holding() for item in items if item.kind == "name"}.values())
     items = [item.parts[0] if is_variance(item) else item for item in items if not item.is_sign(";", "|")]
@@ -156,7 +156,7 @@ def parameters_in(items: Sequence[Syntax]) -> tuple[Syntax, ...]:
 
 
 def bars_in(bracket: Syntax) -> tuple[int, ...]:
-    """How many arguments stand before each bar."""
+    """Return how many arguments stand before each bar, as in f(x | θ)."""
     items = [item for item in bracket.parts if not item.is_sign(";")]
     return tuple(place for place, item in enumerate(items) if item.is_sign("|", "‖"))
 
@@ -166,7 +166,10 @@ def is_variance(syntax: Syntax) -> bool:
 
 
 def as_head(syntax: Syntax, ranging: Collection[str]) -> Syntax | None:
-    """A name that keeps those of its indices that are distinct `ranging` letters; the others become part of it."""
+    """Return a name as the left side of a definition, or None if it cannot be one.
+
+    Indices that are distinct `ranging` letters stay indices. The others become part of the name.
+    """
     syntax = primed(syntax)
     if syntax.kind != "name" or any(index.kind == "sign" for index in syntax.parts):
         return None
@@ -179,7 +182,7 @@ def as_head(syntax: Syntax, ranging: Collection[str]) -> Syntax | None:
 
 
 def unindexed(syntax: Syntax, parameter: Syntax) -> Syntax:
-    """In f(x_i) = ..., the whole of x_i is the parameter, and x_{ik} its entry."""
+    """Fold a parameter's indices into its name throughout: in f(x_i) = ..., x_i is one name and x_{ik} its entry."""
     count, label = len(parameter.parts), parameter
     while label.parts:
         label = label.label
@@ -192,7 +195,10 @@ def unindexed(syntax: Syntax, parameter: Syntax) -> Syntax:
 
 
 def _is_circular(head: Syntax, body: Syntax, is_function: bool) -> bool:
-    """f(x) = f_1(x) + f_2(x) is not. Nor are F = ‖A‖_F and e_j = y_j - e^{z_j}, where the letter is another one."""
+    """Return whether the body uses the name that it defines.
+
+    f(x) = f_1(x) + f_2(x) does not. Nor do F = ‖A‖_F and e_j = y_j - e^{z_j}, where the letter means something else.
+    """
     body = rewritten(body, lambda each: each.parts[0] if each.kind == "index" and each.parts[0].text == "‖" else None)
     if not head.parts and any(found.text == head.text and not found.parts for found in unbound(body)):
         return True

@@ -1,4 +1,4 @@
-"""Learn from statements: tell a declaration from a definition and from an assumption."""
+"""Add statements to a context, telling declarations, definitions and assumptions apart by their form."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +12,7 @@ _QUALITIES = {r"\succ": "positive definite", r"\succeq": "positive semidefinite"
 
 
 def learn(context: Context, statement: Statement, origin: object = None) -> Context:
-    """Take a statement as true: as a declaration or a definition if it has that form, else as an assumption."""
+    """Return the context with the statement added: as a declaration or a definition if it can be, else as assumed."""
     if (declared := declared_by(context, statement)) is not None:
         return declared
     for left, relation, right in zip(statement.sides, statement.relations, statement.sides[1:], strict=False):
@@ -26,7 +26,10 @@ def learn(context: Context, statement: Statement, origin: object = None) -> Cont
 
 
 def declared_by(context: Context, statement: Statement) -> Context | None:
-    """x ∈ ℝⁿ, y ∈ {0, 1}, A ≻ 0, f: ℝⁿ → ℝ, j = 1, ..., M, or a name set to the list of its own entries."""
+    """Return the context with the statement added if it is a declaration, else None.
+
+    The forms are x ∈ ℝⁿ, y ∈ {0, 1}, A ≻ 0, f: ℝⁿ → ℝ, j = 1, ..., M, and a name set to the list of its own entries.
+    """
     match statement.relations, statement.sides:
         case ((":", r"\to"), (Syntax("name") as function, _, target)):
             space = _space(target)
@@ -73,7 +76,7 @@ def _membership(context: Context, subjects: Syntax, space: Syntax) -> Context:
 
 
 def _refuse_own_size(head: Syntax, space: Syntax) -> None:
-    """x ∈ ℝ^{x_i} has no meaning, though x ∈ ℝ^{n_x} and d ∈ ℝ^{d_1} have."""
+    """Raise an error for a circular shape such as x ∈ ℝ^{x_i}. x ∈ ℝ^{n_x} and d ∈ ℝ^{d_1} are allowed."""
     sizes = [each for exponent in space.parts[1:] for each in factors(bare(exponent))]
     for size in (each for each in sizes if each.text == head.text and each.look.font == head.look.font):
         if subscripts(size) & INDEX_LETTERS or (not size.parts and not head.parts and sizes == [size]):
@@ -81,7 +84,7 @@ def _refuse_own_size(head: Syntax, space: Syntax) -> None:
 
 
 def _space(syntax: Syntax) -> tuple[tuple[Axis, ...], Syntax] | None:
-    """The axes of ℝ^{m × n} or {0, 1}^n, and the set that each entry lies in."""
+    """Return the axes of a space such as ℝ^{m × n} or {0, 1}^n, and the set of its entries. None if it is no space."""
     base, *exponent = syntax.parts if syntax.kind == "power" else (syntax,)
     letter = base.look.letter.removeprefix(r"\mathbb").removeprefix(r"\mathcal").strip("{}")
     if not (letter in ("R", "N", "Z", "S") or (exponent and base.kind == "bracket")):
@@ -100,7 +103,7 @@ def _space(syntax: Syntax) -> tuple[tuple[Axis, ...], Syntax] | None:
 
 
 def _sizes(written: tuple[Syntax, ...]) -> list[Syntax]:
-    """The sizes in m × n, where the sign may be typed as the letter x."""
+    """Return the sizes in m × n, where the sign may be typed as the letter x."""
     sizes: list[list[Syntax]] = [[]]
     for factor in written:
         if factor.is_sign(r"\times", "*") or (factor.text == "x" and not factor.parts and sizes[-1]):
@@ -111,7 +114,7 @@ def _sizes(written: tuple[Syntax, ...]) -> list[Syntax]:
 
 
 def _conditions(subject: Syntax, space: Syntax) -> Iterator[Syntax]:
-    """What it says about a subject that each of its entries lies in a set."""
+    """Yield the assumptions that say that each entry of the subject lies in the set."""
     letter = space.look.letter.strip("}")[-1:] if space.kind == "name" else ""
     marks = [mark.text for part in space.parts for mark in part.nodes]
     if letter == "S":
@@ -131,12 +134,12 @@ def _conditions(subject: Syntax, space: Syntax) -> Iterator[Syntax]:
 
 
 def _without(syntax: Syntax, arguments: Syntax) -> Syntax:
-    """(φ_0(x), ..., φ_n(x)) without each (x)."""
+    """Remove the argument list from each call: (φ_0(x), ..., φ_n(x)) becomes (φ_0, ..., φ_n)."""
     return rewritten(syntax, lambda each: each.parts[0] if factors(each)[1:] == (arguments,) else None)
 
 
 def _own_entries(whole: Syntax, entries: Syntax) -> tuple[Axis, ...]:
-    """The axes of w = (w_0, ..., w_n)ᵀ or A = [a_11 a_12; a_21 a_22], which say no more than the shape."""
+    """Return the axes given by w = (w_0, ..., w_n)ᵀ or A = [a_11 a_12; a_21 a_22], or () for any other equation."""
     entries = entries.parts[0] if entries.kind == "power" else entries
     rows = [row.parts for row in entries.parts] if entries.kind == "matrix" else [entries.parts]
     cells = [cell for row in rows for cell in row if not cell.is_sign("...") and cell.kind != "empty"]
@@ -154,7 +157,7 @@ def _own_entries(whole: Syntax, entries: Syntax) -> tuple[Axis, ...]:
 
 
 def _axes_of_matrix(rows: list[tuple[Syntax, ...]], last: tuple[Syntax, ...]) -> tuple[Axis, ...]:
-    """With dots, the indices of the last entry give the shape. Without, the entries must stand in their order."""
+    """Return the axes of a matrix of entries: from the last entry's indices if it has dots, else by counting."""
     if any(map(has_dots, rows)):
         return tuple((ONE, end) for end in last) if len(last) == 2 else ()
     indices = [[index.text for index in cell.parts] for row in rows for cell in row if cell.kind != "empty"]

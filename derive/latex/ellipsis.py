@@ -70,7 +70,7 @@ def split_at_dots(values: Syntax) -> Sequence[Syntax]:
 
 
 def series(items: Sequence[Syntax], taken: frozenset[str]) -> Series:
-    """Read a list with dots. Its index is a letter that is neither in it nor `taken`."""
+    """Find the general term of a list with dots. Its index is a new letter that is not `taken`."""
     dots = [k for k, item in enumerate(items) if is_dots(item)]
     whole = node("row", *items)
     if not dots or dots[-1] == len(items) - 1:
@@ -105,7 +105,7 @@ def _series(items: Sequence[Syntax], index: Syntax) -> Series | None:
 
 
 def _placed(items: Sequence[Syntax], first: Place, last: Place) -> Iterator[tuple[Syntax, Place]]:
-    """The terms between the first and the last. One that has dots on both sides gives its own place."""
+    """Yield each inner term with its position. A term with dots on both sides gives its position by its index."""
     dots = [k for k, item in enumerate(items) if is_dots(item)]
     for k, item in enumerate(items[1:-1], 1):
         if k < dots[0]:
@@ -118,7 +118,7 @@ def _placed(items: Sequence[Syntax], first: Place, last: Place) -> Iterator[tupl
 
 
 def _differences(left: Syntax, right: Syntax, path: Path = ()) -> Holes | None:
-    """Where two terms differ, if they differ only by places such as 1 and n."""
+    """Return where two terms differ (anti-unification), or None unless only positions such as 1 and n differ."""
     if left == right:
         return {}
     if (start := _place(left)) and (end := _place(right)) and (path or start.letter in ("", end.letter)):
@@ -135,7 +135,7 @@ def _differences(left: Syntax, right: Syntax, path: Path = ()) -> Holes | None:
 
 
 def _aligned(left: Syntax, right: Syntax) -> tuple[tuple[Syntax, ...], tuple[Syntax, ...]]:
-    """The parts of both, with a_{11} as two indices when it is set against a_{m1} or a_{21}."""
+    """Return the parts of both terms, with a_{11} split into two indices to match a_{m1} or a_{21}."""
     split = digits_apart(left.parts), digits_apart(right.parts)
     return split if left.kind == "name" and len(split[0]) == len(split[1]) else (left.parts, right.parts)
 

@@ -23,7 +23,7 @@ def pointing_into(source: str) -> Iterator[None]:
 
 
 def sound(source: str, by_line: bool = False) -> list[Statement]:
-    """The statements of a text, all of which must parse."""
+    """Parse a text into statements, and raise a `NotationError` for the first that does not parse."""
     found = statements(source, by_line=by_line)
     for side in (side for statement in found for side in statement.sides if side.kind == "error"):
         raise side.parts[0].error(side.text)
@@ -39,13 +39,13 @@ def stating(statement: Statement) -> Statement:
 
 
 def _context_of(given: str) -> Context:
-    """The context that declarations, definitions and assumptions set up."""
+    """Return the context that the given declarations, definitions and assumptions set up."""
     with pointing_into(given):
         return reduce(learn, map(stating, sound(given, by_line=True)), Context()) if given.strip() else Context()
 
 
 def read(source: str, given: str = "") -> Reading:
-    """The most natural reading of an expression, or of a relation between two."""
+    """Return the cheapest reading of an expression, or of a relation between two, in the context `given`."""
     context = _context_of(given)
     with pointing_into(source):
         statement, *more = sound(source)

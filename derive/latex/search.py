@@ -1,4 +1,8 @@
-"""Find the readings of a formula, cheapest first, by trying again the choices that a poor reading blames."""
+"""Best-first search for the cheapest reading of a formula.
+
+Each attempt elaborates the syntax with some choices fixed. A poor reading blames names for its penalties, and the next
+attempts change the choices about those names. The costs are in `elaborate/costs.py`.
+"""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -63,7 +67,7 @@ class Reading:
 
     @property
     def is_misfit(self) -> bool:
-        """Its first fault is between shapes that the author stated."""
+        """Whether the first shape error is between shapes that the author declared, and so is the author's own."""
         run = self.run
         if self.failure or not run.faults:
             return False
@@ -88,7 +92,7 @@ class Reading:
 
     @property
     def shapes(self) -> list[Declaration]:
-        """The rank that it settled on for each name that had none stated."""
+        """A hint of the rank chosen for each name that had no declaration, for reading later formulas."""
         chosen = [(key, choice.taken) for key, choice in self.run.choices.items() if isinstance(key, Rank)]
         are_capitals = all(rank < 2 or key.name[0].isupper() for key, rank in chosen)
         is_natural = self.run.penalty <= costs.TOLERABLE and are_capitals
@@ -116,7 +120,7 @@ def described(shape: n.Shape) -> str:
 
 
 class Search:
-    """`build` elaborates the `roots`. With `strict`, they are the text of a loss."""
+    """A search for the readings of `roots`, which `build` elaborates. With `strict`, they are the text of a loss."""
 
     def __init__(
         self,
@@ -143,7 +147,7 @@ class Search:
         return first if not best.works and first.is_misfit else best
 
     def others(self) -> Iterator[Reading]:
-        """The other reasonable readings, likeliest first: each departs from the best in one choice.
+        """Yield the other reasonable readings, likeliest first. Each differs from the best in one choice.
 
         In a document, other shapes are left out: what fails for numbers fails for arrays too.
         """
@@ -165,7 +169,7 @@ class Search:
         return self.budget <= 0 or self.steps <= 0
 
     def _improved(self, start: Reading) -> Reading:
-        """Best first: the cheapest reading that is known has each of its blamed choices changed in turn."""
+        """Return the best reading found by changing, in turn, each blamed choice of the cheapest open reading."""
         best, idle = start, 0
         self._frontier = [(start.cost, 0, start)]
         self._dead_end = start.failure.span if start.failure else None
@@ -179,7 +183,7 @@ class Search:
         return best
 
     def _with_first_gain(self, reading: Reading, best: Reading) -> Reading:
-        """A large gain ends the round, and the changes that are left are put off."""
+        """Try the changes to a reading until one gains much, and put off the rest. Return the best reading so far."""
         for other in filter(None, map(self._explored, self._changes(reading))):
             if other.beats(best):
                 best = other
@@ -189,7 +193,7 @@ class Search:
         return best
 
     def _with_all_gains(self, reading: Reading, best: Reading) -> Reading:
-        """Every change is tried, and then those that help are added to the best of them while they still do."""
+        """Try every change to a reading, then greedily combine those that help. Return the best reading so far."""
         others = filter(None, map(self._explored, self._changes(reading)))
         gains = sorted((other for other in others if other.beats(best)), key=lambda other: other.demerit)
         best = gains[0] if gains else best
@@ -199,7 +203,7 @@ class Search:
         return best
 
     def _explored(self, fixed: Mapping[Hashable, Any]) -> Reading | None:
-        """A reading joins the frontier, unless it fails as the first did, or is too dear ever to be taken from it."""
+        """Attempt a reading. Add it to the frontier unless it fails where the first did, or costs too much."""
         cheapest = nsmallest(self._patience + 1, self._frontier)
         reading = self._below(cheapest[-1][0] if len(cheapest) > self._patience else inf, fixed)
         if reading and not (reading.failure and reading.failure.span == self._dead_end):
@@ -207,7 +211,7 @@ class Search:
         return reading
 
     def _changes(self, reading: Reading) -> Iterator[Mapping[Hashable, Any]]:
-        """The ways to change one blamed choice that cost less than they could save, and have not been tried."""
+        """Yield the untried ways to change one blamed choice that cost less than they could save."""
         run = reading.run
         for extra, key, option in _departures(run):
             if extra > (costs.SLACK if reading.failure else run.penalty) or self._is_spent:
@@ -217,7 +221,7 @@ class Search:
                 yield fixed
 
     def _below(self, ceiling: float, fixed: Mapping[Hashable, Any]) -> Reading | None:
-        """The reading, unless it meets a fault at a cost above the ceiling."""
+        """Attempt a reading. Return None if it meets a shape error at a cost above the ceiling."""
         try:
             return self.attempt(fixed, ceiling)
         except Outbid:
@@ -249,7 +253,7 @@ class Search:
 
 
 def _departures(run: Run) -> list[tuple[float, Hashable, Any]]:
-    """Each option that was not taken, with its extra cost and the key of its choice, cheapest first."""
+    """Return each option that was not taken as (extra cost, key of its choice, option), cheapest first."""
     departures = [
         (cost - choice.costs[choice.taken], key, option)
         for key, choice in run.choices.items()

@@ -1,4 +1,4 @@
-"""Context-free syntax: a formula as written, before any name has a meaning or a shape."""
+"""The parse tree: a formula as written, before any name has a meaning or a shape."""
 
 import keyword
 import re
@@ -79,7 +79,7 @@ class Syntax:
 
     @cached_property
     def label(self) -> "Syntax":
-        """A name with its raised index, or else its subscripts, taken as part of it: b_1, W^{(1)}, S_{xy}."""
+        """This name with its raised index, or else its subscripts, folded into the name: b_1, W^{(1)}, S_{xy}."""
         look, indices = self.look, self.parts
         if look.raised:
             return name(replace(look, sup=f"({spelled(indices[0])})", raised=False), self.span, indices[1:])
@@ -88,7 +88,7 @@ class Syntax:
 
     @property
     def is_letter(self) -> bool:
-        """A name without indices."""
+        """Whether this is a name without indices."""
         return self.kind == "name" and not self.parts
 
     @property
@@ -126,13 +126,13 @@ POSTFIX = ("power", "index", "prime", "factorial")
 
 
 def node(kind: Kind, *parts: Syntax, text: str = "") -> Syntax:
-    """A node that spans its parts."""
+    """Return a node whose span covers its parts."""
     spans = [part.span for part in parts if part.span != (0, 0)] or [(0, 0)]
     return Syntax(kind, text, parts, (min(start for start, _ in spans), max(end for _, end in spans)))
 
 
 def one(kind: Kind, parts: Sequence[Syntax]) -> Syntax:
-    """A sum or product of the parts, or the only part itself."""
+    """Return the sum or product of the parts, or the only part itself."""
     return parts[0] if len(parts) == 1 else node(kind, *parts)
 
 
@@ -145,7 +145,7 @@ def terms(syntax: Syntax) -> tuple[Syntax, ...]:
 
 
 def listed_in(group: Syntax) -> tuple[Syntax, ...]:
-    """The items of a script or an argument."""
+    """Return the comma-separated items of a script or an argument."""
     return group.parts if group.is_bracket("") else (group,)
 
 
@@ -159,7 +159,7 @@ def name(look: Look, span: Span = (0, 0), indices: tuple[Syntax, ...] = ()) -> S
 
 @lru_cache(maxsize=4096)
 def _in_python(look: Look) -> str:
-    """\\hat{y} is y_hat, \\lambda is lambda_ and W^{(1)} is W_1."""
+    """Return the Python identifier of a name: \\hat{y} is y_hat, \\lambda is lambda_ and W^{(1)} is W_1."""
     letter = re.sub(r"\\mathrm|^\\var(?=[a-z])", "", look.letter)
     letter = re.sub(r"\\math(cal|bb|frak)\{(.*)\}", r"\2 \1", letter)
     marks = " ".join([letter, look.accent, look.sub, look.sup]).replace(r"\mathrm", "")
@@ -170,7 +170,7 @@ def _in_python(look: Look) -> str:
 
 
 def spelled(syntax: Syntax) -> str:
-    """LaTeX for a small piece of syntax, such as a subscript that turns out to be part of a name."""
+    """Return LaTeX for a small piece of syntax, such as a subscript that turns out to be part of a name."""
     inner = [spelled(part) for part in syntax.parts]
     match syntax.kind:
         case "name":
@@ -194,26 +194,26 @@ def spelled(syntax: Syntax) -> str:
 
 
 def bare(syntax: Syntax) -> Syntax:
-    """Without the round brackets and braces around it."""
+    """Strip the round brackets and braces around an expression."""
     while syntax.is_bracket("", "(") and len(syntax.parts) == 1:
         syntax = syntax.parts[0]
     return syntax
 
 
 def core(syntax: Syntax) -> Syntax:
-    """What the powers, primes and indices are attached to."""
+    """Strip the postfix operators: return the base that the powers, primes and indices are attached to."""
     return core(syntax.parts[0]) if syntax.kind in POSTFIX else syntax
 
 
 def with_core(syntax: Syntax, inner: Syntax) -> Syntax:
-    """The same powers, primes and indices, attached to something else."""
+    """Replace the base under the powers, primes and indices with `inner`."""
     if syntax.kind in POSTFIX:
         return syntax.holding(with_core(syntax.parts[0], inner), *syntax.parts[1:])
     return inner
 
 
 def binds(big: Syntax) -> list[str]:
-    """The letters that a sum, limit or integral may bind."""
+    """Return the letters that a sum, limit or integral may bind."""
     return _bound_by(big.parts[3] if big.text == "int" else big.parts[0])
 
 
@@ -227,7 +227,7 @@ def _bound_by(lower: Syntax) -> list[str]:
 
 
 def unbound(syntax: Syntax) -> Iterator[Syntax]:
-    """The names in it that nothing in it binds."""
+    """Yield the free names: those that no sum, limit or integral in the tree binds."""
     hidden = binds(syntax) if syntax.kind == "big" else []
     if syntax.kind == "name":
         yield syntax
@@ -236,7 +236,7 @@ def unbound(syntax: Syntax) -> Iterator[Syntax]:
 
 
 def subscripts(syntax: Syntax) -> set[str]:
-    """The letters that stand in an index."""
+    """Return the letters that occur in an index."""
     indices = [index for each in syntax.nodes for index in _indices(each)]
     return {each.text for index in indices for each in index.nodes if each.is_letter}
 
@@ -246,21 +246,21 @@ def _indices(syntax: Syntax) -> tuple[Syntax, ...]:
 
 
 def size_names(size: Syntax) -> set[str]:
-    """The names that a size is made of: n_x, and not n or x."""
+    """Return the names that a size is made of: n_x, and not n or x."""
     if size.kind == "name":
         return {spellings(size)[-1]}
     return {text for part in size.parts for text in size_names(part)}
 
 
 def rewritten(syntax: Syntax, change: Callable[[Syntax], Syntax | None]) -> Syntax:
-    """With each outermost node replaced that `change` has a replacement for."""
+    """Rewrite top-down: replace each outermost node for which `change` returns a replacement."""
     if changed := change(syntax):
         return changed
     return syntax.holding(*(rewritten(part, change) for part in syntax.parts)) if syntax.parts else syntax
 
 
 def primed(syntax: Syntax) -> Syntax:
-    """A name with its primes taken as part of it, as in j'. Anything else stays as it is."""
+    """Fold the primes on a name into the name, as in j'. Anything else is returned unchanged."""
     if syntax.kind != "prime" or (base := syntax.parts[0]).kind != "name":
         return syntax
     return name(replace(base.look, sup=base.look.sup + r"\prime" * int(syntax.text)), syntax.span, base.parts)
@@ -276,7 +276,7 @@ def with_last_factor(term: Syntax, last: Syntax) -> Syntax:
 
 
 def spellings(name: Syntax) -> tuple[str, ...]:
-    """x_1 is an entry of x, or a name of its own."""
+    """Return the Python names that a name may stand for: x_1 is an entry of x, or the symbol x_1."""
     return (name.text, name.label.text) if name.parts else (name.text,)
 
 

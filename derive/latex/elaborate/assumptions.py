@@ -14,7 +14,7 @@ from derive.latex.syntax import Syntax, node, spellings, subscripts, unbound
 
 
 def assume(run: Run) -> None:
-    """Read the assumptions about the symbols in use, and about those that they bring in."""
+    """Add to `run.facts` the assumptions about the symbols in use, and about the symbols that those bring in."""
     pending = [each for each in run.context.assumptions if each.text != "constant"]  # it restricts no value
     while pending:
         in_use = {*run.arrays, *run.usage.mentions, *(definition.head.text for definition in run.used)}
@@ -29,7 +29,7 @@ def assume(run: Run) -> None:
 
 
 def _bears_on(assumption: Syntax, in_use: set[str]) -> bool:
-    """x ≠ c says nothing about x alone."""
+    """Return whether an assumption is about a name in use. x ≠ c counts only if both x and c are."""
     if assumption.text == "!=":
         return assumption.names <= in_use
     names = assumption.find("name")
@@ -38,7 +38,7 @@ def _bears_on(assumption: Syntax, in_use: set[str]) -> bool:
 
 
 def _attempted(run: Run, assumption: Syntax) -> Formula | None:
-    """In a document, an assumption that cannot be read here is left out, and that is noted as a doubt."""
+    """Read an assumption. In a document, one that cannot be read here gives None, and a doubt is noted."""
     faults, penalty, needs = len(run.faults), run.penalty, len(run.sizes.needs)
     try:
         fact = _quantified(Reader(run), assumption)
@@ -57,7 +57,7 @@ def _attempted(run: Run, assumption: Syntax) -> Formula | None:
 
 
 def _add(run: Run, fact: Formula) -> None:
-    """Labels that are used as indices, and are said to lie in 1, ..., K, give their axis that length."""
+    """Record a fact. If it says that labels used as indices lie in 1, ..., K, their axis gets that length."""
     if isinstance(fact, n.Member) and isinstance(fact.values, n.Range):
         for other in run.facts:
             if isinstance(other, n.Member) and other.subject == fact.subject and isinstance(other.values, n.Range):
@@ -67,7 +67,7 @@ def _add(run: Run, fact: Formula) -> None:
 
 
 def _quantified(r: Reader, assumption: Syntax) -> Formula:
-    """y_j > 0 holds for each j, or for those that its qualifiers allow."""
+    """Read an assumption with its free indices universally quantified, within what its qualifiers allow."""
     claim, *qualifiers = assumption.parts if assumption.kind == "for" else (assumption,)
     ranges = {each.parts[0].text: each.parts[1:] for each in qualifiers if each.kind == "range"}
     conditions = [each for each in qualifiers if each.kind == "relation"]
@@ -99,7 +99,7 @@ def _quantified(r: Reader, assumption: Syntax) -> Formula:
 
 
 def _condition(r: Reader, condition: Syntax) -> Formula:
-    """As under a sum, a set is an array with 1 for each member."""
+    """Read the condition of a constraint. It must not depend on the parameters."""
     _, space = condition.parts
     if condition.text in (r"\in", r"\notin") and space.kind == "name":
         return in_subset(r, condition, space)
@@ -110,7 +110,7 @@ def _condition(r: Reader, condition: Syntax) -> Formula:
 
 
 def _restricted(claim: Syntax, fact: Formula, conditions: Sequence[Formula]) -> Formula:
-    """A comparison that is the same where the conditions hold, and is true elsewhere."""
+    """Return a comparison that equals the fact where the conditions hold, and is true elsewhere."""
     if not isinstance(fact, n.Compare) or fact.shape:
         raise claim.error("only a comparison of two numbers can have a condition")
     gap = fact.left if fact.right == n.ZERO else fact.left - fact.right
@@ -120,7 +120,7 @@ def _restricted(claim: Syntax, fact: Formula, conditions: Sequence[Formula]) -> 
 
 
 def _whole(side: Formula, binders: Sequence[tuple[n.Symbol, n.Range]], limited: Collection[str]) -> Formula:
-    """The array of a side's values. The `limited` indices may cover only a part of their axes."""
+    """Return the array of a side's values over the indices. The `limited` ones may cover only part of their axes."""
     for symbol, axis in reversed(binders):
         match side:
             case n.Number():

@@ -46,7 +46,7 @@ def _limit(r: Reader, body: Syntax, letter: Syntax, point: Syntax) -> Formula:
 
 
 def evaluated(r: Reader, body: Syntax, below: Syntax, above: Syntax) -> Formula:
-    """f|_{x = a}, or F|_a^b for the difference between two ends."""
+    """Read an evaluation bar: f|_{x = a}, or F|_a^b for the difference between two ends."""
     settings = listed_in(below)
     value = r.value(body)
     if above is not EMPTY and below.kind != "relation":
@@ -70,7 +70,7 @@ def evaluated(r: Reader, body: Syntax, below: Syntax, above: Syntax) -> Formula:
 
 
 def dotted_sum(r: Reader, items: Sequence[Syntax], binder: type[n.Binder] = n.Sum) -> list[Formula]:
-    """The terms of a_1 + ... + a_n. A written term that breaks the pattern replaces the one that fits it."""
+    """Return the terms of a_1 + ... + a_n. A written term that breaks the pattern replaces the one that fits it."""
     found, whole = _dotted(r, items, binder)
     terms = [*map(r.value, found.before), whole, *map(r.value, found.after)]
     for place, term in found.exceptions:
@@ -82,7 +82,7 @@ def dotted_sum(r: Reader, items: Sequence[Syntax], binder: type[n.Binder] = n.Su
 
 
 def dotted_list(r: Reader, items: Sequence[Syntax]) -> list[Formula]:
-    """The blocks of (a_1, ..., a_n): the array that the pattern makes, and any items before and after it."""
+    """Return the blocks of (a_1, ..., a_n): the array that the pattern makes, and any items before and after it."""
     found, array = _dotted(r, items, n.Array)
     if found.exceptions:
         positions, written, _ = zip(*(_departure(r, array, *each) for each in found.exceptions), strict=True)
@@ -93,7 +93,7 @@ def dotted_list(r: Reader, items: Sequence[Syntax]) -> list[Formula]:
 
 
 def _departure(r: Reader, binder: n.Binder, place: Syntax, term: Syntax) -> tuple[Formula, Formula, Formula]:
-    """Where a term breaks the pattern, what is written there, and what would fit."""
+    """For a term that breaks the pattern, return its position, its value, and the value that would fit."""
     position = names.indices_of(r, [place])[0] or n.ONE
     r.run.facts.append(n.Compare("<=", position, binder.range.last))
     if free(position):

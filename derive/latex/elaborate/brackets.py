@@ -1,4 +1,4 @@
-"""What stands between brackets or bars: norms, lists, matrices and cases."""
+"""Elaborate brackets and bars: norms, determinants, lists, matrices and cases."""
 
 from dataclasses import replace
 
@@ -50,7 +50,7 @@ def read_bracket(r: Reader, syntax: Syntax) -> Formula:
 
 
 def _ket(r: Reader, syntax: Syntax, label: Syntax) -> Formula:
-    """|x⟩ is the vector x. In |0⟩ and |i⟩, the label only tells basis vectors apart."""
+    """Read |x⟩ as the vector x. |0⟩ and |i⟩ are refused, since their labels only tell basis vectors apart."""
     vector = r.value(label) if label.kind != "number" and label.text not in r.bound else n.ZERO
     if len(vector.shape) != 1:
         r.fault("the label of this ket is {}, not a vector", syntax, vector)
@@ -59,7 +59,7 @@ def _ket(r: Reader, syntax: Syntax, label: Syntax) -> Formula:
 
 
 def _members_of(r: Reader, subset: Syntax) -> Formula:
-    """|S| counts the ones in the array that marks the members of S."""
+    """Read the cardinality |S| as the sum of the array that marks the members of S."""
     rank = r.usage.subsets[subset.text] - len(subset.parts)
     letters = [name(n.Look(letter)) for letter in "ijklmpqr" if letter not in r.bound][:rank]
     below = node("bracket", *letters)
@@ -67,7 +67,7 @@ def _members_of(r: Reader, subset: Syntax) -> Formula:
 
 
 def _bars(r: Reader, syntax: Syntax, inner: Formula) -> Formula:
-    """An absolute value, the length of a vector, or a determinant."""
+    """Read |x| as an absolute value, the length of a vector, or a determinant."""
     if not inner.shape:
         return inner if isinstance(inner, n.Symbol) and inner.name in r.usage.sizes else n.call("abs", inner)
     options = {"determinant": 0.0} if len(inner.shape) == 2 else {}
@@ -78,7 +78,7 @@ def _bars(r: Reader, syntax: Syntax, inner: Formula) -> Formula:
 
 
 def norm(r: Reader, bars: Syntax, kind: Syntax, *more: Syntax) -> Formula:
-    """The norm that a subscript names: an order, F, or a matrix of weights. An order that is repeated is entrywise."""
+    """Read a norm whose subscript is an order, F, or a matrix of weights. A repeated order means entrywise."""
     if kind.is_sign("*") or any(other != kind for other in more):
         raise node("row", kind, *more).error("this norm is not supported; write it out as a sum, if it is one")
     kind = _order_in(kind)
@@ -97,7 +97,7 @@ def norm(r: Reader, bars: Syntax, kind: Syntax, *more: Syntax) -> Formula:
 
 
 def _stated_norm(r: Reader, bars: Syntax) -> Formula:
-    """Bars without a subscript mean the norm that the text names, or else the Euclidean one."""
+    """Read ‖x‖ without a subscript as the norm that the text names, or else as the Euclidean norm."""
     kind = r.run.context.norm or TWO
     if kind.text == "F":  # of a vector, it is the Euclidean norm
         inner = r.value(bars.parts[0])
@@ -111,7 +111,7 @@ def _stated_norm(r: Reader, bars: Syntax) -> Formula:
 
 
 def _order_in(kind: Syntax) -> Syntax:
-    """ℓ_1, L_2 and L^p name their order."""
+    """Return the p of a subscript ℓ_p, L_p or L^p. Any other subscript is returned unchanged."""
     match kind:
         case Syntax("name", "ell" | "L", (order,)) | Syntax("power", parts=(Syntax("name", "ell" | "L"), order)):
             return kind if order.kind == "negative" else order
@@ -119,7 +119,7 @@ def _order_in(kind: Syntax) -> Syntax:
 
 
 def _matrix_norm(r: Reader, matrix: Formula, kind: Syntax, order: Formula) -> Formula:
-    """It is taken over the entries, though it may be an operator norm."""
+    """Read the p-norm of a matrix. It is taken over the entries, unless the search chooses the operator norm."""
     if r.run.strict:
         if kind is not TWO and order != n.ONE:
             r.fault("this is an operator norm of {}, which is not supported; Frobenius's is written _F", kind, matrix)
@@ -136,7 +136,7 @@ def _matrix_norm(r: Reader, matrix: Formula, kind: Syntax, order: Formula) -> Fo
 
 
 def _operator_norm(r: Reader, matrix: Formula, order: Formula) -> Formula | None:
-    """The largest singular value, column sum or row sum. Other orders have no closed form."""
+    """Return the induced 2-, 1- or ∞-norm, or None for other orders, which have no closed form."""
     if order == n.TWO:
         squares = n.Opaque("singular values", (n.Transpose(matrix) @ matrix,), matrix.shape[1:])  # one for each column
         return n.call("sqrt", n.Entry(squares, (n.ONE,)))
@@ -148,7 +148,7 @@ def _operator_norm(r: Reader, matrix: Formula, order: Formula) -> Formula | None
 
 
 def column(r: Reader, syntax: Syntax, items: tuple[Syntax, ...]) -> Formula:
-    """The items one below the other. Vectors become rows."""
+    """Stack the items into a column. Vectors of one length become the rows of a matrix."""
     blocks = dotted_list(r, items) if has_dots(items) else [r.value(item) for item in items]
     are_vectors = not has_dots(items) and len(blocks) > 1 and all(len(block.shape) == 1 for block in blocks)
     is_alike = len({block.shape for block in blocks}) == 1
@@ -174,7 +174,7 @@ def matrix(r: Reader, syntax: Syntax, rows: list[tuple[Syntax, ...]]) -> Formula
 
 
 def _stacked(r: Reader, syntax: Syntax, block: Formula) -> Formula:
-    """x_1ᵀ over ... over x_nᵀ is the matrix with those rows."""
+    """Read x_1ᵀ over ... over x_nᵀ as the matrix with those rows."""
     if isinstance(block, n.Array) and typed.is_row(block.body):
         return replace(block, body=n.Transpose(block.body))
     if isinstance(block, n.Array) and block.body.shape:

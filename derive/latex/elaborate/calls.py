@@ -1,4 +1,4 @@
-"""The author's functions, defined or unknown, applied to their arguments."""
+"""Elaborate calls of the author's functions, whether defined or unknown."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ _FUNCTION_LETTERS = {"f", "g", "h", "F", "G", "H", "J", "L", "p", "q", "P", "sig
 
 
 def is_function(r: Reader, head: Syntax, bracket: Syntax, decorated: bool) -> bool:
-    """Whether a name before a bracket is applied to it, rather than multiplied by it."""
+    """Decide whether a name before a bracket is applied to it, rather than multiplied by it."""
     text = names.resolved(r, head).text
     definition = r.definition(text)
     if (definition and definition.parameters) or text in r.run.context.functions:
@@ -42,7 +42,7 @@ def _is_a_value(r: Reader, text: str) -> bool:
 
 
 def arguments_of(r: Reader, bracket: Syntax) -> list[Formula]:
-    """The arguments in a bracket. x_1, ..., x_n is one vector."""
+    """Read the arguments in a bracket. x_1, ..., x_n is one vector."""
     items = [item for item in bracket.parts if not item.is_sign(";", "|", "‖")]
     if has_dots(items):
         return [r.value(replace(bracket, text="(", parts=tuple(items)))]
@@ -50,7 +50,7 @@ def arguments_of(r: Reader, bracket: Syntax) -> list[Formula]:
 
 
 def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
-    """The author's function, defined or unknown, or its derivative."""
+    """Apply the author's function, or with `primes` its derivative, to the arguments in the bracket."""
     below, head = varied_scripts(r, head), names.resolved(r, head)
     definition = r.definition(head.text)
     arguments = arguments_of(r, _with_deviations(bracket, definition) if definition else bracket)
@@ -72,7 +72,7 @@ def call(r: Reader, head: Syntax, bracket: Syntax, primes: int = 0) -> Formula:
 
 
 def _with_deviations(bracket: Syntax, definition: Definition) -> Syntax:
-    """Where the function was defined as f(σ²), the σ for each variance that it is given."""
+    """For a function defined as f(σ²), replace each variance among the arguments by its square root."""
 
     def deviation(item: Syntax, parameter: Syntax) -> Syntax:
         if parameter.text not in definition.squared or item == parameter:
@@ -85,7 +85,7 @@ def _with_deviations(bracket: Syntax, definition: Definition) -> Syntax:
 
 
 def _conventional(r: Reader, head: Syntax, arguments: list[Formula], primes: int) -> Formula | None:
-    """Γ, Φ, and the singular values σ_i(A) and eigenvalues λ_i(A)."""
+    """Read Γ(x), Φ(x), singular values σ_i(A) and eigenvalues λ_i(A). Return None for any other call."""
     letter = head.look.letter
     if primes or len(arguments) != 1 or head.text in r.run.context.functions:
         return None
@@ -138,13 +138,13 @@ def _defined(
 
 
 def _with_arguments(look: n.Look, bracket: Syntax) -> n.Look:
-    """f(x) prints as it was written. A bare f has been given its arguments under its own span."""
+    """Return the look that prints f(x) as it was written, or as a bare f if the arguments were implied."""
     is_bare = bracket.parts[0].span[0] < bracket.span[0] or bracket.parts[0].span[1] > bracket.span[1]
     return look if is_bare else n.Look(spelled(name(look)) + spelled(bracket))
 
 
 def _parameter(r: Reader, head: Syntax, parameter: Syntax, argument: Formula) -> Symbol:
-    """A parameter has its argument's shape, or is a scalar, and then the function acts on each entry."""
+    """Return the symbol of a parameter. It has its argument's shape, or is a scalar if the function is entrywise."""
     text, rank = parameter.text, len(argument.shape)
     keeps_its_shape = parameter.bold or text in r.usage.indexed or not r.run.strict
     if isinstance(argument, Symbol) and written_name(argument.name) == text and keeps_its_shape:

@@ -34,7 +34,7 @@ def relation(r: Reader, syntax: Syntax, *sides: Syntax) -> Formula:
 
 
 def _label(r: Reader, subject: Formula, classes: n.Range) -> Formula:
-    """That a label lies in a range, which is then the whole of each axis that the label indexes."""
+    """Return the fact that a label lies in a range, and make that range the axis that the label indexes."""
     for fact in r.run.facts:
         if isinstance(fact, n.Member) and fact.subject == root(subject) and isinstance(fact.values, n.Range):
             r.equate([fact.values], [classes])
@@ -42,7 +42,7 @@ def _label(r: Reader, subject: Formula, classes: n.Range) -> Formula:
 
 
 def members(r: Reader, listed: Syntax) -> tuple[Formula, ...]:
-    """The numbers in {0, 1} or {±1}."""
+    """Return the numbers in a set such as {0, 1} or {±1}."""
     values: list[Formula] = []
     for item in listed.parts:
         if item.kind == "either sign":
@@ -73,7 +73,7 @@ def _is_indefinite(syntax: Syntax) -> bool:
 
 
 def _differentiated(side: Syntax, variable: Syntax) -> Syntax:
-    """Antiderivatives are equal if their derivatives are."""
+    """Differentiate one side of an equation between indefinite integrals, which hold only up to a constant."""
     integrals = [term for term in terms(side) if _is_indefinite(last_factor(term))]
     derived = [with_last_factor(term, node("bracket", last_factor(term).parts[2], text="(")) for term in integrals]
     if others := [term for term in terms(side) if term not in integrals]:

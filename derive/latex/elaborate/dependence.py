@@ -12,8 +12,9 @@ from derive.latex.syntax import INDEX_LETTERS, Syntax, name, spellings, unbound
 
 
 def implied_arguments(r: Reader, syntax: Syntax, whole: Callable[[Syntax], Syntax]) -> Sequence[Syntax]:
-    """Its stated arguments, or else the nearest of the variables that it is differentiated by. None for a plain symbol.
+    """Return the arguments of a function that is written without them, or () for a plain symbol.
 
+    They are its stated arguments, or else the variables that it is directly differentiated by.
     `whole` gives the array that a variable such as x_i is an entry of.
     """
     text, usage, functions = syntax.text, r.usage, r.run.context.functions
@@ -37,13 +38,13 @@ def implied_arguments(r: Reader, syntax: Syntax, whole: Callable[[Syntax], Synta
 
 
 def varied_scripts(r: Reader, function: Syntax) -> list[Syntax]:
-    """The θ of p_θ(x) is one more argument where something is differentiated by θ."""
+    """Return the subscripts that count as arguments: the θ of p_θ(x), if something is differentiated by θ."""
     varied = r.usage.variables.keys() - r.usage.running
     return [script for script in function.parts if not varied.isdisjoint(script.names)]
 
 
 def held_fixed(r: Reader, variable: Symbol, is_total: bool) -> set[str]:
-    """A partial derivative by one argument of a function holds its other arguments fixed."""
+    """Return the names that a partial derivative holds fixed: the other arguments of the variable's functions."""
     return set() if is_total else r.run.context.arguments_beside(written_name(variable.name))
 
 
@@ -57,14 +58,14 @@ def note_stated_dependence(r: Reader, names: Collection[str], variable: Symbol) 
 
 
 def guess_distinct_indices(r: Reader, body: Formula, variable: Symbol) -> None:
-    """Read as two names, x_i and x_j are independent, which they are not if i = j."""
+    """Note the guess that names such as x_i and x_j are independent, which is false if i = j."""
     for other in free(body).values():
         if other != variable and other.look and variable.look and _may_coincide(other.look, variable.look):
             r.guess(f"{printer.text(other)} is another variable than {printer.text(variable)}")
 
 
 def _may_coincide(one: Look, other: Look) -> bool:
-    """They differ only in subscripts that may take the same values, unlike those of h_t and h_{t-1}."""
+    """Return whether two names differ only in subscripts that may be equal, unlike those of h_t and h_{t-1}."""
     scripts = [re.sub(r"\\prime|['^{},\s]", "", each.sub) for each in (one, other)]
     if replace(one, sub="") != replace(other, sub="") or len(scripts[0]) != len(scripts[1]) or one.sub == other.sub:
         return False
@@ -92,7 +93,7 @@ def guess_independence(r: Reader, body: Formula, variable: Symbol, fixed: set[st
 
 
 def _is_a_datum(r: Reader, text: str, variables: set[str]) -> bool:
-    """It stands beside those variables in a definition, as d does in e = d - w · x."""
+    """Return whether a name occurs beside the variables in a definition, as d does in e = d - w · x."""
     bodies = [definition.body for definition in r.run.context.definitions.values()]
     plain = [body for body in bodies if not body.find("derivative", "nabla")]
     return any({text, *variables} <= body.names for body in plain)

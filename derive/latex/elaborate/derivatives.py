@@ -21,7 +21,7 @@ _COORDINATES = {"x", "y", "z"}  # a total differential in one of them moves the 
 
 
 def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax]) -> Formula:
-    """The body differentiated by each variable in turn. The layout of a matrix of derivatives is a choice."""
+    """Differentiate the body by each variable in turn. Numerator or denominator layout is a choice."""
     if core(syntax).text == "δ":
         r.doubt("δ may mark a variation or a small change")
     for written in variables:
@@ -47,7 +47,7 @@ def leibniz(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Syntax
 
 
 def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula, is_total: bool = False) -> Formula:
-    """∂body/∂variable. In ∂f(a)/∂x the variable names the slot that a fills."""
+    """Return ∂body/∂variable. In ∂f(a)/∂x, the variable names the parameter of f that a fills."""
     whole = root(variable)
     if not isinstance(whole, Symbol | n.Named):
         inner = _only_variable_in(variable)
@@ -75,7 +75,7 @@ def by(r: Reader, syntax: Syntax, body: Formula, variable: Formula, is_total: bo
 
 
 def _only_variable_in(expression: Formula) -> Formula | None:
-    """The σ of σ², even if it is defined or an entry; or else the only symbol."""
+    """Return the variable of an expression: the base of a power such as σ², or else its only symbol, or None."""
     match expression:
         case n.Pow(base, n.Number()) if isinstance(root(base), Symbol | n.Named):
             return base
@@ -92,7 +92,7 @@ def _slot(applied: n.Apply, variable: Symbol) -> int | None:
 
 
 def nabla(r: Reader, syntax: Syntax, operand: Syntax, body: Formula) -> Formula:
-    """∇f, ∇_w f and ∇²f."""
+    """Read the gradient ∇f or ∇_w f, or the Hessian ∇²f."""
     symbol, order = core(syntax), 1
     if syntax.kind == "power":
         if syntax.parts[1].text != "2":
@@ -124,7 +124,7 @@ def _by_each(r: Reader, syntax: Syntax, body: Formula, variables: Sequence[Formu
 
 
 def _table(r: Reader, syntax: Syntax, order: int, slots: Sequence[object], entry: Callable[..., Formula]) -> Formula:
-    """The gradient or the Hessian by several variables, written out."""
+    """Return the gradient or the Hessian by several scalar variables as an explicit matrix."""
     if order == 1:
         return typed.grid(r, syntax, [[entry(slot)] for slot in slots])
     return typed.grid(r, syntax, [[entry(first, second) for second in slots] for first in slots])
@@ -137,7 +137,7 @@ def _laid_out(r: Reader, derivative: Formula, order: int) -> Formula:
 
 
 def _gradient_variables(r: Reader, operand: Syntax, body: Formula) -> list[Formula]:
-    """The parameters of the function, or the symbol that is usually meant."""
+    """Return the variables of a ∇ without a subscript: the function's parameters, or the symbol usually meant."""
     head = core(operand.parts[0] if operand.kind == "product" else operand)
     definition = r.definition(head.text) if head.kind == "name" else None
     if definition and definition.parameters:
@@ -164,7 +164,7 @@ def _usual_variable(r: Reader, syntax: Syntax, body: Formula) -> Symbol:
 
 
 def primed(r: Reader, syntax: Syntax, body: Formula, order: int) -> Formula:
-    """(x²)′"""
+    """Read primes on an expression, as in (x²)′, as derivatives by the variable that is usually meant."""
     variable = _usual_variable(r, syntax, body)
     for _ in range(order):
         body = n.Derivative(body, variable)
@@ -172,7 +172,7 @@ def primed(r: Reader, syntax: Syntax, body: Formula, order: int) -> Formula:
 
 
 def differential(r: Reader, syntax: Syntax, body: Formula) -> Formula:
-    """df: the derivative of f along the differentials dx that the formula mentions."""
+    """Read df as the directional derivative of f along the differentials dx that the formula mentions."""
     moved = {name: symbol for name, symbol in free(body).items() if written_name(name) in r.usage.differentials}
     steps = {
         name: Symbol(f"d_{name}", each.axes, Look(rf"d{each.look.letter}") if each.look else None)

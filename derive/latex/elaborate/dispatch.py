@@ -1,4 +1,8 @@
-"""Syntax to a typed formula: one case for each kind of node."""
+"""Elaboration's entry point, with one case for each kind of syntax node.
+
+Input is a parse tree and a `Reader`. Output is a formula with shapes, whose sizes may still be unknown. Choices,
+penalties and shape errors are recorded in the run; notation with no meaning raises a `NotationError`.
+"""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -118,7 +122,7 @@ def _number(r: Reader, syntax: Syntax) -> Formula:
 
 
 def _negative(r: Reader, operand: Syntax) -> Formula:
-    """Braces cannot be seen, so to the readers of a document -{a + b} looks like -a + b, whatever was meant."""
+    """Read a negation. Braces are invisible, so in a document -{a + b} is taken as it looks: -a + b."""
     match operand:
         case Syntax("bracket", "", (Syntax("sum", parts=(first, *rest)) as whole,)):
             if not r.run.strict and r.prefer(("unseen braces", operand.span), True, costs.MINUS_OVER_UNSEEN_BRACES):
@@ -127,7 +131,7 @@ def _negative(r: Reader, operand: Syntax) -> Formula:
 
 
 def _terms(r: Reader, terms: tuple[Syntax, ...]) -> list[Formula]:
-    """The terms of a sum. A Σ also takes in later terms that use its index."""
+    """Read the terms of a sum. The scope of a Σ extends over later terms that use its index."""
     values = []
     while terms:
         term, terms = terms[0], terms[1:]
@@ -187,7 +191,7 @@ def _is_limit(below: Syntax) -> bool:
 
 
 def _between(r: Reader, body: Syntax, below: Syntax, above: Syntax) -> Formula:
-    """[a_k]_{k=1}^N is an array, and [F]_0^1 a difference."""
+    """Read a bracket with limits: [a_k]_{k=1}^N is an array, and [F]_0^1 is a difference."""
     if below.kind == "relation" and below.parts[0].is_letter and below.parts[0].text not in "xt":
         axis = n.Range(r.scalar(below.parts[1]), r.scalar(above))
         inside, index = r.binding(below.parts[0], axis)
@@ -208,7 +212,7 @@ def _is_transpose(r: Reader, base: Syntax, exponent: Syntax) -> bool:
 
 
 def _is_eulers(r: Reader, exponent: Syntax) -> bool:
-    """e² may be a squared error; e^{-z} is never one."""
+    """Return whether the base e is Euler's number. e² may be a squared error, and e^{-z} never is."""
     definition = r.definition("e")
     is_own = "e" in r.bound or "e" in r.run.parameters or "e" in r.run.context.declarations
     return not (is_own or ((definition or "e" in r.usage.averaged) and exponent.kind == "number"))
@@ -243,7 +247,7 @@ def _indexed(r: Reader, syntax: Syntax, base: Syntax, scripts: tuple[Syntax, ...
 
 
 def _prime(r: Reader, syntax: Syntax, base: Syntax, count: int) -> Formula:
-    """A prime transposes, differentiates, or makes another name."""
+    """Read a prime as a transpose, a derivative, or part of a name."""
     label = primed(syntax)
     if label.kind == "name" and (r.knows(label.text) or r.knows(names.resolved(r, label).text)):
         return r.value(label)

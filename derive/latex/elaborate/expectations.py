@@ -22,7 +22,7 @@ _ALL_RANDOM = "every symbol that may be random is random"
 
 
 def role(kind: str, name: str) -> Syntax:
-    """A note among the assumptions: a name is a "parameter" or "condition" of a law, or "described" in unread words."""
+    """Return the assumption that a name is a "parameter" or "condition" of a law, or "described" in unread words."""
     return node("role", Syntax("word", kind), Syntax("name", name))
 
 
@@ -32,7 +32,7 @@ def _with_role(r: Reader, *kinds: str) -> set[str]:
 
 
 def is_operator(r: Reader, head: Syntax, following: Syntax) -> bool:
-    """Whether a name is the expectation sign. A plain E may also be a function, a matrix or a number."""
+    """Return whether a name is the expectation operator. A plain E may also be a function, a matrix or a number."""
     letter, *marks = head.text.split("_")
     if letter != "E" or r.knows(head.text) or (r.run.strict and marks):
         return head.text == "E_bb"
@@ -43,13 +43,13 @@ def is_operator(r: Reader, head: Syntax, following: Syntax) -> bool:
 
 
 def split(items: Sequence[Syntax]) -> tuple[tuple[Syntax, ...], tuple[Syntax, ...]]:
-    """The arguments in a bracket, and what follows its first bar or semicolon."""
+    """Split the items of a bracket into the arguments and the condition, which starts at a bar or a semicolon."""
     arguments = tuple(takewhile(lambda item: not item.is_sign("|", "‖", ";"), items))
     return arguments, tuple(items[len(arguments) :])
 
 
 def moment(r: Reader, sign: Syntax, arguments: Sequence[Formula], condition: Sequence[Syntax]) -> Formula:
-    """E, Var or Cov of the arguments. `sign` is the operator with its scripts."""
+    """Return E, Var or Cov of the arguments. `sign` is the operator with its scripts."""
     head = core(sign)
     if r.run.strict:
         raise head.error("a loss cannot hold an expectation; write the mean over the data as a sum")
@@ -69,12 +69,12 @@ def moment(r: Reader, sign: Syntax, arguments: Sequence[Formula], condition: Seq
 
 
 def has_law_above(sign: Syntax) -> bool:
-    """The Q of E^Q names a measure, and the 2 of E² is a power."""
+    """Return whether the superscript names a measure, as in E^Q, rather than a power, as in E²."""
     return sign.kind == "power" and bool(sign.parts[1].names)
 
 
 def _mean(body: Formula) -> Formula:
-    """Over all of its symbols, until `settle` has decided which are random."""
+    """Return the expectation over all the body's symbols. `settle` later restricts it to the random ones."""
     return n.Expectation(body, tuple(free(body).values()))
 
 
@@ -127,7 +127,7 @@ def _free_names(formulas: Iterable[Formula]) -> set[str]:
 
 
 def _varied(part: Formula) -> list[str]:
-    """The symbols that a sum, a limit, an integral or a derivative varies."""
+    """Return the names that a sum, a limit, an integral or a derivative varies."""
     return list(free(root(part.variable))) if isinstance(part, n.Derivative) else [each.name for each in bound(part)]
 
 
@@ -146,20 +146,20 @@ def _require_fixed_law(r: Reader, law: Law, roots: Sequence[Formula]) -> None:
 
 
 def _positions(roots: Sequence[Formula]) -> set[str]:
-    """The names in sizes, in the bounds of sums and in indices. They have one value in all outcomes."""
+    """Return the names in sizes, bounds of sums and indices. These are never read as random."""
     indices = [index for part in walk(*roots) if isinstance(part, n.Entry) for index in part.indices if index]
     return _free_names(indices) | sizes(*roots).keys()
 
 
 def _guess_fixed_positions(r: Reader, roots: Sequence[Formula]) -> None:
-    """A sum with a random number of terms is read as if that number were constant."""
+    """Note a guess and a doubt for each size or index that is declared random, since it is read as constant."""
     for name in sorted(_positions(_means(roots)) & _free_names(roots) & r.run.context.having("random")):
         r.guess(f"{_shown(name)} is constant")
         r.doubt(f"{_shown(name)} is random, and is a size or an index")
 
 
 def _parts(roots: Iterable[Formula], closed: type[Formula]) -> set[Formula]:
-    """The subformulas that stand somewhere outside every node of the closed kind."""
+    """Return the subformulas that are reached without entering a node of the type `closed`."""
     found, pending = set(), list(roots)
     while pending:
         if (part := pending.pop()) not in found:
@@ -173,7 +173,7 @@ def _names(roots: Iterable[Formula], closed: type[Formula]) -> set[str]:
 
 
 def _guess_constant_values(r: Reader, roots: Sequence[Formula], random: Collection[str]) -> None:
-    """An unknown function may be random itself, as the W of E[W(t)] is, unless its value also stands outside."""
+    """Note the guess that an unknown function is not random, as in E[W(t)], unless it also occurs outside."""
     outside = _parts(roots, n.Expectation)
     for part in walk(*_means(roots)):
         is_unknown = isinstance(part, n.Apply) and part.function.body is None
@@ -182,7 +182,7 @@ def _guess_constant_values(r: Reader, roots: Sequence[Formula], random: Collecti
 
 
 def _random_symbols(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, Symbol]:
-    """A symbol is random if it is declared so, or if an expectation has nothing else to average over.
+    """Return the random symbols: those declared so, and those that an expectation needs to average over.
 
     Any other is constant if the text says so, or by convention if the text says nothing of it. Else it may be random.
     """
@@ -218,13 +218,13 @@ def _random_symbols(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, 
 
 
 def _constants(r: Reader, law: Law) -> set[str]:
-    """The names that are declared constant, differentiated by, or given by the condition."""
+    """Return the names that are declared constant, differentiated by, or given by the condition."""
     declared = r.run.context.having("constant") - r.run.context.having("random")
     return {*declared, *r.usage.variables, *(each.text for each in law.condition if each.is_letter)}
 
 
 def _candidates(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, Symbol]:
-    """The symbols under an expectation, or in an equation with one that is, that could be random."""
+    """Return the symbols that could be random: those under an expectation, or in an equation with one that is."""
     symbols = {each.name: each for mean in _means(roots) for each in mean.over}
     for fact in r.run.facts:
         if isinstance(fact, n.Compare) and fact.relation == "=" and not _has_mean(fact) and symbols.keys() & free(fact):
@@ -235,7 +235,7 @@ def _candidates(r: Reader, law: Law, roots: Sequence[Formula]) -> dict[str, Symb
 
 
 def _real_numbers(r: Reader, names: Iterable[str], random: Iterable[str]) -> set[str]:
-    """Those that are declared as numbers, unless the text introduces a random symbol with no more than a shape too."""
+    """Return the names declared as scalars, or none if a random symbol too is declared only by its shape."""
     stated = r.run.context.having("random")
     if any(r.declarations(name) for name in map(written_name, random) if name not in stated):
         return set()
@@ -243,7 +243,7 @@ def _real_numbers(r: Reader, names: Iterable[str], random: Iterable[str]) -> set
 
 
 def _looks_constant(symbol: Symbol, is_outside: bool, random: set[str]) -> bool:
-    """Where the random symbols are capitals, another capital may be random too, and a small Latin letter is not."""
+    """Return whether convention makes a symbol constant, as it does a small Latin letter among random capitals."""
     if not random or not all(name[0].isupper() for name in random):
         return is_outside
     letter = written_name(symbol.name).partition("_")[0]

@@ -1,4 +1,4 @@
-"""What a name stands for: a bound index, a definition, a constant or an array, and which subscripts are indices."""
+"""Name resolution: a name is a bound index, a definition, a constant or an array, and a script an index or a label."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,7 +35,7 @@ def read_name(r: Reader, syntax: Syntax) -> Formula:
 
 
 def _is_power(r: Reader, syntax: Syntax) -> bool:
-    """x^{(n-1)} is a power, unless x is a family."""
+    """Decide whether the superscript of x^{(n-1)} is an exponent, rather than an index."""
     text, script = syntax.text, syntax.parts[0]
     if script.kind == "number" or r.knows(syntax.label.text):
         return False
@@ -44,7 +44,7 @@ def _is_power(r: Reader, syntax: Syntax) -> bool:
 
 
 def resolved(r: Reader, syntax: Syntax) -> Syntax:
-    """The name with each script that is a label folded into it, and a_{12} as two indices if that is meant."""
+    """Fold each script that is a label into the name, and split a_{12} into two indices if that is meant."""
     while syntax.parts and _is_label(r, syntax):
         syntax = syntax.label
     split = digits_apart(syntax.parts)
@@ -58,7 +58,7 @@ def resolved(r: Reader, syntax: Syntax) -> Syntax:
 
 
 def _is_label(r: Reader, syntax: Syntax) -> bool:
-    """Whether the next script is part of the name, as in b_1 or S_{xy}, rather than an index."""
+    """Decide whether the next script is part of the name, as in b_1 or S_{xy}, rather than an index."""
     scripts = [primed(script) for script in (syntax.parts[:1] if syntax.look.raised else syntax.parts)]
     if any(script.is_sign(":") or script.names & r.bound.keys() & r.usage.running for script in scripts):
         return False
@@ -84,7 +84,7 @@ def _are_label_letters(r: Reader, text: str, scripts: Sequence[Syntax], letters:
 
 
 def _is_label_number(r: Reader, syntax: Syntax) -> bool:
-    """The β_0 beside a vector β is an intercept, and a bold x_1 a vector of its own."""
+    """Decide whether a numeric script is a label, as in the intercept β_0 beside a vector β, or a bold x_1."""
     text, usage = syntax.text, r.usage
     is_apart = text in usage.whole or (text in usage.indexed and (not r.run.strict or usage.has_open_sum))
     is_intercept = syntax.parts[0].text == "0" and is_apart and not usage.counts_from_zero
@@ -106,7 +106,7 @@ def _position(r: Reader, script: Syntax) -> Formula:
 
 
 def _at_own_parameters(r: Reader, syntax: Syntax, definition: Definition) -> Formula:
-    """E, where E(w) is defined, stands for E(w)."""
+    """Read a function written without arguments at its own parameters: E stands for E(w)."""
     parameters = definition.parameters or ()
     if syntax.text in _implied_parameters(r, parameters):
         raise syntax.error(f"{spelled(syntax)} needs its arguments here, since its parameters lead back to it")
@@ -140,7 +140,7 @@ def _is_plain_pi(syntax: Syntax) -> bool:
 
 
 def after_a_number(r: Reader, syntax: Syntax) -> Syntax:
-    """The π of 2π is the number, also beside weights π_k. Beside a single number called π, it may be either."""
+    """Resolve a factor after a number. The π of 2π is the constant beside weights π_k, and ambiguous beside a π."""
     if not _is_plain_pi(syntax):
         return syntax
     if "pi" in r.usage.indexed or any(symbols.known_ranks(r, "pi")):
@@ -151,7 +151,7 @@ def after_a_number(r: Reader, syntax: Syntax) -> Syntax:
 
 
 def _constant(r: Reader, syntax: Syntax) -> Formula | None:
-    """π, e, the identity and Kronecker's δ, unless the author uses the letter otherwise."""
+    """Read π, e, the identity or Kronecker's δ. Return None if the author uses the letter otherwise."""
     text, usage = syntax.text, r.usage
     is_beside_weights = _is_plain_pi(syntax) and text in usage.indexed
     if is_beside_weights and r.prefer(("π beside π_k", syntax.span), False, costs.PI_AS_CONSTANT_BESIDE_WEIGHTS, text):
@@ -177,7 +177,7 @@ def _delta(r: Reader, syntax: Syntax) -> Formula:
 
 
 def _identity(r: Reader, syntax: Syntax) -> Formula | None:
-    """I, I_n or the entry I_{ij}. In a loss, an I with running indices is data, such as a mask."""
+    """Read I, I_n or the entry I_{ij}. Return None in a loss if I has running indices: it is data, such as a mask."""
     if r.run.strict and any(script.names & r.bound.keys() for script in syntax.parts):
         return None
     if not r.prefer((syntax.text, "identity"), True, costs.IDENTITY_AS_SYMBOL, syntax.text):
@@ -192,7 +192,7 @@ def _identity(r: Reader, syntax: Syntax) -> Formula | None:
 
 
 def _defined(r: Reader, syntax: Syntax, definition: Definition, indices: Indices) -> Formula:
-    """A use of e = ... or e_j = ..."""
+    """Read a use of a name that is defined whole, as e = ..., or by entries, as e_j = ..."""
     letters = [letter.text for letter in definition.head.parts]
     if r.reach and not letters:
         entry = _reached_body(r, definition, r.reach)
@@ -212,7 +212,7 @@ def _reached_body(r: Reader, definition: Definition, reach: tuple[Formula, ...])
 
 
 def reaches_inside(r: Reader, bracket: Syntax) -> bool:
-    """Whether the j of (d - w · x)_j goes to the symbols inside, rather than picking an entry of the result."""
+    """Decide whether the j of (d - w · x)_j indexes the symbols inside, rather than the result."""
     has_numbers = any(each.is_sign(r"\cdot") or (each.kind == "name" and each.parts) for each in bracket.nodes)
     if bracket.is_bracket("") and has_numbers:
         return True
@@ -230,7 +230,7 @@ def _shows_arrays(r: Reader, bracket: Syntax) -> bool:
 
 
 def _ranges_plainly(definition: Definition) -> bool:
-    """Whether each index of the head indexes something in the body, unshifted, so that it has a range."""
+    """Return whether each index of the head is an unshifted subscript in the body, which gives it a range."""
     letters = {letter.text for letter in definition.head.parts}
     scripts = [script for each in definition.body.find("name") for script in each.parts]
     shifted = {letter for script in scripts if script.kind != "name" for letter in script.names}
@@ -238,7 +238,7 @@ def _ranges_plainly(definition: Definition) -> bool:
 
 
 def named(r: Reader, definition: Definition) -> n.Named:
-    """The whole array that a definition defines."""
+    """Return the whole array that a definition defines. It is read once in a run."""
     if isinstance(known := r.run.meanings.get(definition), n.Named):
         return known
     head, inside, binders = definition.head, r.inside(definition, {}), []
@@ -258,7 +258,7 @@ def named(r: Reader, definition: Definition) -> n.Named:
 
 
 def _array(r: Reader, syntax: Syntax, indices: Indices) -> Formula:
-    """A free symbol. An index on an enclosing bracket gives it one more axis, unless it is a parameter."""
+    """Read a free symbol. An index on an enclosing bracket gives it one more axis, unless it is a parameter."""
     text, usage = syntax.text, r.usage
     is_fixed = text in usage.variables or text in r.run.parameters or text in usage.sizes or text in usage.running
     reach = [] if is_fixed else [position for position in r.reach if position not in indices]
@@ -271,7 +271,10 @@ def _array(r: Reader, syntax: Syntax, indices: Indices) -> Formula:
 
 
 def _twin(r: Reader, syntax: Syntax, rank: int, indices: Indices) -> Formula | None:
-    """a_{ij} is an entry of the matrix A, x_j a row or a column of X, and P the whole of p_{jk} = ..."""
+    """Read a name through the same letter in the other case, or return None.
+
+    a_{ij} is an entry of the matrix A, x_j is a row or a column of X, and P is the whole of p_{jk} = ...
+    """
     text = syntax.text
     other = text[0].swapcase() + text[1:]
     is_size = text in r.usage.sizes or other in r.usage.sizes

@@ -16,7 +16,7 @@ _OF_MATRICES_TOO = ("exp", "log", "sqrt")
 
 
 def operator(r: Reader, word: Syntax, arguments: Sequence[Formula]) -> Formula:
-    """log, max, tr and the other names that need no definition."""
+    """Apply a built-in function such as log, max or tr to its arguments."""
     text, first = word.text, arguments[0]
     if text in ("max", "min"):
         return _extreme(r, word, arguments)
@@ -76,7 +76,7 @@ def _extreme(r: Reader, word: Syntax, arguments: Sequence[Formula]) -> Formula:
 
 
 def _soft(r: Reader, word: Syntax, scores: Formula) -> Formula:
-    """softmax(z) and logsumexp(z), as the functions that an author would define."""
+    """Return softmax(z) or logsumexp(z) as a call of a function that carries its definition."""
     if len(scores.shape) != 1:
         r.fault(f"{word.text} needs a vector, not {{}}", word, scores)
         return scores

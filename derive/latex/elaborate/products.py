@@ -40,7 +40,7 @@ def read_product(r: Reader, items: Items) -> Formula:
 
 
 def _with_count(r: Reader, items: Items) -> Items:
-    """In 1/n Σ_i, n counts the terms, unless it is the size of something else."""
+    """Give the sum in 1/n Σ_i the upper bound n, unless n is the size of something else."""
     match items:
         case [Syntax("fraction", parts=(Syntax("number", "1"), bottom)) as share, Syntax("big", "sum") as big]:
             index, above, body = big.parts
@@ -59,7 +59,7 @@ def _count_in(r: Reader, denominator: Syntax) -> Syntax | None:
 
 
 def _in_chunks(items: Items) -> list[Syntax]:
-    """p(x_1) ... p(x_n) has factors of two items each."""
+    """Group the items into factors as long as the last: p(x_1) ... p(x_n) has factors of two items each."""
     size = len(list(takewhile(lambda item: not is_dots(item), reversed(items)))) or 1
     chunks: list[Syntax] = []
     while items:
@@ -87,7 +87,7 @@ def _combined(r: Reader, syntax: Syntax, sign: str, left: Formula, right: Formul
 
 
 def _may_be_convolved(r: Reader, left: Formula, right: Formula) -> bool:
-    """Two arrays of one kind; or an array and a parameter that only a guess makes a number."""
+    """Return whether * may be a convolution: between arrays of one rank, or an array and an undeclared parameter."""
     if left.shape and right.shape:
         return len(left.shape) == len(right.shape) and not typed.is_row(left)
     number, array = (right, left) if left.shape else (left, right)
@@ -106,7 +106,7 @@ def _kronecker(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Form
 
 
 def _denominator(r: Reader, top: Formula, items: Items) -> tuple[Formula, Items]:
-    """a/bc may be a/(bc) or (a/b)c."""
+    """Read what follows a slash, and return it with the remaining items. a/bc may be a/(bc) or (a/b)c."""
     bottom, rest = _factor(r, items)
     more = _plain(rest)
     if not more:
@@ -126,13 +126,13 @@ def _before(rest: Items, items: Items) -> Items:
 
 
 def _plain(items: Items) -> Items:
-    """The leading items that a function written without brackets takes as its argument."""
+    """Return the leading items that a function written without brackets takes as its argument."""
     enders = ("word", "big", "nabla", "derivative")
     return list(takewhile(lambda item: core(item).kind not in enders and not item.is_sign(*TIMES), items))
 
 
 def _juxtaposed(r: Reader, items: Items) -> tuple[Formula, Items]:
-    """The product up to the next explicit sign."""
+    """Read the product up to the next explicit sign, and return it with the remaining items."""
     whole = node("product", *items)
     values: list[Formula] = []
     while items and not (values and items[0].is_sign(*TIMES)):
@@ -144,7 +144,7 @@ def _juxtaposed(r: Reader, items: Items) -> tuple[Formula, Items]:
 
 
 def _mixed_number(r: Reader, items: Items) -> tuple[Formula, Items] | None:
-    """2½ may be a sum, or a product, as it is in the derivative of ½ x²."""
+    """Read 2½ as a sum if the search chooses so. Return None for a product, as in the derivative of ½ x²."""
     match items:
         case [
             Syntax("number", whole),
@@ -193,7 +193,7 @@ def _operation(r: Reader, items: Items) -> tuple[Formula, Items] | None:
 
 
 def _scripted(r: Reader, model: Syntax, value: Formula) -> Formula:
-    """The value, with the powers, primes and indices that the model has."""
+    """Apply to the value the powers, primes and indices that `model` has."""
     return r.value(with_core(model, _as_syntax(value, core(model)))) if model.kind in POSTFIX else value
 
 
@@ -202,7 +202,7 @@ def _as_syntax(value: Formula, written: Syntax) -> Syntax:
 
 
 def _applied(r: Reader, item: Syntax, bracket: Syntax) -> Formula | None:
-    """f(x), f′(x) or f²(x), unless it is a product."""
+    """Read the call f(x), f′(x) or f²(x). Return None if the name and the bracket are a product."""
     head, has_power = core(item), item.kind == "power"
     primes = next((int(mark.text) for mark in _marks(item) if mark.kind == "prime"), 0)
     if item is head and (order := _raised_order(r, head)):
@@ -218,7 +218,7 @@ def _applied(r: Reader, item: Syntax, bracket: Syntax) -> Formula | None:
 
 
 def _raised_order(r: Reader, head: Syntax) -> int:
-    """The 3 of f⁽³⁾, if f is a function and f⁽³⁾ is not one in its own right."""
+    """Return the order of the derivative f⁽³⁾, or 0 if f is no function or f⁽³⁾ is a name of its own."""
     if not head.look.raised or len(head.parts) != 1 or not head.parts[0].text.isdigit() or r.knows(head.label.text):
         return 0
     definition = r.definition(head.text)
@@ -231,7 +231,7 @@ def _marks(item: Syntax) -> list[Syntax]:
 
 
 def _is_derivative(r: Reader, head: Syntax) -> bool:
-    """f′(x) is a derivative, and X′(y - Xw) a transpose."""
+    """Decide whether a prime before a bracket is a derivative, as in f′(x), or a transpose, as in X′(y - Xw)."""
     is_array = head.bold or head.text[0].isupper() or head.text in r.usage.whole
     return r.prefer((head.text, "prime before a bracket"), not is_array, costs.UNLIKELY_PRIME_BEFORE_BRACKET, head.text)
 
@@ -242,7 +242,7 @@ def _is_indicator(head: Syntax, bracket: Syntax) -> bool:
 
 
 def _moment(r: Reader, sign: Syntax, items: Items) -> tuple[Formula, Items]:
-    """E[X], Var_q(X) or Cov(X, Y | Z)."""
+    """Read E[X], Var_q(X) or Cov(X, Y | Z), and return it with the remaining items."""
     first, bracket = items[0], core(items[0])
     inner, condition = expectations.split(bracket.parts) if bracket.is_bracket("(", "[", r"\{") else ((), ())
     if condition:
@@ -262,7 +262,7 @@ def _is_differential(r: Reader, following: Syntax) -> bool:
 
 
 def _argument(r: Reader, items: Items, word: Syntax = EMPTY) -> tuple[list[Formula], Items, Syntax]:
-    """A function's arguments, the items left, and the item whose scripts apply to the result."""
+    """Return a function's arguments, the remaining items, and the item whose scripts apply to the result."""
     first = core(items[0])
     if first.is_bracket("(", "[", r"\{") and first.parts and not _is_power_inside(r, word, items[0]):
         return calls.arguments_of(r, first), items[1:], items[0]
@@ -277,7 +277,7 @@ def _argument(r: Reader, items: Items, word: Syntax = EMPTY) -> tuple[list[Formu
 
 
 def _is_power_inside(r: Reader, word: Syntax, item: Syntax) -> bool:
-    """log (a + b)² may be the logarithm of the square. With the space, a loss does not say which."""
+    """Decide whether log (a + b)² is the logarithm of the square. With that space, a loss is ambiguous."""
     bracket = core(item)
     is_compound = len(bracket.parts) == 1 and bracket.parts[0].kind in ("sum", "product", "fraction")
     if item.kind != "power" or not is_compound or word.text not in ("log", "ln", "exp", "tr", "Tr", "det"):
@@ -287,7 +287,7 @@ def _is_power_inside(r: Reader, word: Syntax, item: Syntax) -> bool:
 
 
 def _word(r: Reader, item: Syntax, rest: Items) -> tuple[Formula, Items]:
-    """log x, sin²(x), tr(A)."""
+    """Read a built-in function with its argument, as in log x or sin²(x). Return it with the remaining items."""
     word = core(item)
     if not rest or rest[0].is_sign(*TIMES):
         raise item.error(f"{word.text} needs an argument")
@@ -308,7 +308,7 @@ def _word(r: Reader, item: Syntax, rest: Items) -> tuple[Formula, Items]:
 
 
 def _differentiated(r: Reader, item: Syntax, items: Items) -> tuple[Formula, Items]:
-    """∂/∂x and ∇ reach over the next factor, or over all the rest."""
+    """Read ∂/∂x or ∇ with its operand, which is the next factor or all the rest. Return the remaining items too."""
     if not items or items[0].is_sign(*TIMES):
         raise item.error("nothing follows that could be differentiated")
     head = core(item)
@@ -329,7 +329,7 @@ def _differentiated(r: Reader, item: Syntax, items: Items) -> tuple[Formula, Ite
 
 
 def _scripts_of_gradient(items: Items, is_of_a_name: bool) -> tuple[Syntax, Items]:
-    """∇f(x)ᵀ and ∇fᵀ transpose the gradient: the item that has the scripts, and the items without them."""
+    """Return the item whose scripts apply to the gradient, as in ∇f(x)ᵀ, and the items without those scripts."""
     first, *rest = items
     if first.kind == "name" and rest and core(rest[0]).is_bracket("("):
         return rest[0], [first, core(rest[0]), *rest[1:]]
@@ -339,7 +339,7 @@ def _scripts_of_gradient(items: Items, is_of_a_name: bool) -> tuple[Syntax, Item
 
 
 def _at_arguments(r: Reader, derivative: Syntax, bracket: Syntax) -> Formula | None:
-    """∂f/∂x (a) is the derivative at a, if f is a function and the bracket is no factor."""
+    """Read ∂f/∂x (a) as the derivative at the point a. Return None if the bracket is a factor."""
     (function, *variables), inner = core(derivative).parts, core(bracket)
     is_point = len(inner.parts) > 1 or any(part.kind in ("name", "number") for part in inner.parts)
     if function.kind != "name" or not (is_point or r.run.context.is_function(function.text)):

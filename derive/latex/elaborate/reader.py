@@ -39,14 +39,14 @@ class Choice(NamedTuple):
 
 
 class Guess(NamedTuple):
-    """What a reading takes for granted, and the choices that give a reading without it, if there is one."""
+    """An assumption that a reading makes, and the choices that give a reading without it, if there are any."""
 
     assumption: str  # completes "it holds if ..."
     alternative: Mapping[Hashable, Any] | None = None
 
 
 class Law(NamedTuple):
-    """What an expectation is taken under, as far as the notation tells one law from another."""
+    """The distribution of an expectation, as far as the notation tells one from another."""
 
     marks: tuple[str, ...]  # the words and accents on the sign
     scripts: tuple[Syntax, ...]
@@ -56,7 +56,7 @@ class Law(NamedTuple):
 
 @dataclass(frozen=True)
 class Fault:
-    """Shapes that do not fit. The reason has a {} for each operand."""
+    """A shape error. The reason has a {} for each operand."""
 
     reason: str
     span: Span
@@ -65,7 +65,7 @@ class Fault:
 
 
 class Outbid(Exception):
-    """A run has become too dear to be worth finishing."""
+    """Abandons a run that has a shape error and costs more than its ceiling."""
 
 
 @dataclass
@@ -109,7 +109,7 @@ class Run:
 
 
 def written_name(symbol: str) -> str:
-    """A name that is used at two ranks is two symbols, such as x and x__2."""
+    """Strip the rank suffix from a symbol's name. A name used at two ranks is two symbols, such as x and x__2."""
     return symbol.partition("__")[0]
 
 
@@ -129,7 +129,7 @@ class Reader:
 
     @property
     def unreached(self) -> "Reader":
-        """For what the indices on enclosing brackets do not reach, such as an exponent or a size."""
+        """This reader without the indices of enclosing brackets, which do not apply to an exponent or a size."""
         return replace(self, reach=()) if self.reach else self
 
     def opening(self, name: str) -> "Reader":
@@ -160,7 +160,7 @@ class Reader:
         return value
 
     def choose(self, key: Hashable, options: Mapping[T, float], about: str = "") -> T:
-        """One of the options, the same for each use of the key."""
+        """Return the option that the search has fixed, or else the cheapest. It is the same for each use of the key."""
         choices = self.run.choices
         if key not in choices or choices[key].taken not in options:
             fixed = self.run.fixed.get(key)
@@ -169,7 +169,7 @@ class Reader:
         return choices[key].taken  # type: ignore[no-any-return]
 
     def prefer(self, key: Hashable, likely: bool, cost: float, about: str = "") -> bool:
-        """A choice between yes and no, in which the unlikely one has the cost."""
+        """Choose between True and False. `likely` is free, and the other answer has the cost."""
         return self.choose(key, {likely: 0, not likely: cost}, about)
 
     def doubt(self, reason: str) -> None:
@@ -194,7 +194,7 @@ class Reader:
             raise Outbid
 
     def equate(self, left: Iterable[Range], right: Iterable[Range]) -> bool:
-        """Make two shapes one, if they can be."""
+        """Unify two shapes, and return whether that succeeded."""
         left, right = tuple(left), tuple(right)
         return len(left) == len(right) and all(map(self.run.sizes.equate, left, right))
 
@@ -207,14 +207,14 @@ class Reader:
         return None if name in self.opened or name in self.bound else self.run.context.lookup(name, self.within)
 
     def declarations(self, name: str) -> list[Declaration]:
-        """Those that the author stated."""
+        """Return the declarations of a name that the author stated, without the hints."""
         return [each for each in self.run.context.declarations.get(name, ()) if each.firm]
 
     def knows(self, name: str) -> bool:
         return name in self.bound or bool(self.definition(name)) or self.run.context.knows(name)
 
     def binding(self, letter: Syntax, axis: Range | None = None) -> tuple["Reader", Symbol]:
-        """The reader inside a binder, and the bound symbol, renamed if it would capture one."""
+        """Return the reader inside a binder, and the bound symbol, renamed to avoid capture."""
         outer = [value for name, value in self.bound.items() if name != letter.text]
         taken = {name for value in (*outer, *self.reach) for name in free(value)}
         symbol = Symbol(letter.text, (), letter.look)
@@ -231,7 +231,7 @@ class Reader:
         return replace(self, bound={**self.bound, **values})
 
     def inside(self, definition: Definition, bound: Mapping[str, Formula], callers: Iterable[str] = ()) -> "Reader":
-        """The reader for the body of a definition."""
+        """Return the reader for the body of a definition. Its own name is hidden there, so no cycle is followed."""
         self.run.used[definition] = None
         opened = (*self.opened, definition.head.text)
         ranges = self.ranges if bound else {}

@@ -42,7 +42,7 @@ def _is_spelled_out(space: Syntax) -> bool:
 
 
 def _term_by_term(r: Reader, syntax: Syntax, letter: Syntax, space: Syntax) -> Formula:
-    """Σ_{y ∈ {0, 1}} f(y) is f(0) + f(1)."""
+    """Expand a reduction over a listed set: Σ_{y ∈ {0, 1}} f(y) is f(0) + f(1)."""
     values = dict.fromkeys(conditions.members(r, space))
     terms = [_term(r.letting({letter.text: value}), syntax, syntax.parts[2]) for value in values]
     if syntax.text in ("max", "min"):
@@ -51,7 +51,7 @@ def _term_by_term(r: Reader, syntax: Syntax, letter: Syntax, space: Syntax) -> F
 
 
 def _shared_index(r: Reader, members: list[Syntax]) -> Syntax | None:
-    """The i of (x_i, y_i) ∈ D."""
+    """Return the index that all the members have, such as the i of (x_i, y_i) ∈ D, or None."""
     match list({member.parts if member.kind == "name" else () for member in members}):
         case [(index,)] if index.is_letter and index.text not in r.bound:
             return index
@@ -59,14 +59,14 @@ def _shared_index(r: Reader, members: list[Syntax]) -> Syntax | None:
 
 
 def _is_a_value(r: Reader, member: Syntax, body: Syntax) -> bool:
-    """The z of Σ_z p(z) is no index. It takes the values in some set."""
+    """Return whether the bound name ranges over values, as the z of Σ_z p(z) does, rather than over indices."""
     is_used = any(each.text == member.text for each in map(primed, body.nodes))
     is_index = member.text in subscripts(body) or (member.text in INDEX_LETTERS and not member.bold)
     return member.kind == "name" and is_used and not is_index and not (r.run.strict and member.text in r.run.parameters)
 
 
 def _over_values(r: Reader, syntax: Syntax, members: list[Syntax], space: Syntax) -> Formula:
-    """Σ_{(x, y) ∈ D} f(x, y) is Σ_i f(x_i, y_i). Without a set, as in Σ_{x, y}, each member has an index of its own."""
+    """Read Σ_{(x, y) ∈ D} f(x, y) as Σ_i f(x_i, y_i). Without a set, as in Σ_{x, y}, each name has its own index."""
     body, inside = syntax.parts[2], r
     binders: _Binders = []
     is_subset = space.text in r.usage.subsets  # as the C_k of x ∈ C_k is
@@ -90,14 +90,14 @@ def _over_values(r: Reader, syntax: Syntax, members: list[Syntax], space: Syntax
 
 
 def _nested(syntax: Syntax, term: Formula, binders: _Binders, where: Formula | None) -> Formula:
-    """The restriction goes on the innermost."""
+    """Wrap the term in one reduction for each index. The condition `where` goes on the innermost."""
     for index, axis in reversed(binders):
         term, where = REDUCTIONS[syntax.text](term, index, axis, where), None
     return term
 
 
 def _test(r: Reader, condition: Syntax) -> Formula:
-    """A subset is an array with 1 for each member: (i, j) ∈ Ω is Ω_ij = 1, and j ∈ N(i) is N_ij = 1."""
+    """Read a condition under a sum. For subsets, (i, j) ∈ Ω is Ω_ij = 1, and j ∈ N(i) is N_ij = 1."""
     _, space = condition.parts
     subset, *arguments = factors(space)
     if condition.text not in (r"\in", r"\notin") or subset.text not in r.usage.subsets:
@@ -137,7 +137,7 @@ def _over_indices(r: Reader, syntax: Syntax) -> Formula:
 
 
 def _refuse_without_data(r: Reader, syntax: Syntax, index: Index, limits: Limits) -> None:
-    """The index is no subscript. Then it needs a bound, and the y^i and x^i of a loss are hardly powers."""
+    """For an index that is no subscript, raise an error if it has no bound, or if x^i and y^i seem to mean indices."""
     letter = index.letter.look.letter
     is_marked = any(each.names & r.usage.subsets.keys() for each in limits.conditions)
     if index.last is EMPTY and not is_marked and index.letter.text not in subscripts(node("row", *limits.conditions)):

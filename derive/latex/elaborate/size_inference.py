@@ -1,4 +1,4 @@
-"""Size inference. Each axis starts unknown; products and sums equate axes, and indices say what they must cover."""
+"""Size inference by unification. Each axis starts unknown; operations equate axes, and indices bound them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -34,13 +34,13 @@ class Sizes:
         return self.unknowns[-1]
 
     def root(self, axis: Range) -> Range:
-        """The unknown that stands for all those equated with this one."""
+        """Return the representative of the unknowns that have been unified with this axis."""
         while axis in self.solved and is_unknown(self.solved[axis]):
             axis = self.solved[axis]
         return axis
 
     def known(self, axis: Range) -> Range:
-        """The axis with all that is known filled in."""
+        """Return the axis with every solved unknown substituted."""
         axis = self.solved.get(root := self.root(axis), root)
         if isinstance(axis.last, Symbol | n.Number):
             return axis
@@ -49,7 +49,7 @@ class Sizes:
         return Range(axis.first, collected(substitute(axis.last, lengths)))
 
     def equate(self, left: Range, right: Range) -> bool:
-        """Make two axes one, if their lengths allow it."""
+        """Unify two axes, and return whether their lengths allow it."""
         left, right = self.root(left), self.root(right)
         if left == right:
             return True
@@ -67,7 +67,7 @@ class Sizes:
         return True
 
     def _solve(self, total: Formula, wanted: Formula) -> bool:
-        """The length of one block, from that of all together."""
+        """Solve total = wanted for the one unknown length in a sum of block lengths. Return whether that worked."""
         names = [name for name in free(total) if name[0] == "?"]
         if len(names) != 1 or names[0] in free(wanted) or not isinstance(total, n.Add):
             return False
@@ -106,7 +106,7 @@ class Sizes:
 
 
 def _furthest(needs: Sequence[Need], first: Formula) -> Formula | None:
-    """The end that the indices give an axis. Numbers alone give it one only if no index reaches an unknown way."""
+    """Return the furthest end that the indices reach. A numeric end counts only if every index has a known end."""
     lasts = [need.last for need in needs if need.last is not None]
     if symbolic := [last for last in lasts if free(last)]:
         return max(symbolic, key=_offset)
@@ -136,7 +136,7 @@ def _extent(axis: Range) -> Formula:
 
 @lru_cache(maxsize=1024)
 def _offset(size: Formula) -> float:
-    """The number in N + 1, or the number itself."""
+    """Return the constant term of a size: the 1 of N + 1."""
     constant = collected(substitute(size, dict.fromkeys(free(size), n.ZERO)))
     sign, constant = (-1, constant.operand) if isinstance(constant, n.Neg) else (1, constant)
     return sign * float(constant.value) if isinstance(constant, n.Number) else 0

@@ -63,19 +63,19 @@ class Limits:
             self.conditions.append(item)
 
     def _is_summed_too(self, letter: Syntax) -> bool:
-        """In Σ_{i<j}, j is likely summed over too, unless it stands free elsewhere."""
+        """Decide whether Σ_{i<j} sums over j too. It likely does, unless j is free elsewhere."""
         is_likely = letter.text not in self.r.usage.free_indices
         return self.r.prefer(("pairs", self.syntax.span), is_likely, costs.UNLIKELY_SECOND_INDEX)
 
     def _implicit(self, first: Syntax, body: Syntax) -> None:
-        """Σ x_i and Σ_1^n x_i run over the one index that is left."""
+        """Infer the index of Σ x_i or Σ_1^n x_i: the only one in the body that is not yet bound."""
         letters = {each.text: each for each in unbound(body) if each.text in self._loose & self.r.usage.running}
         if len(letters) != 1:
             raise self.syntax.error("say which index this runs over")
         self.indices = {text: Index(letter, first) for text, letter in letters.items()}
 
     def _gives_range(self, condition: Syntax) -> bool:
-        """i ∈ [n], i ∈ {1, ..., n} and i ∈ S give an index its range, and so are no restrictions."""
+        """If the condition is i ∈ [n], i ∈ {1, ..., n} or i ∈ S, make it the range of i and return True."""
         subject, space = condition.parts
         index = self.indices.get(subject.text) if condition.text == r"\in" and subject.is_letter else None
         if index is None or index.last is not EMPTY:
@@ -88,7 +88,7 @@ class Limits:
 
 
 def _ranged(item: Syntax) -> Index | None:
-    """i = 1 : n, i = 1..n and i ∈ 1..n."""
+    """Read i = 1 : n, i = 1..n or i ∈ 1..n as an index with its range. Return None for anything else."""
     match item:
         case Syntax("range", parts=(Syntax("relation", "=" | r"\in", (letter, first)), last)):
             return Index(letter, first, last)

@@ -12,7 +12,7 @@ _RATES = ("alpha", "eta", "lambda_", "gamma", "tau", "c")  # letters that seldom
 
 
 def item_rank(r: Reader, syntax: Syntax) -> int:
-    """Whether the name with its indices is a scalar, a vector or a matrix."""
+    """Choose the rank of a name with its indices: 0 for a scalar, 1 for a vector and 2 for a matrix."""
     text, count, usage = syntax.text, len(syntax.parts), r.usage
     if text in usage.sizes and not count:
         return 0
@@ -39,26 +39,26 @@ def item_rank(r: Reader, syntax: Syntax) -> int:
 
 
 def _hinted_ranks(r: Reader, syntax: Syntax) -> list[int]:
-    """The ranks that the name had in earlier formulas where it was written the same way."""
+    """Return the ranks that the name had in earlier formulas where it was written the same way."""
     count, hints = len(syntax.parts), r.run.context.declarations.get(syntax.text, ())
     alike = [hint for hint in hints if (hint.head.bold, len(hint.head.parts)) == (syntax.bold, count)]
     return [len(hint.axes) - count for hint in alike if len(hint.axes) - count < 3]
 
 
 def _binding(r: Reader, syntax: Syntax) -> list[Declaration]:
-    """The declarations that bind this use. That of a bold x or x_j does not bind a plain one in another formula."""
+    """Return the declarations that apply to this use. That of a bold x does not apply to a plain x elsewhere."""
     is_plain = not _is_bold(r, syntax) and (bool(syntax.parts) or syntax.text not in r.usage.indexed)
     stated = r.declarations(syntax.text)
     return [each for each in stated if not (is_plain and each.head.bold and len(each.head.parts) == len(syntax.parts))]
 
 
 def _is_bold(r: Reader, syntax: Syntax) -> bool:
-    """Authors forget bold type, as in E(w) for a bold w."""
+    """Return whether the name is bold here, or has no indices and is bold elsewhere. Authors forget bold type."""
     return syntax.bold or (syntax.text in r.usage.bold and not syntax.parts)
 
 
 def _by_appearance(r: Reader, syntax: Syntax) -> list[float]:
-    """The cost of each rank, by the name's type, its letter and its neighbours."""
+    """Return the cost of each rank, judged by the name's typeface, its letter and its neighbours."""
     text, count, usage, is_bold = syntax.text, len(syntax.parts), r.usage, _is_bold(r, syntax)
     scalar, vector, matrix = costs.RANK_PRIORS[is_bold, text[0].isupper(), min(count, 2)]
     if not is_bold and text[0].islower():
@@ -74,7 +74,7 @@ def _by_appearance(r: Reader, syntax: Syntax) -> list[float]:
 
 
 def _expected_ranks(r: Reader, syntax: Syntax) -> set[int]:
-    """The ranks that the whole array has elsewhere, less any axes that an enclosing bracket indexes."""
+    """Return the ranks that the whole array has elsewhere, less any axes that an enclosing bracket indexes."""
     text, indexed = syntax.text, r.usage.indexed
     declared = {len(each.axes) for each in _binding(r, syntax)}
     known = {rank - len(r.reach) * (rank > 1) for rank in declared | r.run.arrays.get(text, {}).keys()}
@@ -88,7 +88,7 @@ def known_ranks(r: Reader, text: str) -> set[int]:
 
 
 def symbol(r: Reader, syntax: Syntax, rank: int, is_family: bool = False) -> Symbol:
-    """The array of this name and rank. A name used at two ranks is two arrays, which share their last axes."""
+    """Return the symbol of this name and rank. A name used at two ranks is two arrays that share their last axes."""
     text = syntax.text
     ranks = r.run.arrays.setdefault(text, {})
     if rank not in ranks:
@@ -105,7 +105,7 @@ def symbol(r: Reader, syntax: Syntax, rank: int, is_family: bool = False) -> Sym
 
 
 def shape(r: Reader, text: str, rank: int) -> n.Shape:
-    """The axes of a name at a rank, as declared if it is."""
+    """Return the axes of a name at a rank, unified with its declaration if it has one."""
     axes = tuple(r.axis(text, place) for place in range(-rank, 0))
     for declaration in r.declarations(text):
         if len(declaration.axes) == rank:

@@ -20,7 +20,7 @@ def is_row(value: Formula) -> bool:
 
 
 def entrywise(r: Reader, syntax: Syntax, operands: Sequence[Formula], verb: str = "combine") -> tuple[Formula, ...]:
-    """The operands, made to share one shape or be scalars. A vector is added to each row of a matrix."""
+    """Broadcast the operands, so that each is a scalar or has the common shape. A vector repeats along a matrix."""
     widest = max(operands, key=lambda operand: (len(operand.shape), not is_row(operand)))
     fitted = []
     for operand in operands:
@@ -55,7 +55,7 @@ def plus(r: Reader, syntax: Syntax, terms: Sequence[Formula]) -> Formula:
 
 
 def _biases(r: Reader, terms: Sequence[Formula]) -> list[Formula]:
-    """Xw has a row for each sample, so the b of Xw + b is one row. The z of ‖Xw - z‖ is a target, and no bias."""
+    """Return the parameters that are added to a product Xw as a bias. The z of ‖Xw - z‖ is a target, and no bias."""
     parameters = r.run.parameters
     products = [term for term in terms if isinstance(term, n.MatMul) and not parameters.isdisjoint(free(term))]
     tables = [product.factors[0] for product in products if len(product.factors[0].shape) == 2]
@@ -66,7 +66,7 @@ def _biases(r: Reader, terms: Sequence[Formula]) -> list[Formula]:
 
 
 def times(r: Reader, syntax: Syntax, factors: Sequence[Formula]) -> Formula:
-    """Factors side by side: numbers multiply, and arrays chain into matrix products."""
+    """Multiply juxtaposed factors: scalars by ordinary multiplication, and arrays as a chain of matrix products."""
     scalars: list[Formula] = []
     chains: list[Formula] = []
     for factor in factors:
@@ -94,7 +94,7 @@ def _chained(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formul
 
 
 def _vector_times(r: Reader, syntax: Syntax, vector: Formula, right: Formula) -> Formula | None:
-    """What authors may mean by a vector before a vector or a matrix, if they have not declared the shapes."""
+    """Return what an author may mean by a column vector before a vector or a matrix, or None if nothing fits."""
     arrays = [name for side in (vector, right) for name, each in free(side).items() if each.shape]
     are_declared = r.run.declared.issuperset(arrays)
     if len(right.shape) == 2 and not is_row(right) and not r.run.strict:
@@ -110,12 +110,12 @@ def _vector_times(r: Reader, syntax: Syntax, vector: Formula, right: Formula) ->
 
 
 def extreme(r: Reader, word: Syntax, operands: Sequence[Formula]) -> Formula:
-    """The max or min of several operands."""
+    """Return the entrywise max or min of several operands."""
     return reduce(lambda left, right: n.call(word.text, left, right), entrywise(r, word, operands))
 
 
 def dot(r: Reader, syntax: Syntax, left: Formula, right: Formula) -> Formula:
-    """a · b: the dot product of vectors, and otherwise the usual product."""
+    """Read a · b: the dot product of vectors, and otherwise the usual product."""
     if len(left.shape) == len(right.shape) == 1 or (is_row(left) and is_row(right)):
         (*first, left), (*second, right) = _scalars_first(left), _scalars_first(right)
         return n.multiply([*first, *second, inner(r, syntax, left, right)])
@@ -130,7 +130,7 @@ def _scalars_first(value: Formula) -> tuple[Formula, ...]:
 
 
 def _may_be_vector(r: Reader, factor: Formula) -> bool:
-    """The dot in w · x means more than multiplication."""
+    """Return whether a factor is an undeclared w, θ or β read as a scalar, though a dot suggests a vector."""
     is_weight = isinstance(factor, n.Symbol) and factor.name in ("w", "theta", "beta")
     return is_weight and not factor.shape and free(factor).keys().isdisjoint(r.run.declared)
 
@@ -163,7 +163,7 @@ def transpose(r: Reader, syntax: Syntax, value: Formula) -> Formula:
 
 
 def square(r: Reader, syntax: Syntax, value: Formula) -> bool:
-    """Whether the value is a square matrix, as it should be."""
+    """Require a square matrix. Return whether the value is one, and record a fault or a penalty if not."""
     if len(value.shape) == 2 and r.equate(value.shape[:1], value.shape[1:]):
         return True
     if value.shape or r.run.strict:
@@ -193,7 +193,7 @@ def power(r: Reader, syntax: Syntax, base: Formula, exponent: Formula) -> Formul
 
 
 def elementary(r: Reader, syntax: Syntax, function: str, argument: Formula) -> Formula:
-    """A function of one argument. In a document, exp, log and √ of a square matrix may act on the whole of it."""
+    """Apply a function of one argument. In a document, exp, log and √ of a square matrix may be matrix functions."""
     if r.run.strict or function not in ("exp", "log", "sqrt") or len(argument.shape) != 2 or is_row(argument):
         return n.call(function, argument)
     r.doubt(f"{function} of a matrix may or may not act on each entry")
@@ -210,7 +210,7 @@ def elementary(r: Reader, syntax: Syntax, function: str, argument: Formula) -> F
 
 
 def grid(r: Reader, syntax: Syntax, rows: Sequence[Sequence[Formula]]) -> Formula:
-    """A matrix of cells or blocks. A bare 0 takes the size that its row and column leave for it."""
+    """Build a matrix of cells or blocks. A bare 0 takes the size that its row and column leave for it."""
     if len({len(row) for row in rows}) != 1:
         raise syntax.error("the rows of the matrix differ in length")
     for cell in (cell for row in rows for cell in row if len(cell.shape) > 2):
@@ -237,7 +237,7 @@ def _common(cells: Sequence[Formula], axis: int) -> n.Range:
 
 
 def index(r: Reader, syntax: Syntax, base: Formula, indices: Sequence[Formula | None]) -> Formula:
-    """An entry, a row or a column, with a note of how far each index reaches."""
+    """Select an entry, a row or a column, and record what each index implies about the length of its axis."""
     if is_row(base) and len(indices) == 1:
         base = n.Transpose(base)
     if len(indices) > len(base.shape):
@@ -281,7 +281,7 @@ def _runs_along(r: Reader, syntax: Syntax, base: Formula, axis: n.Range, over: n
 
 
 def compare(r: Reader, syntax: Syntax, relation: n.Relation, left: Formula, right: Formula) -> Formula:
-    """A relation between sides of one shape. A row may stand for a column, and a number for each entry."""
+    """Build a relation between sides of one shape. A row may stand for a column, and a number for each entry."""
     if is_row(left) != is_row(right) and 1 in (len(left.shape), len(right.shape)):
         r.penalise(costs.ROW_COMPARED_WITH_COLUMN, syntax)
         right = n.Transpose(right)

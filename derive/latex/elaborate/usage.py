@@ -154,7 +154,7 @@ class Usage:
             self.subsets[head.text] = rank
 
     def _norm(self, inner: Syntax) -> None:
-        """What stands in a norm is an array, and so the A of ‖A(x - b)‖ is a matrix."""
+        """Record that the operand of a norm is an array, and so that the A of ‖A(x - b)‖ is a matrix."""
         self.has_arrays = True
         self.arrays |= _last_factors(inner)
         for term in terms(inner):
@@ -184,13 +184,13 @@ class Usage:
         self._visit(item, as_value=not (is_applied or is_operand or is_differential))
 
     def _moment(self, bracket: Syntax) -> None:
-        """The e of E[e²] or Cov(x, e) is an error, and the I of E[I] a random variable."""
+        """Record the names that an expectation shows to be random variables: the e of E[e²], or the I of E[I]."""
         names = rewritten(bracket, lambda each: each.parts[1] if _is_exponential(each) else None).names
         self.has_moments = True
         self.averaged |= names if len(names) == 1 else names & {"e"}
 
     def _among_arrays(self, before: Syntax, item: Syntax, after: Syntax, first: Syntax) -> None:
-        """What a name's place in a product says about its shape."""
+        """Record what a name's position in a product suggests about its shape."""
         head = core(item)
         if core(before).kind == "name" or core(after).kind in ("name", "word") or _is_transposed(before):
             self.multiplied.update(spellings(head))
@@ -214,7 +214,7 @@ class Usage:
 
 
 def _free_letters(syntax: Syntax) -> set[str]:
-    """The letters that stand outside every sum that has them under its sign."""
+    """Return the letters that occur outside every sum that has them in its lower limit."""
     inner = {letter for part in syntax.parts for letter in _free_letters(part)}
     if syntax.kind == "big":
         return inner - syntax.parts[0].names
@@ -239,7 +239,7 @@ def _is_transposed(syntax: Syntax) -> bool:
 
 
 def _last_factors(syntax: Syntax) -> set[str]:
-    """The x and b of (Ax - b)."""
+    """Return the names that end each term, such as the x and b of (Ax - b)."""
     if syntax.kind == "sum":
         return {name for term in syntax.parts for name in _last_factors(term)}
     is_call = syntax.kind == "product" and syntax.parts[-1].kind == "bracket"
@@ -249,7 +249,7 @@ def _last_factors(syntax: Syntax) -> set[str]:
 
 
 def _reached(roots: Iterable[Syntax], context: Context) -> list[Syntax]:
-    """The roots, and the body of every definition that they may use."""
+    """Return the roots, and the body of every definition that they may use."""
     seen = set()
     pending: list[tuple[Syntax, Definition | None]] = [(root, None) for root in roots]
     for syntax, within in pending:

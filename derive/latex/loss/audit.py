@@ -28,7 +28,7 @@ def audit(loss: LossText, objective: Objective, reading: Reading) -> None:
 
 
 def _outputs(objective: Objective) -> list[Formula]:
-    """The loss, its parameters, and the hatted names, which models predict with."""
+    """Return the loss, its parameters, and the definitions with hats, which models predict with."""
     hats = (each for each in objective.definitions if "hat" in each.name.split("_"))
     return [objective.body, *objective.parameters, *hats]
 
@@ -51,7 +51,7 @@ def _why_unused(head: Syntax, objective: Objective) -> str:
 
 
 def _refuse_defined_entries(loss: LossText, objective: Objective) -> None:
-    """The w_2 of w_2 = 0 is read as a name of its own. That is a guess if the array w has such an entry."""
+    """Refuse a definition such as w_2 = 0 if the array w has that entry, since it was read as a separate name."""
     arrays = {part.name: part for part in walk(objective.body) if isinstance(part, n.Symbol | n.Named)}
     for head in loss.defined:
         name, _, label = head.text.rpartition("_")
@@ -66,7 +66,7 @@ def _refuse_defined_entries(loss: LossText, objective: Objective) -> None:
 
 
 def _refuse_unrelated_facts(objective: Objective, reading: Reading) -> None:
-    """Each assumption is about a symbol of the loss, directly or through other assumptions, and has no loose index."""
+    """Refuse an assumption with an unbound index, or one that no chain of assumptions links to the loss."""
     stated = {assumption: reading.sized(fact) for assumption, fact in reading.run.stated.items()}
     outputs = _outputs(objective)
     related = {name for output in outputs for name in free(output)}
@@ -85,12 +85,12 @@ def _indices(formula: Formula) -> list[Formula]:
 
 
 def _symbolic_indices(formula: Formula) -> set[str]:
-    """The free symbols that stand alone as an index."""
+    """Return the free symbols that stand alone as an index."""
     return {each.name for each in _indices(formula) if isinstance(each, n.Symbol)} & free(formula).keys()
 
 
 def _refuse_matrix_functions(loss: LossText, objective: Objective) -> None:
-    """exp, log and √ of a square matrix are functions of the matrix to some authors, and of each entry to others."""
+    """Refuse exp, log and √ of a square matrix, which may be matrix functions or act on each entry."""
     stated = {name for name, declarations in loss.context.declarations.items() if any(d.firm for d in declarations)}
     for call in walk(*_outputs(objective), *objective.facts):
         if not (isinstance(call, n.Call) and call.name in _OF_MATRICES_TOO and len(call.shape) == 2):
@@ -113,7 +113,7 @@ def _factors(formula: Formula) -> list[Formula]:
 
 
 def _refuse_loose_names(objective: Objective, reading: Reading, bodies: Syntax) -> None:
-    """An index that no sum binds, and a definition that leads back to itself."""
+    """Refuse an index that no sum binds, and a circular definition."""
     symbols = free(objective.body)
     parameters = {parameter.name for parameter in objective.parameters}
     loose = _symbolic_indices(objective.body) - objective.sizes.keys()
@@ -127,7 +127,7 @@ def _refuse_loose_names(objective: Objective, reading: Reading, bodies: Syntax) 
 
 
 def _refuse_namesakes(objective: Objective, parameters: tuple[Syntax, ...]) -> None:
-    """A parameter that the body has under another name."""
+    """Refuse an unused parameter that the body seems to spell another way, as with W and w."""
     for parameter in (each for each in parameters if each.text not in free(objective.body)):
         letter = parameter.text.partition("_")[0].lower()
         if twin := next((name for name in objective.data if name.lower() == letter), None):
@@ -135,7 +135,7 @@ def _refuse_namesakes(objective: Objective, parameters: tuple[Syntax, ...]) -> N
 
 
 def _refuse_subsets(objective: Objective, reading: Reading, bodies: Syntax) -> None:
-    """A sum over i ∈ S takes all the rows of its arrays. If something else runs over them too, S may be only some."""
+    """Refuse a sum over i ∈ S, read as over all rows, if something else runs over those rows: S may be a subset."""
     contractions = [part for part in walk(objective.body) if isinstance(part, n.Dot | n.MatMul | n.Norm)]
     operands = [each for part in contractions for each in children(part)]
     axes = [*map(reading.run.sizes.known, reading.run.open_axes), *(axis for each in operands for axis in each.shape)]

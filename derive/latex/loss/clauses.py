@@ -56,7 +56,7 @@ class Clause:
 
 
 def clauses(draft: Draft) -> list[Clause]:
-    """The loss itself, and then its further statements, apart from those that only qualify another."""
+    """Return the loss and its further statements, with each qualifier attached to the clauses that it restricts."""
     found = [Clause(Statement(draft.forms, ()))]
     letters = _index_letters(draft)
     waiting: list[Syntax] = []  # qualifiers that stand before their statement
@@ -88,7 +88,7 @@ def clauses(draft: Draft) -> list[Clause]:
 
 
 def _index_letters(draft: Draft) -> set[str]:
-    """The letters in the subscripts of names, unless they have a value, as the τ of ρ_τ and the n of I_n have."""
+    """Return the letters that are indices: those in subscripts, unless they have a value, as the τ of ρ_τ has."""
     whole = node("row", *draft.forms, *(each.whole for each in draft.statements))
     running = {letter for each in whole.find("big") for letter in binds(each)}
     bodies = [each.sides[-1] for each in draft.statements if each.sides[0].text not in INDEX_LETTERS]
@@ -101,13 +101,13 @@ def _index_letters(draft: Draft) -> set[str]:
 
 
 def letters_with_values(syntax: Syntax) -> set[str]:
-    """The letters that stand outside subscripts, and that no sum binds."""
+    """Return the letters that occur outside subscripts, and that no sum binds."""
     unindexed = rewritten(syntax, lambda each: EMPTY if each.kind == "name" and each.parts else None)
     return {each.text for each in unbound(unindexed)}
 
 
 def _placed(draft: Draft, letters: set[str]) -> Iterator[Clause]:
-    """The further statements, without names that only a remark follows, as in "where λ is the penalty"."""
+    """Yield a clause for each further statement. Skip a name that is only described, as in "λ is the penalty"."""
     tokens = tokenize(draft.source)
     end, sentence, is_constraint = max(part.span[1] for part in (*draft.listed, *draft.forms)), 0, False
     statements = [part for whole in draft.statements for part in _parted(whole, letters)]
@@ -131,7 +131,7 @@ def _placed(draft: Draft, letters: set[str]) -> Iterator[Clause]:
 
 
 def _parted(statement: Statement, letters: set[str]) -> list[Statement]:
-    """After ∀, a colon or a comma may part the indices from the next statement: ∀j > 1: w_j ≥ 0, or ∀j, λ > 0."""
+    """Split the indices after ∀ from the statement that follows them: ∀j > 1: w_j ≥ 0, or ∀j, λ > 0."""
     sides, relations, lead = statement.sides, statement.relations, statement.lead
     if not _QUANTIFYING.search(lead):
         return [statement]
@@ -154,7 +154,7 @@ def _words(tokens: Sequence[Token]) -> str:
 
 
 def _refuse_unread(tokens: Sequence[Token], is_last: bool, is_indexed: bool = False) -> None:
-    """Refuse the words after a statement if they may change its meaning. After an index, any but a remark may."""
+    """Refuse words after a statement that may change its meaning. If it has an index, only a remark is safe."""
     if not (words := _words(tokens)):
         return
     span = (tokens[0].start, tokens[-1].end)
@@ -167,7 +167,10 @@ def _refuse_unread(tokens: Sequence[Token], is_last: bool, is_indexed: bool = Fa
 
 
 def _is_about_indices(clause: Clause, letters: set[str]) -> bool:
-    """∀j, j = 1, ..., M, i > j and j ∈ S are. An equation such as k = 3 is not, unless "for" or "if" leads to it."""
+    """Return whether a clause only qualifies indices, as ∀j, j = 1, ..., M, i > j and j ∈ S do.
+
+    An equation such as k = 3 does so only after "for" or "if".
+    """
     statement, whole = clause.statement, clause.statement.whole
     if not statement.relations and (is_dots(whole) or (clause.words.endswith(",") and whole.parts[0].is_letter)):
         return True  # what a list has after its first comma
@@ -183,13 +186,13 @@ def _is_introduced(clause: Clause) -> bool:
 
 
 def _is_condition(clause: Clause, previous: Clause, letters: set[str]) -> bool:
-    """The x_t > 1 of "u_t ≥ 0 if x_t > 1"."""
+    """Return whether a clause is a condition on the previous one, as x_t > 1 is in "u_t ≥ 0 if x_t > 1"."""
     shared = free_indices(clause.statement.whole) & free_indices(previous.statement.whole) & letters
     return bool(shared) and _is_introduced(clause)
 
 
 def free_indices(syntax: Syntax) -> set[str]:
-    """The letters in subscripts that no sum binds."""
+    """Return the letters in subscripts that no sum binds."""
     return subscripts(syntax) & {each.text for each in unbound(syntax)}
 
 
@@ -198,7 +201,7 @@ def _free_letters(syntax: Syntax) -> set[str]:
 
 
 def _items(statement: Statement, letters: set[str]) -> Iterator[Syntax]:
-    """The statement as the items that it would be under a sum."""
+    """Yield the statement as the list of items that it would be under a Σ."""
     sides, relations = statement.sides, statement.relations
     if not relations:
         yield from sides[0].parts if sides[0].is_bracket("(") else sides
@@ -213,7 +216,7 @@ def _items(statement: Statement, letters: set[str]) -> Iterator[Syntax]:
 
 
 def _qualifiers(items: Sequence[Syntax], letters: set[str]) -> Iterator[Syntax]:
-    """Bare letters, conditions, and nodes of kind "range" that hold a letter and its two ends."""
+    """Yield the items as bare letters, conditions, and nodes of kind "range" that hold a letter and its two ends."""
     while items:
         item, items = items[0], items[1:]
         if item.kind != "relation":

@@ -37,7 +37,7 @@ _EQUALS = (("=",), (":=",))
 
 
 def with_constraints(draft: Draft) -> Draft:
-    """Move the constraints and assumptions that need it from the statements to `constraints`."""
+    """Classify each further statement, and move the constraints and assumptions to `constraints`."""
     about_data = stated_in(draft.listed[len(draft.variables) :])
     draft = replace(draft, statements=(*_shared_bounds(draft.variables, draft.written), *about_data, *draft.statements))
     if roots := list(_defined_roots(draft)):
@@ -68,7 +68,7 @@ def with_constraints(draft: Draft) -> Draft:
 
 
 def _shared_bounds(items: Sequence[Syntax], parameters: Sequence[Syntax]) -> Iterator[Statement]:
-    """In min_{W, H ≥ 0} the bound is on W too. In min_{w, ξ ≥ 0} it may not be."""
+    """Yield the bound W ≥ 0 that min_{W, H ≥ 0} implies. Refuse min_{w, ξ ≥ 0}, where it may not be meant for w."""
     for place, item in enumerate(items):
         names = list(takewhile(lambda each: subject_of(each) is each, reversed(items[:place])))[::-1]
         subject = subject_of(item)
@@ -86,7 +86,7 @@ def _shared_bounds(items: Sequence[Syntax], parameters: Sequence[Syntax]) -> Ite
 
 
 def _are_alike(first: Syntax, second: Syntax) -> bool:
-    """Whether two names read as a series: capitals, small Latin letters, or neighbours in the Greek alphabet."""
+    """Return whether two names form a series: capitals, small Latin letters, or neighbours in the Greek alphabet."""
     if first.kind != "name" or second.kind != "name":
         return False
     letters = first.look.letter, second.look.letter
@@ -96,7 +96,7 @@ def _are_alike(first: Syntax, second: Syntax) -> bool:
 
 
 def _defined_roots(draft: Draft) -> Iterator[Syntax]:
-    """The σ of σ² = ..., if σ is no parameter and has no definition of its own."""
+    """Yield the σ of each σ² = ..., if σ is no parameter and has no definition of its own."""
     equations = [each.sides for each in draft.statements if each.relations in _EQUALS]
     taken = [*draft.parameters, *(left for left, _ in equations if left.kind == "name")]
     for left, right in (pair for pair in equations if is_square(pair[0])):
@@ -116,7 +116,7 @@ def _refuse_namesakes_of_squares(text: Syntax) -> None:
 
 
 def _is_instance(written: Syntax, model: Syntax) -> bool:
-    """σ_j is an instance of σ_i, but σ and σ_f are other names."""
+    """Return whether two names differ only in index letters, as σ_j and σ_i do. σ and σ_f are other names."""
     if written.kind != "name" or (written.text, len(written.parts)) != (model.text, len(model.parts)):
         return False
     return all(
@@ -126,7 +126,7 @@ def _is_instance(written: Syntax, model: Syntax) -> bool:
 
 
 class _LossUsage:
-    """What the whole text says about names and indices."""
+    """How the whole text of a loss uses its names and indices, which decides the role of each statement."""
 
     def __init__(self, draft: Draft, further: Sequence[Clause]) -> None:
         self.parameters = {parameter.text for parameter in draft.parameters}
@@ -151,20 +151,20 @@ class _LossUsage:
         self.needed = _reached([*draft.forms, *relations], named)  # by the loss or by its other constraints
 
     def _may_define(self, statement: Statement) -> bool:
-        """Whether it has the form of a definition or of a declaration."""
+        """Return whether a statement has the form of a definition or of a declaration."""
         left = _head(statement.sides[0])
         is_equation = statement.relations[:1] in _EQUALS and left.kind == "name" and not self._is_of_parameter(left)
         return is_equation or bool(declared_by(Context(), statement))
 
     def _is_of_parameter(self, written: Syntax) -> bool:
-        """Whether a name is a parameter, or is written as a part of one."""
+        """Return whether a name is a parameter, or is written as an entry or a row of one."""
         capital = written.text.capitalize()
         is_one_row = len(written.parts) == 1 and written.parts[0].text not in self.running | INDEX_LETTERS
         is_of_matrix = capital in self.parameters and (len(written.parts) == 2 or is_one_row)
         return is_of_matrix or not self.parameters.isdisjoint(spellings(written))
 
     def with_labels(self, statement: Statement) -> Statement:
-        """Where β_t is a name of its own, its t is no index."""
+        """Fold a subscript into its name where the whole, such as β_t, is a parameter or a defined name."""
 
         def labelled(each: Syntax) -> Syntax | None:
             is_label = each.kind == "name" and each.parts and each.label.text in self.labels
@@ -173,7 +173,7 @@ class _LossUsage:
         return replace(statement, sides=tuple(rewritten(side, labelled) for side in statement.sides))
 
     def is_definition(self, clause: Clause) -> bool:
-        """Whether an equation gives a name its meaning, rather than tying down what has one."""
+        """Return whether an equation defines a name, rather than constraining one that has a meaning already."""
         statement = clause.statement
         left = _head(statement.sides[0])
         if statement.relations[:1] not in _EQUALS or left.kind != "name":
@@ -187,12 +187,12 @@ class _LossUsage:
         return not clause.is_constraint or self._is_needed(left)
 
     def _is_needed(self, head: Syntax) -> bool:
-        """Whether the loss has the name. In "subject to b = Ax" it has not, so b is data."""
+        """Return whether the loss or a constraint uses the name. If not, the b of "subject to b = Ax" is data."""
         is_whole = len(free_indices(head)) == len(head.parts)
         return _is_among(head, self.needed) if is_whole else head.label.text in self.needed
 
     def for_each_index(self, statement: Statement) -> Statement:
-        """In c_i = 1, where a sum runs over i, the right side stands for each i too."""
+        """Quantify the right side of a definition such as c_i = 1 over each summed index that it lacks."""
         left, right, *others = statement.sides
         lacking = [each for each in left.parts if each.is_letter and each.text in self.running - right.names]
         if left.kind != "name" or not lacking or others:
@@ -200,7 +200,7 @@ class _LossUsage:
         return replace(statement, sides=(left, node("for", right, *lacking)))
 
     def with_range(self, statement: Statement) -> Statement:
-        """Where g_j is an index, g_j ∈ {0, 1, 2} and g_j ∈ {1, ..., 5} give the range of its axis."""
+        """Turn g_j ∈ {0, 1, 2} or g_j ∈ {1, ..., 5} into a range, if g_j is used as an index."""
         subject, values = statement.sides[0], statement.sides[-1]
         indices = {index.text for each in self.text.find("name") for index in each.parts}
         numbers = [int(each.text) for each in values.parts if each.kind == "number" and each.text.isdigit()]
@@ -211,14 +211,14 @@ class _LossUsage:
         return replace(statement, sides=(subject, node("range", values.parts[0], values.parts[-1])))
 
     def described_constants(self, further: Sequence[Clause]) -> Iterator[Statement]:
-        """Nobody states 0 < π < 1 of the number, so such a π or e is declared to be a real symbol."""
+        """Declare π or e a real symbol if a statement such as 0 < π < 1 is about it alone."""
         indexed = {each.text for each in self.text.find("name") if each.parts}
         for text in sorted({"pi", "e"} - indexed - self.parameters - self.defined):
             for clause in (each for each in further if each.statement.whole.names == {text}):
                 yield Statement((next(unbound(clause.statement.whole)), name(Look(r"\mathbb{R}"))), (r"\in",))
 
     def refuse_implicit_definition(self, statement: Statement) -> None:
-        """log μ_i = wᵀx_i is meant to define μ. As a constraint it would hold μ constant."""
+        """Refuse an equation such as log μ_i = wᵀx_i. It is meant to define μ, but would be read as a constraint."""
         if statement.relations[:1] not in _EQUALS:
             return
         for side in statement.sides:
@@ -234,13 +234,13 @@ class _LossUsage:
         return any(map(self._is_of_parameter, syntax.find("name"))) or bool(self.defined & all_spellings(syntax))
 
     def require_no_restriction(self, clause: Clause) -> None:
-        """The loss, a definition and a declaration hold for every index, so a range may only repeat a sum's."""
+        """Refuse a qualifier that leaves out indices, unless it repeats a sum's range. Only constraints may."""
         for qualifier in clause.qualifiers:
             if not self._is_whole(qualifier) and not self._repeats_a_sum(qualifier):
                 raise qualifier.error(r"only a constraint can be restricted so; put this under the sum, or use cases")
 
     def _is_whole(self, qualifier: Syntax) -> bool:
-        """Whether it leaves out no index: ∀i, i ∈ D for the set that is summed over, or i = 1, ..., n for a new n."""
+        """Return whether a qualifier covers every index: ∀i, i ∈ D for the summed set, or i = 1, ..., n for a new n."""
         match qualifier:
             case Syntax("range", parts=(_, first, last)):
                 return first == ONE and ZERO not in self.starts and last.is_letter and last.text not in self.mentions
@@ -259,7 +259,7 @@ class _LossUsage:
         return first in {ZERO, ONE, *self.starts} and (is_count or last in {big.parts[1] for big in self.sums})
 
     def quantified(self, assumptions: Iterable[Syntax], qualifiers: Sequence[Syntax]) -> list[Syntax]:
-        """The assumptions with their qualifiers, if there are any. Of one that restricts nothing, the index stays."""
+        """Attach the qualifiers to each assumption. A qualifier that restricts nothing is reduced to its index."""
         if not qualifiers:
             return [self._with_free_labels(each, ()) for each in assumptions]
         scope = [next(unbound(each)) if self._is_whole(each) else each for each in qualifiers]
@@ -268,7 +268,7 @@ class _LossUsage:
         return [node("for", each, *(ranged if self._has_parameters(each) else scope)) for each in labelled]
 
     def _with_free_labels(self, assumption: Syntax, qualifiers: Sequence[Syntax]) -> Syntax:
-        """In wᵀμ = μ_p, nothing makes p an index or gives it a value, so μ_p is a name of its own."""
+        """Fold a subscript into its name if nothing makes it an index or gives it a value, as in wᵀμ = μ_p."""
         meant = INDEX_LETTERS | self.running | self.values | node("row", *qualifiers).names
 
         def labelled(each: Syntax) -> Syntax | None:
@@ -284,7 +284,7 @@ def _head(left: Syntax) -> Syntax:
 
 
 def _links(statement: Statement) -> Iterator[Syntax]:
-    """One relation for each link of a chain, and for each item of a list: a, b ≥ 0 gives two."""
+    """Yield one relation for each link of a chain, and for each item of a list: a, b ≥ 0 gives two."""
     for relation, (left, right) in zip(statement.relations, pairwise(statement.sides), strict=True):
         text = "=" if relation == ":=" else relation
         yield from (node("relation", *pair, text=text) for pair in product(listed(left), listed(right)))
@@ -299,7 +299,7 @@ def _is_over_a_set(big: Syntax) -> bool:
 
 
 def _reached(roots: Sequence[Syntax], definitions: Sequence[tuple[Syntax, Syntax]]) -> set[str]:
-    """The names in the roots, and in the definitions that they lead to."""
+    """Return the names in the roots, and in the definitions that they lead to."""
     found = all_spellings(node("row", *roots))
     for _ in definitions:
         found |= {text for head, body in definitions if _is_among(head, found) for text in all_spellings(body)}
@@ -307,5 +307,5 @@ def _reached(roots: Sequence[Syntax], definitions: Sequence[tuple[Syntax, Syntax
 
 
 def _is_among(head: Syntax, names: set[str]) -> bool:
-    """A definition of the entries p_ij serves the matrix P too."""
+    """Return whether a definition's head is among the names. A definition of p_ij counts for the matrix P too."""
     return not names.isdisjoint([*spellings(head), head.text.capitalize() if len(head.parts) == 2 else ""])

@@ -91,7 +91,7 @@ class Draft:
         return _parameters(self.written)
 
     def mapped(self, change: Callable[[Syntax], Syntax | None]) -> "Draft":
-        """With the change applied throughout."""
+        """Return the draft with `change` applied to all of its syntax, as by `rewritten`."""
 
         def each(sides: Sequence[Syntax]) -> tuple[Syntax, ...]:
             return tuple(rewritten(side, change) for side in sides)
@@ -119,20 +119,23 @@ def sort_out(draft: Draft) -> LossText:
 
 
 def subject_of(item: Syntax) -> Syntax:
-    """The w of w ≥ 0 and of 0 ≤ w ≤ 1."""
+    """Return what a listed item is about: the w of w, of w ≥ 0 and of 0 ≤ w ≤ 1."""
     if item.kind != "relation":
         return item
     return item.parts[0].parts[1] if item.text == "and" else item.parts[0]
 
 
 def stated_in(items: Sequence[Syntax]) -> Iterator[Statement]:
-    """The relations among the items of a list, as statements."""
+    """Yield the relations among the items of a list, as statements."""
     for item in (each for each in items if each.kind == "relation"):
         yield from stated_in(item.parts) if item.text == "and" else [Statement(item.parts, (item.text,))]
 
 
 def _opening(first: Statement) -> tuple[Syntax, tuple[Syntax, ...], tuple[Syntax, ...]]:
-    """The name, the listed items and the forms of L(w, b) = ..., min_{w, b} ..., ŵ = argmin_w ... or ... → min_w."""
+    """Split the first statement into the loss's name, its listed parameters and its forms.
+
+    The statement is L(w, b) = ..., min_{w, b} ..., ŵ = argmin_w ... or ... → min_w.
+    """
     sides, relations = list(first.sides), list(first.relations)
     if relations[-1:] == [r"\to"] and sides[-1].text in _MINIMA:
         goal, _ = sides.pop(), relations.pop()
@@ -155,7 +158,7 @@ def _opening(first: Statement) -> tuple[Syntax, tuple[Syntax, ...], tuple[Syntax
 
 
 def _problem(side: Syntax) -> tuple[tuple[Syntax, ...], Syntax] | None:
-    """What stands under a leading min, and all that follows it."""
+    """Return the items under a leading min and the objective after it, or None if there is no min."""
     leading, *others = terms(side)
     big = leading.parts[2] if leading.kind == "big" and leading.text == "arg" else leading
     if big.kind != "big" or big.text not in _MINIMA or big.parts[2] is EMPTY:
@@ -169,7 +172,7 @@ def _objective_of(form: Syntax, written: Sequence[Syntax]) -> Syntax:
 
 
 def _call(side: Syntax) -> tuple[Syntax, tuple[Syntax, ...]] | None:
-    """The name and the listed items in L(w, b)."""
+    """Return the name and the listed items of L(w, b), or None for anything else."""
     match factors(side):
         case head, Syntax("bracket", "(" | "[", items) if items and core(head).kind == "name":
             return as_head(core(head), ()) or head, items
@@ -207,7 +210,7 @@ def _parameters(written: Sequence[Syntax]) -> tuple[Syntax, ...]:
 
 
 def _shape_of_list(written: Sequence[Syntax]) -> Context:
-    """L(w_1, ..., w_n) declares the vector w."""
+    """Return a context that declares the vector w if the parameters are w_1, ..., w_n."""
     if not has_dots(written):
         return Context()
     listed = series(written, frozenset())
@@ -217,7 +220,7 @@ def _shape_of_list(written: Sequence[Syntax]) -> Context:
 def _learned(
     further: Sequence[Statement], parameters: Sequence[Syntax], context: Context
 ) -> tuple[Context, tuple[Definition, ...]]:
-    """The context that the further statements set up, and the defaults, which stay out of it."""
+    """Return the context that the further statements set up, and the defaults, which are kept out of it."""
     defaults: dict[str, Definition] = {}
     for statement in map(stating, further):
         taken = {*(parameter.text for parameter in parameters), *context.definitions, *defaults}

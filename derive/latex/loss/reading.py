@@ -1,4 +1,4 @@
-"""Read the text of a loss. It must have exactly one best reading."""
+"""Read the text of a loss into an `Objective`. A text with two equally good readings is refused."""
 
 from dataclasses import replace
 from functools import partial
@@ -23,7 +23,7 @@ from derive.latex.syntax import EMPTY, Syntax
 
 
 def read_loss(source: str) -> Objective:
-    """The objective that LaTeX, or a built-in name, defines."""
+    """Return the objective that LaTeX, or a built-in name, defines. Raise a `DeriveError` if it cannot be read."""
     source = losses.resolve(source)
     with pointing_into(source):
         loss = sort_out(with_constraints(drafted(source)))
@@ -35,7 +35,7 @@ def read_loss(source: str) -> Objective:
 
 
 def best_objective(loss: LossText) -> tuple[Objective, Reading]:
-    """The objective of the one best reading, and that reading."""
+    """Return the objective of the single best reading, and that reading."""
     context, bodies = loss.context, loss.bodies
     search = Search([bodies, *loss.parameters, *context.assumptions], context, partial(_build, loss), strict=True)
     used_whole = {each.text for each in bodies.nodes if each.is_letter}
@@ -49,7 +49,7 @@ def best_objective(loss: LossText) -> tuple[Objective, Reading]:
 
 
 def _refuse_if_unequal(earlier: LossText, last: Objective) -> None:
-    """Compare two forms of a loss, if both can be read and are in the same symbols."""
+    """Refuse two forms of a loss that differ numerically, if both can be read and have the same symbols."""
     try:
         other, _ = best_objective(earlier)
     except NotationError:
@@ -62,7 +62,7 @@ def _refuse_if_unequal(earlier: LossText, last: Objective) -> None:
 
 
 def _build(loss: LossText, r: Reader) -> list[Formula]:
-    """The body, the parameters, each constant with its default, and the definitions."""
+    """Elaborate the body, the parameters, each constant and its default, and the definitions, in that order."""
     r.run.parameters |= {parameter.text for parameter in loss.parameters}
     body = r.value(loss.body) if loss.body is not EMPTY else None
     parameters = tuple(_parameter(r, parameter) for parameter in loss.parameters)
@@ -78,7 +78,7 @@ def _build(loss: LossText, r: Reader) -> list[Formula]:
 
 
 def _parameter(r: Reader, written: Syntax) -> n.Symbol:
-    """It has the shape that the body gave it. If the body lacks it, its rows may stand there in small letters."""
+    """Return a parameter's symbol, with the shape that the body gave it. Penalise an unused W beside rows w_k."""
     symbol = next(iter(r.run.arrays.get(written.text, {}).values()), None)
     small = written.text[0].lower() + written.text[1:]
     if small != written.text and small in r.usage.indexed and small in r.run.arrays and not symbol:

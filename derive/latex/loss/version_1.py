@@ -32,14 +32,14 @@ def read_version_1(text: str) -> Objective:
 
 
 def _is_about_an_index(statement: Statement, indices: set[str]) -> bool:
-    """∀j and j = 1, ..., M were left out."""
+    """Return whether a statement is like ∀j or j = 1, ..., M, which version 1 ignored."""
     subject = statement.sides[0]
     is_range = has_dots(statement.sides[-1].parts) or not statement.relations
     return subject.is_letter and subject.text in indices and is_range
 
 
 def _with_old_primes(source: str, syntax: Syntax) -> Syntax | None:
-    """A primed letter in a subscript was no name yet, and the ii′ of K_{ii′} was a product."""
+    """Read subscripts as version 1 did: a primed letter was no name, and the ii′ of K_{ii′} was a product."""
 
     def unjoined(each: Syntax) -> Syntax | None:
         if each.kind != "name" or not each.text.islower() or not (count := each.look.sup.count(r"\prime")):
@@ -55,7 +55,7 @@ def _with_old_primes(source: str, syntax: Syntax) -> Syntax | None:
 
 
 def _respelled(syntax: Syntax) -> Syntax | None:
-    """Notation that is now read otherwise, in a spelling that has its old meaning."""
+    """Rewrite notation whose meaning has changed into a spelling that still has the old meaning."""
     match syntax:
         case Syntax("name", text) if _RELATION_TO_A_NAME.search(text):  # P(y > k) and P(y = k) were one function
             return replace(syntax, text=_RELATION_TO_A_NAME.sub("", text))

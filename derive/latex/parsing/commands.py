@@ -29,7 +29,7 @@ def command(*names: str) -> Callable[[Command], Command]:
 
 
 def limited(p: Grammar, operator: str) -> Syntax:
-    """An operator's limits and its operand, which f(x) → min_x leaves out."""
+    """Parse a big operator's limits and its operand. The operand is absent in f(x) → min_x."""
     limits = p.limits()
     return node("big", *limits, p.signed() if p.next.text or operator not in LIMITS else EMPTY, text=operator)
 
@@ -76,7 +76,7 @@ def _integral(p: Grammar, token: Token) -> Syntax:
 
 
 def _without_differential(body: Syntax, below: Syntax, above: Syntax) -> tuple[Syntax, Syntax]:
-    """The integrand and the variable of ∫ x dx/(1 + x), with the differential in a numerator, or of ∫_x p(x)."""
+    """Return the integrand and variable when no dx ends the integral, as in ∫ x dx/(1 + x) and ∫_x p(x)."""
     first, *rest = terms(body)
     match last_factor(first):
         case Syntax("fraction", parts=(Syntax("product", parts=(*top, Syntax("name", "d", ()), variable)), bottom)):
@@ -129,7 +129,7 @@ def _annotated(p: Grammar, token: Token) -> Syntax:
 
 @command(r"\underset", r"\overset")
 def _marked(p: Grammar, token: Token) -> Syntax:
-    """What is set under an operator is its limit. Any other mark is a remark."""
+    """Parse \\underset or \\overset. What is set under an operator is its limit, and any other mark is ignored."""
     mark, base = p.argument(), p.argument()
     if base.kind == "name" and base.text in ("E", "E_bb"):  # its measure
         return marks.scripted(base, 0, *((EMPTY, mark) if token.text == r"\overset" else (mark, EMPTY)))
@@ -144,7 +144,7 @@ def _marked(p: Grammar, token: Token) -> Syntax:
 
 @command(*_FENCES)
 def _fenced(p: Grammar, token: Token) -> Syntax:
-    """\\abs{x}, also with a star or a size."""
+    """Parse a delimiter command such as \\abs{x}, also with a star or a size."""
     if not p.accept("*") and p.next.text == "[" and "{" in (p.peek(2).text, p.peek(3).text):
         _option(p)
     return marks.bracket(_FENCES[token.text], list(listed_in(p.argument())))
@@ -163,7 +163,7 @@ def _evaluated(p: Grammar, token: Token) -> Syntax:
 
 @command(*_DERIVATIVES)
 def _derivative(p: Grammar, token: Token) -> Syntax:
-    """\\pdv{f}{x}, \\pdv{x}, \\pdv[2]{f}{x}, \\pdv{f}{x}{y} and \\pdv{f}{x, y}."""
+    """Parse \\pdv{f}{x}, \\pdv{x}, \\pdv[2]{f}{x}, \\pdv{f}{x}{y} and \\pdv{f}{x, y}."""
     p.accept("*")
     (order,) = _option(p) or (ONE,)
     arguments = [p.argument()]
@@ -186,7 +186,7 @@ def _bra(p: Grammar, token: Token) -> Syntax:
 
 @command(r"\braket", r"\Braket", r"\innerproduct", r"\ip", r"\matrixel", r"\mel")
 def _braket(p: Grammar, token: Token) -> Syntax:
-    """\\braket{a|b}, \\braket{a|M|b}, \\braket{a}{b} and \\mel{a}{M}{b}."""
+    """Parse \\braket{a|b}, \\braket{a|M|b}, \\braket{a}{b} and \\mel{a}{M}{b}."""
     if not p.accept("{"):
         raise unexpected(p.next)
     items = []

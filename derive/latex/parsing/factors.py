@@ -24,7 +24,7 @@ _PROBABILITIES = ("p", "q", "P", "Pr", "Prob", "P_bb")
 
 
 def fraction(top: Syntax, bottom: Syntax) -> Syntax:
-    """A quotient, or a derivative."""
+    """Return a derivative if the fraction is in Leibniz notation, and else a quotient."""
     if top.kind == "negative" and (derivative := fraction(top.parts[0], bottom)).kind == "derivative":
         return node("bracket", node("negative", derivative), text="(")
     (mark, *others), below = _spread(top), _spread(bottom)
@@ -43,7 +43,7 @@ def _is_differential(syntax: Syntax) -> bool:
 
 
 def _spread(syntax: Syntax) -> list[Syntax]:
-    """The factors, out of the braces around differentials, with {∂x}^2 written ∂ x^2."""
+    """Flatten a product, also through the braces around differentials: {∂x}^2 gives ∂ and x^2."""
     inner = core(syntax)
     if inner.is_bracket("", "(") and len(inner.parts) == 1 and _is_differential(core(factors(inner.parts[0])[0])):
         *front, last = _spread(inner.parts[0])
@@ -52,7 +52,7 @@ def _spread(syntax: Syntax) -> list[Syntax]:
 
 
 def _variables(items: list[Syntax]) -> list[Syntax]:
-    """∂x² ∂y is x, x, y. Empty if the items are not differentials."""
+    """Return one variable for each differentiation: x, x, y for ∂x² ∂y. Return [] if these are no differentials."""
     if len(items) % 2 or not all(_is_differential(core(mark)) for mark in items[::2]):
         return []
     variables: list[Syntax] = []
@@ -71,7 +71,7 @@ def order_of(order: Syntax) -> int:
 
 
 def product(items: list[Syntax]) -> Syntax:
-    """The factors, with those that belong together joined."""
+    """Return the product of the items, after joining those that form a derivative, an entry or a probability."""
     if any(item.is_sign("/") for item in items):
         unbraced = [part for item in items for part in (_spread(item) if _is_braced_partial(item) else [item])]
         items = _with_slashed_derivatives(unbraced)
@@ -115,7 +115,7 @@ def _before_bracket(head: Syntax, after: Syntax) -> tuple[Syntax, ...]:
 
 
 def _is_entry(head: Syntax, bracket: Syntax) -> bool:
-    """x[n - 1] is an entry of x."""
+    """Return whether square brackets index the name before them, as in x[n - 1]."""
     is_array = head.text.islower() and head.text not in INDEX_LETTERS and head.span[1] == bracket.span[0]
     return is_array and bracket.text == "[" and bool(bracket.parts) and all(map(_is_position, bracket.parts))
 
@@ -127,7 +127,10 @@ def _is_position(item: Syntax) -> bool:
 
 
 def _probability(head: Syntax, after: Syntax) -> tuple[Syntax, Syntax]:
-    """p(y | x) and P(Y = 1) are different functions from p(x | y) and P(Y = 0): the arguments are part of the name."""
+    """Split a probability into a function and its arguments.
+
+    The events become part of the function's name, since p(y | x) is another function than p(x | y).
+    """
     bracket = core(after)
     items = bracket.parts
     is_joint = head.text != "q" and len(items) > 1 and all(item.names or item.kind == "sign" for item in items)
@@ -143,7 +146,7 @@ def _probability(head: Syntax, after: Syntax) -> tuple[Syntax, Syntax]:
 
 
 def _event_name(item: Syntax) -> str:
-    """What tells one probability from another: the y of y_i and of y = k, y < of y < k, but all of y = 1."""
+    """Return an event's part of a probability's name: y for y_i and y = k, y< for y < k, and y=1 for y = 1."""
     subject, *value = item.parts if item.kind == "relation" else (item,)
     written = spelled(subject.holding() if subject.kind == "name" else subject)
     if value and value[-1].kind != "name":

@@ -1,4 +1,4 @@
-"""Expressions by precedence. Juxtaposition stays open: f(x) is two factors until elaboration."""
+"""A recursive-descent parser for expressions. f(x) stays two factors until elaboration decides what it means."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -32,13 +32,13 @@ class Grammar(ABC):
 
     @abstractmethod
     def atom(self, alone: bool) -> Syntax:
-        """What binds tighter than any operator. If it is `alone`, it is an argument without braces."""
+        """Parse what binds tighter than any operator. With `alone`, it is a command's argument without braces."""
 
     def peek(self, ahead: int) -> Token:
         return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
 
     def take(self) -> Token:
-        """The next token. The empty one at the end is never used up."""
+        """Consume and return the next token. The empty token at the end is never consumed."""
         token = self.next
         if token.text:
             self.position += 1
@@ -68,7 +68,7 @@ class Grammar(ABC):
             raise unexpected(self.next)
 
     def items(self) -> list[Syntax]:
-        """A list, with those of its separators that mean more than a comma."""
+        """Parse a list. Bars and semicolons are kept as items, and commas are dropped."""
         items: list[Syntax] = []
         while self.next.text and self.next.text not in CLOSING:
             self.accept(r"\forall")
@@ -88,7 +88,7 @@ class Grammar(ABC):
         return items
 
     def _item(self) -> list[Syntax]:
-        """A colon leads to a condition, as in j : j > i, or to the end of a range, as in 1 : n."""
+        """Parse one item. A colon after it leads to a condition, as in j : j > i, or ends a range, as in 1 : n."""
         item = self.condition()
         if self.next.text != ":" or self.peek(1).text in ENDS:
             return marks.dots_apart(item)
@@ -107,7 +107,7 @@ class Grammar(ABC):
         return left
 
     def relation(self) -> Syntax:
-        """a < b ≤ c is "a < b and b ≤ c"."""
+        """Parse a chain of relations: a < b ≤ c becomes "a < b and b ≤ c"."""
         left, links = self.sum(), []
         while self.next.text in RELATIONS:
             text, right = self.take().text, self.sum()
@@ -191,7 +191,7 @@ class Grammar(ABC):
         raise base.error(f"more scripts and marks follow one another than the limit of {MAX_SCRIPTS}")
 
     def limits(self) -> tuple[Syntax, Syntax]:
-        """A subscript and a superscript, in either order."""
+        """Parse a subscript and a superscript, in either order. One that is absent is `EMPTY`."""
         found = {"_": EMPTY, "^": EMPTY}
         while found.get(self.next.text) is EMPTY:
             script = self.take().text
@@ -211,7 +211,7 @@ class Grammar(ABC):
         return self.primary() if self.next.kind == "number" and "." not in self.next.text else self.argument()
 
     def _braced_signs(self) -> int:
-        """How many signs the next script holds, if it is one such as ^{*}, ^{''}, _{++} or _{>0}."""
+        """Return the number of signs in a script such as ^{*}, ^{''}, _{++} or _{>0}, or 0 for any other."""
         if self.next.text != "{" or (first := self.peek(1).text) not in ("*", "+", "-", "'", ">", ">=", r"\perp"):
             return 0
         if self.peek(2).text == "}":
@@ -219,7 +219,7 @@ class Grammar(ABC):
         return 2 if self.peek(2).text in (first, "0") and self.peek(3).text == "}" else 0
 
     def argument(self) -> Syntax:
-        """A command's argument: a group, or one character."""
+        """Parse a command's argument: a group, or one character."""
         token = self.next
         if token.kind == "number" and "." in token.text:
             raise token.error(f"{token.text} needs braces here")

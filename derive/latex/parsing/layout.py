@@ -16,7 +16,7 @@ _DEFINING = {"def", "!", "set", r"\Delta", r"\triangle"}
 
 
 def unlaid(tokens: list[Token], by_line: bool) -> list[Token]:
-    """What is left, with each token marked if it is `inside` brackets. With `by_line`, a line break ends a row."""
+    """Return the tokens without layout, each marked if it is `inside` brackets. With `by_line`, a line ends a row."""
     tokens = _without_layouts(list(_without_marks(tokens)))
     lines = (token._replace(text=ROW) if token.text == "\n" else token for token in tokens)
     tokens = list(lines) if by_line else [token for token in tokens if token.text != "\n"]
@@ -37,7 +37,7 @@ def _after_group(tokens: list[Token], start: int) -> int:
 
 
 def _without_marks(tokens: list[Token]) -> Iterator[Token]:
-    """A relation stands for itself whatever is written over it, but "def" or Δ makes it a definition."""
+    """Drop what is written over or under a relation. A "def" or Δ there turns the relation into :=."""
     place = 0
     while place < len(tokens):
         token, place = tokens[place], place + 1
@@ -85,7 +85,7 @@ def _is_layout(environment: str, before: str, tokens: list[Token], start: int) -
 
 
 def _is_system(tokens: list[Token], start: int) -> bool:
-    """Whether the rows from here are equations, rather than cells or cases."""
+    """Return whether the rows from here are equations, rather than cells or cases."""
     for place in range(start, len(tokens)):
         if tokens[place].kind == "end":
             break
@@ -106,7 +106,7 @@ def _without_remarks(tokens: list[Token]) -> list[Token]:
 
 
 def _is_remark(row: list[Token]) -> bool:
-    """Words, with any formulas that stand within the first \\text."""
+    """Return whether a row is only words, with any formulas inside its first \\text."""
     if not row or row[0].kind not in ("text", "word"):
         return not row
     return all(token.kind in ("text", "word") or token.start == row[0].start for token in row)
@@ -133,21 +133,21 @@ def _nested(tokens: list[Token]) -> list[Token]:
 
 
 def _is_decoration(token: Token, opened: list[Token], before: list[Token]) -> bool:
-    """A line or a brace around rows, or a \\right. that does not close cases."""
+    """Return whether a token is a rule or a brace around rows, or a \\right. that does not close cases."""
     if not opened:
         return token.text == r"\hline" or (token.text == r"\}" and token.side in ("right", "none"))
     return token.side == "none" and not (opened[-1].text == r"\{" and before[-1].kind == "end")
 
 
 def _is_mere_break(token: Token, opened: list[Token]) -> bool:
-    """In brackets, a break parts nothing but the cells of a table and the lines of a \\substack."""
+    """Return whether a break inside brackets is only layout: it separates no cells and no lines of a \\substack."""
     if token.text == ROW and token.end - token.start == 1:  # the end of a line of the source
         return True
     return not any(other.kind == "begin" for other in opened) and (token.text == "&" or opened[-1].text != "{")
 
 
 def _with_asides_opened(tokens: list[Token]) -> list[Token]:
-    """A bracket that stands apart at the end of a row is a condition, as in "(x > 0)", or a remark in words."""
+    """Unwrap a bracket set apart at the end of a row if it holds a condition, as "(x > 0)" does; drop a remark."""
     kept: list[Token] = []
     place, has_relation = 0, False
     while place < len(tokens):
@@ -167,7 +167,7 @@ def _with_asides_opened(tokens: list[Token]) -> list[Token]:
 
 
 def _aside_end(tokens: list[Token], start: int) -> int | None:
-    """Where a bracket that opens here ends, if it follows an operand and a gap, and is the last thing in its row."""
+    """Return the end of a bracket that opens here, if it follows an operand and a gap and ends its row."""
     if tokens[start].nesting <= 0 or tokens[start - 1].text not in GAPS or tokens[start - 1].inside:
         return None
     before = next(tokens[place].text for place in reversed(range(start)) if tokens[place].text not in GAPS)

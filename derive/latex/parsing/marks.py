@@ -1,4 +1,4 @@
-"""What the parser's pieces amount to where no context is needed: names with their marks, and brackets."""
+"""Build the syntax of names with their accents, fonts and scripts, and of brackets. None of it needs a context."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ _PHRASE = re.compile(r"[^\W\d_][\w.'’-]*(?: +[\w.'’-]+)*")
 
 
 def worded(token: Token) -> Syntax:
-    """A name of several letters, or a quantity described in words."""
+    """Return a word, or a quantity described in words, as one name."""
     if not _PHRASE.fullmatch(token.text):
         raise token.error("words stand where a formula should")
     letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", token.text)))
@@ -61,13 +61,13 @@ def decorated(syntax: Syntax, mark: str) -> Syntax:
 
 
 def _is_abbreviation(letters: tuple[Syntax, ...]) -> bool:
-    """Under one accent, as in an estimate of se, letters typed with no space between make one name."""
+    """Return whether the letters are typed with no space between, so that under one accent they are one name."""
     are_letters = all(each.is_letter and each.look == Look(each.text) for each in letters)
     return are_letters and letters[-1].span[1] - letters[0].span[0] == len(letters)
 
 
 def prefixed(prefix: str, syntax: Syntax) -> Syntax:
-    """Δx is one symbol, and so is #errors."""
+    """Return the name with a prefix as one symbol, such as Δx or #errors."""
     if syntax.kind != "name":
         raise syntax.error("a symbol is expected here")
     return name(replace(syntax.look, letter=f"{prefix} {syntax.look.letter}"), syntax.span, syntax.parts)
@@ -107,7 +107,7 @@ def _is_word(syntax: Syntax) -> bool:
 
 
 def _is_raised_index(syntax: Syntax) -> bool:
-    """The (j) of x^{(j)}, or the [l + 1] of W^{[l + 1]}."""
+    """Return whether a superscript looks like an index: the (j) of x^{(j)}, or the [l + 1] of W^{[l + 1]}."""
     if not syntax.is_bracket("(", "[") or len(syntax.parts) != 1:
         return False
     first, *shifts = terms(syntax.parts[0])
@@ -136,19 +136,19 @@ def _subscripted(base: Syntax, below: Syntax) -> Syntax:
 
 
 def _primed_index(syntax: Syntax) -> Syntax | None:
-    """In a subscript, j′ is another index than j."""
+    """Fold a prime into a small letter, since in a subscript j′ is another index than j."""
     return primed(syntax) if syntax.kind == "prime" and syntax.parts[0].text.islower() else None
 
 
 def _are_side_by_side(indices: tuple[Syntax, ...]) -> bool:
-    """The ij of x_{ij}, or the i· of x_{i·}. Between two indices, a dot multiplies."""
+    """Return whether the factors of a subscript are separate indices, as in x_{ij} and x_{i·} but not x_{i·j}."""
     if len(indices) == 2 and any(index.is_sign(r"\cdot", "*") for index in indices):
         return True
     return all(index.kind in ("name", "number") for index in indices)
 
 
 def bracket(opener: str, items: list[Syntax]) -> Syntax:
-    """Braces around one item are invisible, unless they group terms or factors. So are brackets around a matrix."""
+    """Build a bracket node. Braces that group nothing are dropped, and so are brackets around a matrix."""
     match opener, items:
         case "{", [item] if item.kind not in ("sum", "product", "negative", "big"):
             return item
@@ -162,7 +162,7 @@ def bracket(opener: str, items: list[Syntax]) -> Syntax:
 
 
 def ket(label: Syntax) -> Syntax:
-    """Dirac's |x⟩ is the vector x."""
+    """Build Dirac's |x⟩, which is the vector x."""
     return node("bracket", decorated(label, "mathbf") if label.kind == "name" else label, text="ket")
 
 
@@ -171,12 +171,12 @@ def bra(label: Syntax) -> Syntax:
 
 
 def braket(items: list[Syntax]) -> Syntax:
-    """⟨x|y⟩ or ⟨x|A|y⟩."""
+    """Build ⟨x|y⟩ or ⟨x|A|y⟩ as a matrix product."""
     return node("bracket", node("product", bra(items[0]), *items[1:-1], ket(items[-1])), text="(")
 
 
 def dots_apart(term: Syntax) -> list[Syntax]:
-    """A term with dots at one end has lost the plus or comma between them."""
+    """Split off the dots at either end of a term, where the author left out the plus or the comma."""
     first, *rest = factors(term)
     if rest and rest[-1].is_sign("..."):
         return [one("product", [first, *rest[:-1]]), rest[-1]]

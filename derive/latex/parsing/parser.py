@@ -14,7 +14,7 @@ _SIGNS = {"...", "*", r"\cdot", r"\odot", r"\partial", r"\top", r"\dagger", r"\p
 
 
 def parse(tokens: list[Token]) -> Syntax:
-    """One expression or condition, from all the tokens. In y | x ∼ N(0, 1), a side has a condition of its own."""
+    """Parse all the tokens as one expression or condition. A bar may follow it, as in y | x ∼ N(0, 1)."""
     parser = _Parser(tokens)
     syntax = parser.condition()
     if parser.next.text == "|" and parser.peek(1).text:
@@ -48,7 +48,7 @@ class _Parser(Grammar):
         raise unexpected(token)
 
     def _letter(self, letter: str) -> Syntax:
-        """Δx is one symbol. Σ_{i=1} is a sum and Π_{i=1} a product, though typed as letters."""
+        """Parse a letter. Δx is one symbol, and Σ_{i=1} and Π_{i=1} are a sum and a product typed as letters."""
         if letter == r"\Delta" and (self.next.kind == "letter" or self.next.text in FONTS):
             return marks.prefixed(letter, self.argument())
         if letter in (r"\Sigma", r"\Pi") and [self.peek(ahead).text for ahead in (0, 1, 3)] == ["_", "{", "="]:

@@ -37,7 +37,7 @@ class Statement:
 
 
 def statements(source: str, words: Collection[str] = (), by_line: bool = False) -> list[Statement]:
-    """The statements in order. With `by_line`, a line break counts as the end of a row."""
+    """Parse a text into statements, in order. With `by_line`, a line break counts as the end of a row."""
     if source.count("=") > MAX_RELATIONS:
         raise NotationError(f"the formula has more than the limit of {MAX_RELATIONS} equals signs")
     head = _HEAD.match(source)
@@ -46,7 +46,7 @@ def statements(source: str, words: Collection[str] = (), by_line: bool = False) 
 
 
 def _runs(tokens: list[Token]) -> Iterator[tuple[str, list[Token]]]:
-    """The tokens of each statement, after the separator that leads to it."""
+    """Yield the tokens of each statement, with the separator or the words that precede it."""
     run: list[Token] = []
     lead, in_remark = "", False
     for place, token in enumerate(tokens):
@@ -75,7 +75,7 @@ def _runs(tokens: list[Token]) -> Iterator[tuple[str, list[Token]]]:
 
 
 def _is_separator(token: Token, run: list[Token], tokens: list[Token], after: int) -> bool:
-    """Words part statements, unless they stand for a quantity, as an operand or a side."""
+    """Return whether a token separates statements. Words do, unless they are an operand or a side."""
     if token.kind != "text":
         return token.text in _SEPARATORS
     if token.text.lower() in CONNECTIVES or not token.text[0].isalpha():
@@ -91,7 +91,7 @@ def _has_relation(run: list[Token]) -> bool:
 
 
 def _rest_of_row(tokens: list[Token], start: int) -> list[Token]:
-    """The tokens outside brackets up to the end of the row, and the first one inside."""
+    """Return the tokens outside brackets up to the end of the row. The very first token may be inside one."""
     row: list[Token] = []
     for place in range(start, len(tokens)):
         token = tokens[place]
@@ -109,14 +109,14 @@ def _next_row_goes_on(tokens: list[Token], start: int) -> bool:
 
 
 def _begins_remark(token: Token, run: list[Token], row: list[Token]) -> bool:
-    """Whether the formula is complete before this, and nothing after it on the row joins on."""
+    """Return whether the statement is complete before this token, and nothing later on the row continues it."""
     seen = visible(row)
     joins_on = token.kind != "text" and bool(seen) and seen[0].text in JOINERS
     return not joins_on and run[-1].text not in JOINERS and _has_relation(run)
 
 
 def _continues(gap: Token, run: list[Token], row: list[Token]) -> bool:
-    """Whether the statement goes on after a line break, an alignment mark or a wide space."""
+    """Return whether the statement goes on after a line break, an alignment mark or a wide space."""
     seen = visible(row)
     if not run or not seen or run[-1].text in JOINERS or seen[0].text in RELATIONS:
         return bool(run)
@@ -151,7 +151,7 @@ def _statement(lead: str, run: list[Token]) -> Statement:
 
 
 def _unread(error: Syntax, sign: Token, lead: str) -> Statement:
-    """An equation within notation that cannot be read is still a claim, which is reported as unchecked."""
+    """Return an equation whose sides are errors, so that it is reported as unchecked and is not lost."""
     start, end = error.span
     return Statement((error.at((start, sign.start)), error.at((sign.end, end))), (sign.text,), lead)
 
@@ -171,7 +171,7 @@ def _error(reason: str, fault: Span, span: Span) -> Syntax:
 
 
 def _lists_joined(found: list[Statement]) -> Iterator[Statement]:
-    """Commas join as well as separate: in "x, y > 0" and in "i = 1, ..., n", a side is a list."""
+    """Rejoin the lists that were split at commas, such as the sides of "x, y > 0" and "i = 1, ..., n"."""
     place = 0
     while place < len(found):
         joined, place = _joined(found, place)
@@ -179,7 +179,7 @@ def _lists_joined(found: list[Statement]) -> Iterator[Statement]:
 
 
 def _joined(found: list[Statement], start: int) -> tuple[Statement, int]:
-    """The statement at `start` with the items that commas join to it, and the place of the next."""
+    """Return the statement at `start` with the list items that belong to it, and the position of the next."""
     statement, end = found[start], start + 1
     while end < len(found) and found[end].lead == "," and not found[end].relations:
         end += 1

@@ -49,7 +49,7 @@ def _rows(p: Grammar, begin: Token) -> list[list[Cell]]:
 
 
 def _without_rules(rows: list[list[Cell]]) -> list[list[Cell]]:
-    """Rows of bars and columns of dashes are drawn to show which way the vectors between them lie."""
+    """Drop rows of bars and columns of dashes, which only show which way the vectors between them lie."""
 
     def is_rule(cells: Iterable[Cell]) -> bool:
         return bool(re.fullmatch("[-|—]+", "".join(token.text for cell in cells for token in cell)))
@@ -60,7 +60,7 @@ def _without_rules(rows: list[list[Cell]]) -> list[list[Cell]]:
 
 
 def _cell(p: Grammar, tokens: Cell) -> list[Syntax]:
-    """A cell, or several if commas or bars part them."""
+    """Parse a cell. It gives several items if it has commas or bars."""
     inner = type(p)(tokens, p.depth)
     items = [item for item in inner.items() if not item.is_sign("|")]
     inner.finish()
@@ -68,7 +68,7 @@ def _cell(p: Grammar, tokens: Cell) -> list[Syntax]:
 
 
 def _case(row: list[Cell]) -> list[Cell]:
-    """The value and the condition of one case, without "if", "otherwise" and punctuation."""
+    """Split a row of cases into its value and its condition, without "if", "otherwise" and punctuation."""
     value, *others = filter(None, row)
     condition = [token for cell in others for token in cell]
     if not others:

@@ -68,14 +68,14 @@ _QUALITY = re.compile("is (symmetric|positive (?:semi)?definite|diagonal|inverti
 
 
 def tokenize(source: str, words: Collection[str] = ()) -> list[Token]:
-    """The tokens of a formula. `words` are names of several letters, which would otherwise read as products."""
+    """Split LaTeX into tokens. `words` are names of several letters, which would otherwise read as products."""
     if len(source) > MAX_LENGTH:
         raise NotationError(f"the formula is longer than the limit of {MAX_LENGTH:,} characters")
     return _with_angles(_without_stray_braces(list(_Scanner(source, words))))
 
 
 def outermost(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
-    """The tokens that stand in no bracket of the list, with their places. A closing bracket counts as one."""
+    """Yield the tokens outside all brackets, with their positions. The bracket that closes a group is among them."""
     depths = accumulate(token.nesting for token in tokens)
     return (pair for pair, depth in zip(enumerate(tokens), depths, strict=True) if depth <= 0)
 
@@ -102,7 +102,7 @@ class _Scanner:
         return found["side"] or {r"\lvert": "left", r"\rvert": "right"}.get(found[0], "") * self.has_sided_bars
 
     def _letters(self, run: str, start: int) -> list[Token]:
-        """A run of letters is a product, unless it is a known word or could be nothing else."""
+        """Return a run of letters as one word if it is known or pronounceable, and else as single letters."""
         is_applied = self.source[self.position : self.position + 6].lstrip().startswith(("(", "[", "\\"))
         is_known = run in self.words or run in v.QUANTITIES or (run in v.OPERATORS and (len(run) > 2 or is_applied))
         if is_known or _PRONOUNCEABLE.fullmatch(run) or run in ("and", "if", "for"):
@@ -166,7 +166,7 @@ class _Scanner:
         return self._upright(r"\text") if is_text else []
 
     def _cancelled(self, command: str) -> list[_Piece]:
-        """A term that is struck out still counts. A relation that is struck out is not asserted."""
+        """Scan \\cancel. A term that is struck out still counts, and a relation that is struck out is not asserted."""
         argument = _ARGUMENT.match(self.source, self.position)
         if argument and argument[1].strip() == "=":
             self.position = argument.end()
@@ -181,7 +181,7 @@ class _Scanner:
         return found[1]
 
     def _upright(self, command: str) -> list[_Piece]:
-        """The argument, unless it is a formula, which is left to be read as usual."""
+        """Consume an upright argument and return its tokens. If it is a formula, leave it to be scanned as usual."""
         argument = _ARGUMENT.match(self.source, self.position)
         if not argument or (pieces := _upright(command, argument[1])) is None:
             return []
@@ -194,21 +194,21 @@ def _scanned(source: str) -> list[_Piece]:
 
 
 def _styled(character: str) -> str:
-    """LaTeX for a letter that Unicode has in a font or with an accent, such as 𝐰, ℝ or ŷ."""
+    """Return LaTeX for a Unicode letter in a font or with an accent, such as 𝐰, ℝ or ŷ, and else ""."""
     plain, described = unicodedata.normalize("NFKD", character)[0], unicodedata.name(character, "")
     command = next((command for word, command in v.UNICODE_STYLES.items() if word in described), None)
     return f"{command} {plain}" if command is not None and plain != character and plain.isalpha() else ""
 
 
 def _digits(group: str, text: str) -> str:
-    """1\\,000 is 1000, 0{,}5 is 0.5, and 25\\% is 0.25."""
+    """Return a number in plain decimal digits: 1\\,000 is 1000, 0{,}5 is 0.5, and 25\\% is 0.25."""
     if group == "percent":
         return f"{Decimal(text + 'e-2'):f}"
     return text.replace("{,}", "." if group == "comma" else "").replace(r"\,", "").replace(" ", "")
 
 
 def _upright(command: str, content: str) -> list[_Piece] | None:
-    """Upright type holds a name, or words between formulas. None if it holds maths."""
+    """Return the tokens of upright type, which holds a name or words. Return None if it holds a formula."""
     if bold := _BOLD_FORMULA.fullmatch(content):
         plain = bold[1].replace(r"\displaystyle", "").strip()
         return _scanned(plain if plain.startswith(r"\boldsymbol") else rf"\boldsymbol{{{plain}}}")
@@ -237,7 +237,7 @@ def _upright(command: str, content: str) -> list[_Piece] | None:
 
 
 def _with_angles(tokens: list[Token]) -> list[Token]:
-    """<a, b> is an inner product where < and > cannot be relations, since one of them lacks an operand."""
+    """Turn <a, b> into angle brackets where < and > cannot be relations, since one of them lacks an operand."""
     texts = ["", *(token.text for token in tokens), ""]
     signs = [place for place, text in enumerate(texts) if text in ("<", ">", ",", "=", v.ROW)]
     for left, comma, right in zip(signs, signs[1:], signs[2:], strict=False):
@@ -277,7 +277,7 @@ def _without_stray_braces(tokens: list[Token]) -> list[Token]:
 
 
 def _is_no_operand(tokens: list[Token], start: int, end: int) -> bool:
-    """A script, as in X{^T}; a sign, as in a {=} b; or an operator with no more than its limits, as in {\\sum}_i."""
+    """Return whether braces hold only a script (X{^T}), a sign (a {=} b), or an operator and its limits."""
     first = tokens[start].text
     if first in (r"\sum", r"\prod", r"\int", "arg", *v.LIMITS):
         outer = [token.text for _, token in outermost(tokens[start:end])]

@@ -35,7 +35,7 @@ def unwrapped(tokens: list[Token]) -> list[Token]:
 
 
 def buried_relation(tokens: list[Token]) -> int | None:
-    """The place of the first equals sign that stands in no script and in no round or square bracket."""
+    """Return the position of the first equals sign that is in no script and no round, square or curly bracket."""
     hiding: list[bool] = []  # for each open bracket
     for place, token in enumerate(tokens):
         if token.nesting > 0:
@@ -57,12 +57,12 @@ def _text(tokens: list[Token], place: int) -> str:
 
 
 def _parts(token: Token | None) -> bool:
-    """Whether a side or a statement may begin after this token, or end before it."""
+    """Return whether a side or a statement may begin after this token, or end before it."""
     return token is None or token.kind == "text" or token.text in _BOUNDARIES
 
 
 def _closers(tokens: list[Token]) -> dict[int, int]:
-    """The place of the closing brace for that of each opening one."""
+    """Map the position of each opening brace to that of its closing brace."""
     closers, opened = {}, []
     for place, token in enumerate(tokens):
         if token.text == "{":
@@ -73,7 +73,7 @@ def _closers(tokens: list[Token]) -> dict[int, int]:
 
 
 def _holders(tokens: list[Token]) -> set[int]:
-    """The places of the brackets that hold a relation, directly or within braces that are no script."""
+    """Return the positions of the brackets that hold a relation, directly or within braces that are no script."""
     holders: set[int] = set()
     opened: list[int] = []
     for place, token in enumerate(tokens):

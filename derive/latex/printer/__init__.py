@@ -13,22 +13,22 @@ _CONSTANTS = ("e", "pi")  # a symbol of such a name must be declared
 
 
 def latex(formula: Formula, letters: Letters | None = None) -> str:
-    """`letters` are the names in use around the formula; by default, its own."""
+    """Return the formula as LaTeX. `letters` are the names in use around it; by default, its own."""
     return typeset(formula, letters or Letters(formula)).latex
 
 
 def text(formula: Formula, letters: Letters | None = None) -> str:
-    """One line for a terminal or a message, such as −Σⱼ eⱼ xⱼₖ."""
+    """Return the formula as one line of Unicode for a terminal or a message, such as −Σⱼ eⱼ xⱼₖ."""
     return typeset(formula, letters or Letters(formula)).text
 
 
 def head(objective: Objective) -> Formula:
-    """The left side of a loss: E(w)."""
+    """Return the left side of a loss, such as E(w)."""
     return Apply(Function(objective.name, objective.parameters, look=objective.look), objective.parameters)
 
 
 def sides(definition: Named | Function) -> tuple[Formula, Formula]:
-    """The two sides of a definition, entry by entry if that is how it was given."""
+    """Return the two sides of a definition, entry by entry if that is how it was given."""
     if isinstance(definition, Function):
         return Apply(definition, definition.parameters), definition.body or definition
     body, indices = definition.body, []
@@ -39,7 +39,7 @@ def sides(definition: Named | Function) -> tuple[Formula, Formula]:
 
 
 def source(objective: Objective) -> str:
-    """The text of a loss that has no definitions, with its shapes and assumptions."""
+    """Return the LaTeX of a loss that has no definitions, with its shapes and assumptions."""
     definition = Compare("=", head(objective), objective.body)
     letters = Letters(definition, capitals=False)
     symbols = (*objective.parameters, *objective.data.values())

@@ -26,7 +26,7 @@ def _prefixed(sign: Box, operand: Box) -> Box:
 
 
 def _with_range(formula: n.Binder, base: Box, letters: Letters) -> Box:
-    """The base with the binder's limits. In text, an index over a whole axis stands alone: Σⱼ."""
+    """Attach a binder's limits to the base. In text, an index over a whole axis stands alone: Σⱼ."""
     index, first, last = (typeset(part, letters) for part in (formula.index, formula.range.first, formula.range.last))
     restriction = [typeset(formula.where, letters)] if formula.where else []
     below = joined(b.COMMA, [row(index, Box("=", "=", 0.8), first), *restriction])
@@ -53,7 +53,7 @@ def _repeated(box: Box, times: int) -> Box:
 
 
 def _leibniz(body: Box | None, variables: list[Formula], letters: Letters) -> Box:
-    """∂²E/∂b∂a, with the variables in the order written; without a body, the operator alone."""
+    """Typeset ∂²E/∂b∂a, with the variables in the order given. Without a body, typeset the operator alone."""
     runs = [_repeated(typeset(variable, letters), len(list(run))) for variable, run in groupby(variables)]
     sign = glyph("d") if set(variables) == {letters.variable} and letters.is_free("d") else _PARTIAL
     above = row(_repeated(sign, len(variables)), *([_AFTER_SIGN.reading(""), body] if body else []))

@@ -1,4 +1,4 @@
-"""Typeset material. A box holds the same mathematics twice, as LaTeX and as one line of Unicode.
+"""Boxes, the unit of typesetting. A box holds the same mathematics twice, as LaTeX and as one line of Unicode.
 
 It also knows how tightly it binds, roughly how wide TeX will set it, and the pieces that it may be broken into.
 """
@@ -10,7 +10,7 @@ from enum import IntEnum
 
 
 class Level(IntEnum):
-    """How tightly a box binds."""
+    """Precedence: how tightly a box binds."""
 
     LOGIC = 0
     RELATION = 1
@@ -37,7 +37,7 @@ class Box:
         return replace(self, level=level)
 
     def reading(self, text: str) -> "Box":
-        """The same box with another text form."""
+        """Return the same box with another Unicode form."""
         return replace(self, text=text)
 
 
@@ -58,18 +58,18 @@ _FENCES = {
 
 
 def glyph(latex: str, text: str | None = None) -> Box:
-    """Letters, digits or a sign, as wide as their text form suggests."""
+    """Return a box of letters, digits or a sign, with a width estimated from its Unicode form."""
     text = latex if text is None else text
     return Box(latex, text, sum(1.05 if c in "MW" else 0.85 if c.isupper() or c in "mw" else 0.56 for c in text))
 
 
 def operator(latex: str, text: str) -> Box:
-    """A binary operator or a relation, before which a line may break."""
+    """Return a binary operator or a relation, before which a line may break."""
     return Box(f" {latex} ", text, 1.35, opening=Box(f"{latex} ", text, 1.35))
 
 
 def word(text: str) -> Box:
-    """Our own words within a formula."""
+    """Return upright words within a formula. The text is not escaped, so it must not come from a user."""
     return Box(rf"\text{{{text}}}", text, 0.5 * len(text))
 
 
@@ -81,7 +81,7 @@ COMMA = Box(", ", ", ", 0.45)
 
 
 def concatenate(parts: Iterable[str]) -> str:
-    """LaTeX laid end to end, with a space where a command would run into a letter."""
+    """Join pieces of LaTeX, with a space where a command would run into a letter."""
     whole = ""
     for part in parts:
         whole += " " + part if part[:1].isalnum() and re.search(r"\\[A-Za-z]+$", whole[-24:]) else part
@@ -113,7 +113,7 @@ def fenced(box: Box, fence: str = "(") -> Box:
 
 
 def bound(box: Box, level: Level) -> Box:
-    """The box, in brackets if it binds less tightly than `level`."""
+    """Parenthesise the box if its precedence is below `level`."""
     return box if box.level >= level else fenced(box)
 
 
@@ -138,7 +138,7 @@ def raised(base: Box, script: Box) -> Box:
 
 
 def big_operator(sign: Box, below: Box, above: Box | None = None) -> Box:
-    """A sign such as Σ with its limits, which TeX stacks."""
+    """Typeset a sign such as Σ with its limits, which TeX stacks."""
     box = lowered(sign, below) if above is None else raised(lowered(sign, below), above)
     width = max(1.5, sign.width, *(SCRIPT_SCALE * limit.width for limit in (below, above) if limit))
     return Box(box.latex, box.text, width + 0.2, tall=True)
@@ -150,7 +150,7 @@ def slashed(numerator: Box, denominator: Box) -> Box:
 
 
 def stacked(numerator: Box, denominator: Box) -> Box:
-    """A fraction. In text, or too wide for a line, it is written with a slash."""
+    """Typeset a fraction. In text, or when too wide for a line, it is written with a slash."""
     linear = slashed(numerator, denominator)
     latex = rf"\frac{{{numerator.latex}}}{{{denominator.latex}}}"
     width = max(numerator.width, denominator.width) + 0.4

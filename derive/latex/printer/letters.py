@@ -20,12 +20,12 @@ _ACCENTS = {
 
 
 def written(latex: str) -> Box:
-    """A letter or label from its LaTeX."""
+    """Return the box of a letter or a label, given its LaTeX."""
     return glyph(latex, re.sub(r"\\[A-Za-z]+|\\.|[{}' -]", lambda token: _TEXTS.get(token[0], ""), latex))
 
 
 def _spelled(name: str) -> str:
-    """A part of a Python name as LaTeX. What could act as markup is left out."""
+    """Return a part of a Python name as LaTeX, without characters that could act as markup."""
     if f"\\{name}" in GREEK:
         return f"\\{name}"
     if name in COMMANDS:
@@ -35,7 +35,7 @@ def _spelled(name: str) -> str:
 
 
 def look_of(meaning: Meaning) -> Look:
-    """The author's look, or else the one that the Python name suggests: y_hat, b_1, x2, lambda_."""
+    """Return how the author wrote a name, or else the look that its Python name suggests: y_hat, b_1, lambda_."""
     if meaning.look:
         return meaning.look
     stem, *parts = re.findall(r"[^\W\d_]+|\d+", meaning.name) or [""]
@@ -70,7 +70,7 @@ class Letters:
         return _identity(Look(letter)) not in self._taken
 
     def name(self, meaning: Meaning, indices: Sequence[Box] = (), rank: int = 0) -> Box:
-        """The name with its indices, where what they select has `rank` axes."""
+        """Typeset a name with its indices. `rank` is the rank of what they select, and decides the typeface."""
         look = look_of(meaning)
         box, above = self._letter(look, rank), written(look.sup) if look.sup else None
         if indices and look.raised and not above:
@@ -105,6 +105,6 @@ def _bold(letter: Box, font: str) -> Box:
 
 
 def subscript(indices: Sequence[Box]) -> Box:
-    """Single letters side by side, anything else between commas."""
+    """Join indices: single letters side by side, and anything else with commas."""
     letters = all(len(index.text) == 1 and index.text.isalpha() for index in indices)
     return row(*indices) if letters else joined(glyph(","), indices)

@@ -32,12 +32,12 @@ _ONE = Box(r"\mathbf{1}", "𝟙", 0.6)
 
 
 def operator_name(name: str) -> Box:
-    """An upright name. GitHub refuses \\operatorname, so it is set in roman."""
+    """Typeset a function's name upright. GitHub refuses \\operatorname, so \\mathrm is used."""
     return glyph(f"\\{name}" if name in _BUILT_INTO_LATEX else rf"\mathrm{{{name}}}", name)
 
 
 def extent(shape: n.Shape, letters: Letters) -> Box:
-    """M × N"""
+    """Typeset a shape, as in M × N."""
     lengths = [typeset(length(axis), letters) for axis in shape]
     return lengths[0] if len(lengths) == 1 else joined(b.TIMES, (bound(box, Level.OPEN) for box in lengths))
 
@@ -74,7 +74,7 @@ def _root(radicand: Box) -> Box:
 
 
 def _function_name(name: str, letters: Letters) -> Box:
-    """The first spelling that is not a letter of the author's."""
+    """Typeset a function's first spelling that does not clash with a letter of the author's."""
     for spelling in filter(None, (CUSTOMARY.get(name), *FUNCTIONS[name].spellings)):
         if not spelling.startswith("\\"):
             return operator_name(spelling)
@@ -173,7 +173,7 @@ def _logic(formula: n.Logic, letters: Letters) -> Box:
 
 
 def member(subject: n.Formula, numbers: Box, letters: Letters) -> Box:
-    """Each entry of the subject is among the numbers: y ∈ {0, 1}ᴹ."""
+    """Typeset the claim that each entry of the subject lies in a set of numbers: y ∈ {0, 1}ᴹ."""
     space = raised(numbers, extent(subject.shape, letters)) if subject.shape else numbers
     return related(typeset(subject, letters), IN, space)
 

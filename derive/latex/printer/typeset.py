@@ -18,7 +18,7 @@ _CDOT, _HADAMARD = b.operator(r"\cdot", "·"), b.operator(r"\odot", " ⊙ ")
 
 
 def typeset(formula: Formula, letters: Letters) -> Box:
-    """Each object is set once. Equal ones may look different, so they are not shared."""
+    """Return the box of a formula. It is cached by identity, since equal formulas may look different."""
     if id(formula) not in letters.boxes:
         letters.boxes[id(formula)] = formula, notation(formula, letters)
     return letters.boxes[id(formula)][1]
@@ -79,7 +79,7 @@ def _constant(formula: n.Constant, letters: Letters) -> Box:
 
 
 def _negated(term: Formula) -> Formula | None:
-    """What follows the minus sign, if the term starts with one."""
+    """Return the term without its leading minus sign, or None if it has none."""
     match term:
         case n.Neg(operand):
             return operand
@@ -106,7 +106,7 @@ def _negation(formula: n.Neg, letters: Letters) -> Box:
 
 
 def factor(box: Box, last: bool) -> Box:
-    """A box among others that it multiplies. Only the last may be open to the right."""
+    """Parenthesise a factor where needed. Only the last may be open to the right, as Σⱼ aⱼ is."""
     if box.level < (Level.OPEN if last else Level.PRODUCT):
         return fenced(box)
     ambiguous = box.level == Level.FRACTION and not last and "/" in box.text
@@ -114,7 +114,7 @@ def factor(box: Box, last: bool) -> Box:
 
 
 def _gap(left: Box, right: Box, matrices: bool) -> Box:
-    """What stands between two factors: a dot before a number, room around a word, and else nothing in LaTeX."""
+    """Return the separator of two factors: a dot before a number, a thin space beside a word, else a plain space."""
     if left.latex == "1" or re.match(r"[0-9]|\\frac\{[0-9]+\}\{[0-9]+\}", right.latex):
         return _CDOT.reading(" · ")
     space = b.THIN_SPACE if any(box.latex.startswith(r"\mathrm") for box in (left, right)) else b.SPACE
@@ -122,7 +122,7 @@ def _gap(left: Box, right: Box, matrices: bool) -> Box:
 
 
 def _text_gap(left: Box, right: Box, matrices: bool) -> str:
-    """XᵀX, 2xy and 3(x − 1)(x + 1) stand close; eⱼ xⱼₖ and x log(x) apart."""
+    """Return the separator in Unicode: none in XᵀX, 2xy and 3(x − 1), and a space in eⱼ xⱼₖ and x log(x)."""
     if right.text[0] in "0123456789":
         return " · "
     if right.text[0] == "(":
@@ -172,7 +172,7 @@ def _quotient(formula: n.Div, letters: Letters) -> Box:
 
 
 def exponent(formula: Formula, letters: Letters) -> Box:
-    """A formula as a superscript, where a fraction takes a slash."""
+    """Typeset a formula as a superscript, where a fraction takes a slash."""
     match formula:
         case n.Number(value, 0) if value.denominator != 1:
             return row(typeset(n.lift(value.numerator), letters), glyph(f"/{value.denominator}"))
