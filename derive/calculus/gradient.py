@@ -8,7 +8,8 @@ from derive.algebra.tidy import tidy
 from derive.analysis.kinks import has_kinks
 from derive.analysis.semidefinite import is_symmetric
 from derive.calculus.derivation import Block, Derivation, Statement, Step, say
-from derive.calculus.narration import Backpropagation, Narrator, assemble, fit_one_display, is_short
+from derive.calculus.narration import Narrator, assemble, backpropagate, fit_one_display, is_short
+from derive.calculus.reverse_accumulation import chain_rule
 from derive.formula import nodes as n
 from derive.formula.nodes import Derivative, Formula
 from derive.formula.objective import Objective
@@ -39,12 +40,13 @@ def gradient(objective: Objective) -> Derivation:
 @per_objective
 def slopes(objective: Objective) -> Slopes:
     narrator = Narrator(objective)
-    backwards = Backpropagation(narrator)
+    adjoints = backpropagate(narrator)
     entries, results = [], []
     for parameter in objective.parameters:
         variable = narrator.entry(parameter)
         words = "Differentiate by one entry, " if parameter.shape else "Differentiate by "
-        value = backwards.by(variable, words, variable, ":")
+        opening = chain_rule(objective.named, variable, adjoints, narrator.entry)
+        value = narrator.derive(Derivative(objective.named, variable), opening, words, variable, ":")
         entries.append((variable, value))
         results.append(assemble(narrator, value, [variable]))
     if fit_one_display(results):

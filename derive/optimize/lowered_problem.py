@@ -1,6 +1,6 @@
 """Any loss as a `Problem`, through the derived formulas and `lambdify`. Each formula is compiled at its first use."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement
@@ -11,8 +11,7 @@ import numpy as np
 from derive.analysis.kinks import is_length
 from derive.arrays import Array, Layout, Vector
 from derive.binding.signature import signature
-from derive.calculus.gradient import gradient
-from derive.calculus.hessian import hessian
+from derive.calculus.trained_derivatives import gradient_arrays, hessian_arrays
 from derive.codegen.calculator import Calculator, calculator
 from derive.codegen.tails import for_derivatives, for_values, resolved
 from derive.errors import LimitError
@@ -26,12 +25,12 @@ LARGEST_HESSIAN = 20_000  # rows
 
 @lru_cache(maxsize=256)
 def gradients(objective: Objective) -> tuple[Formula, ...]:
-    return tuple(transform(result, _flat_at_zero) for result in gradient(objective).results)
+    return with_flat_norms(gradient_arrays(objective))
 
 
 @lru_cache(maxsize=256)
 def hessian_blocks(objective: Objective) -> tuple[Formula, ...]:
-    return tuple(transform(result, _flat_at_zero) for result in hessian(objective).results)
+    return with_flat_norms(hessian_arrays(objective))
 
 
 @lru_cache(maxsize=256)
@@ -47,9 +46,12 @@ def _for_tails(derivatives: Callable[[Objective], tuple[Formula, ...]], objectiv
     return tuple(map(resolved, derivatives(replace(objective, body=for_derivatives(objective.body)))))
 
 
-def _flat_at_zero(part: Formula) -> Formula:
-    """A norm has slope 0 where it is 0, as |z| has: there, dividing by it gives 0."""
+def with_flat_norms(derivatives: Iterable[Formula]) -> tuple[Formula, ...]:
+    """Return the derivatives with 0 for a division by a norm that is 0. A norm then has slope 0 there, as |z| has."""
+    return tuple(transform(derivative, _flat_at_zero) for derivative in derivatives)
 
+
+def _flat_at_zero(part: Formula) -> Formula:
     def guarded(divisor: Formula) -> Formula:
         if is_length(divisor):
             return n.Cases((divisor, n.Constant("infinity")), (n.Compare(">", divisor, n.ZERO),))
@@ -86,7 +88,7 @@ class LoweredProblem:
         return matrix
 
     def at(self, theta: Vector) -> dict[str, Any]:
-        """The value of every symbol."""
+        """Return the value of every symbol, with the parameters taken from theta."""
         return {**self.values, **self.layout.split(theta)}
 
     def compiled(self, *formulas: Formula) -> Calculator:

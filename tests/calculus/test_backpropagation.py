@@ -3,11 +3,12 @@ from random import Random
 import pytest
 
 from derive.calculus.gradient import gradient
-from derive.calculus.narration.backpropagation import layers
+from derive.calculus.reverse_accumulation import layers
+from derive.calculus.trained_derivatives import gradient_arrays
 from derive.formula import nodes as n
 from derive.formula.objective import Objective
 from derive.latex.loss.reading import read_loss
-from tests.calculus.confirm import confirm_rows
+from tests.calculus.confirm import confirm, confirm_rows
 from tests.formulas import COLUMNS, A, combination, s, u, w
 
 i, k = n.Symbol("i"), n.Symbol("k")
@@ -32,6 +33,13 @@ def network(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_random_networks_with_skipped_layers(seed):
     confirm_rows(gradient(network(seed)))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_trained_gradient_of_random_networks(seed):
+    objective = network(seed)
+    for parameter, result in zip(objective.parameters, gradient_arrays(objective), strict=True):
+        confirm(n.Derivative(objective.body, parameter), result)
 
 
 def test_only_layers_or_many_parameters_are_worth_going_back_through():

@@ -29,10 +29,6 @@ class Alphabet:
     def is_free(self, name: str) -> bool:
         return name not in self._taken and name not in self._indices
 
-    def is_taken(self, name: str) -> bool:
-        """Whether it names something in the text, as no index does."""
-        return name in self._taken
-
     def is_habitual(self, axis: Range) -> bool:
         """Whether the author runs an index over this range."""
         return axis in self._habits

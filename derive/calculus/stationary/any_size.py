@@ -10,7 +10,7 @@ from derive.calculus.branches import is_smooth_inside
 from derive.calculus.derivation import Block, Derivation, Statement, say
 from derive.calculus.gradient import gradient, slopes
 from derive.calculus.hessian import hessian
-from derive.calculus.narration import indices_of
+from derive.calculus.reverse_accumulation import indices_of
 from derive.calculus.stationary.classification import global_kind
 from derive.calculus.stationary.stationary_point import Search, Stationary
 from derive.errors import DeriveError

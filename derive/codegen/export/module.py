@@ -1,4 +1,4 @@
-"""The exported module. `value`, `gradient` and `hessian` print the same assignments as the trainer runs."""
+"""Write the exported module. Its `gradient` and `hessian` compute the results of the shown derivations."""
 
 from collections.abc import Callable, Iterable
 from itertools import combinations_with_replacement
@@ -6,6 +6,8 @@ from typing import Any
 
 from derive.binding.origins import possible_origins
 from derive.binding.sizes import described
+from derive.calculus.gradient import gradient
+from derive.calculus.hessian import hessian
 from derive.calculus.idle_kinks import without_idle_kinks
 from derive.codegen.export import label_source, loop
 from derive.codegen.export.python import bracketed, copied, docstring, function, names_in
@@ -17,7 +19,7 @@ from derive.formula.nodes import Formula
 from derive.formula.objective import Objective
 from derive.formula.tree import walk
 from derive.latex.printer import head, sides, text
-from derive.optimize.lowered_problem import gradients, hessian_blocks
+from derive.optimize.lowered_problem import with_flat_norms
 
 # Each comes before the helpers that it calls.
 _HELPERS: tuple[Callable[..., Any], ...] = (
@@ -60,23 +62,25 @@ def _value(writer: Writer) -> str:
 def _gradient(writer: Writer) -> str:
     objective = writer.objective
     left = [n.Derivative(objective.named, parameter) for parameter in objective.parameters]
-    lines, results = writer.code(gradients(objective))
+    formulas = with_flat_norms(gradient(objective).results)
+    lines, results = writer.code(formulas)
     lines.append(bracketed("return (", results, ")") if len(results) > 1 else f"return {results[0]}")
-    return _documented(writer, "gradient", dict(zip(left, gradients(objective), strict=True)), lines)
+    return _documented(writer, "gradient", dict(zip(left, formulas, strict=True)), lines)
 
 
 def _hessian(writer: Writer) -> str:
     objective = writer.objective
     pairs = combinations_with_replacement(objective.parameters, 2)
     left = [n.Derivative(n.Derivative(objective.named, first), second) for first, second in pairs]
-    lines, blocks = writer.code(hessian_blocks(objective))
+    formulas = with_flat_norms(hessian(objective).results)
+    lines, blocks = writer.code(formulas)
     if len(blocks) > 1:
         lines += _assembled(writer.parameters, blocks)
     elif len(objective.parameters[0].shape) == 1:
         lines.append(f"return {blocks[0]}")
     else:
         lines.append(f"return np.reshape({blocks[0]}, (np.size({writer.parameters[0]}), -1))")
-    return _documented(writer, "hessian", dict(zip(left, hessian_blocks(objective), strict=True)), lines)
+    return _documented(writer, "hessian", dict(zip(left, formulas, strict=True)), lines)
 
 
 def _assembled(parameters: list[str], blocks: list[str]) -> list[str]:

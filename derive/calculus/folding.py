@@ -1,21 +1,25 @@
-"""Saying a result in the author's names and in standard ones: h for tanh(a), σ(z), the softmax P, one-hot labels Y."""
+"""Fold a result into the author's definitions and standard ones: h for tanh(a), σ(z) for eᶻ/(1 + eᶻ), the softmax P.
+
+Terms that are folded can be collected, which keeps a derivative short to read and accurate to compute.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 
 from derive.algebra.monomials import Power, monomial, negated
-from derive.algebra.simplify.deltas import Ranges, known_ranges
+from derive.algebra.simplify.deltas import known_ranges
 from derive.algebra.simplify.patterns import Pattern, rewritten
 from derive.algebra.tidy import tidy
-from derive.calculus.derivation import Block, Statement, Step, say
+from derive.calculus.derivation import Step
 from derive.calculus.differentiate import subject
-from derive.calculus.narration.lettering import Alphabet
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import definitions, functions, key, kinds, seen, visit
 from derive.formula.entries import component, nest, written_out
 from derive.formula.nodes import ZERO, Formula, Symbol, call
 from derive.formula.objective import Objective
-from derive.formula.tree import free, rebuild, root, unfold, walk
+from derive.formula.tree import free, unfold, walk
+
+NameShares = Callable[[Formula, n.Sum], n.Named]  # names the array eᶻᵏ / Σₗ eᶻˡ, given with its denominator
 
 _T, _C, _P = _BLANKS = Symbol("#t"), Symbol("#c"), Symbol("#p")
 _POSITIVE = n.Indicator(n.Compare(">", _T, ZERO))
@@ -36,37 +40,23 @@ _STANDARD = tuple(
 _SLOPE_OF_ABS_SQUARED = Pattern("Simplify", _BLANKS, call("sign", _T) ** 2, n.ONE)
 
 
-class Names:
-    """The definitions that results are folded into. `news` collects the blocks that introduce new ones."""
+class Folding:
+    """Folds formulas into the definitions of the objective, and into those that `earlier` formulas use."""
 
-    def __init__(self, alphabet: Alphabet, objective: Objective, introduced: Iterable[n.Named]) -> None:
-        self.alphabet = alphabet
-        self.introduced = list(introduced)
-        self.news: list[Block] = []
+    def __init__(self, objective: Objective, earlier: Iterable[Formula], name_shares: NameShares) -> None:
+        self._name = name_shares
         text = n.Add((objective.body, *objective.definitions))
+        self._given = {*free(text), *objective.sizes}
         parts = list(walk(text))
         has_sign = any(isinstance(part, n.Call) and part.name == "sign" for part in parts)
         self._patterns = [] if has_sign else [_SLOPE_OF_ABS_SQUARED]
         known: list[n.Named | n.Function] = [part for part in parts if isinstance(part, n.Function)]
-        known += definitions(n.Add((text, *self.introduced)))
+        known += definitions(n.Add((text, *earlier)))
         for definition in known:
             self._learn(definition)
 
-    def introduce(self, name: str, body: Formula, *remark: str | Formula, look: n.Look | None = None) -> n.Named:
-        named = n.Named(name, self.alphabet.relabel(body), look)
-        self.introduced.append(named)
-        self.news += [say(*remark), Statement(named)]
-        return named
-
-    def shorthand(self, array: Formula) -> n.Named:
-        """A name for what is long, or what matrix notation cannot spell."""
-        return self._name_of(array) or self.introduce(self.alphabet.take(*"guvqsrc"), array, "For short, write")
-
-    def _name_of(self, body: Formula) -> n.Named | None:
-        return next((named for named in self.introduced if key(named.body) == key(body)), None)
-
     def fold(self, formula: Formula) -> Iterator[Step]:
-        """The steps that put names in place of what they stand for."""
+        """Yield the steps that put names in place of what they stand for."""
         found = list(self._known(formula))
         last = found[-1].formula if found else formula
         # The author's own σ is reached by way of the standard one, which is then not worth a row.
@@ -103,49 +93,15 @@ class Names:
             self._patterns.append(Pattern(f"Definition of {definition.name.rstrip('_')}", blanks, found, meaning))
 
     def _name_shares(self, whole: n.Sum) -> bool:
-        """Name eᶻᵏ / Σₗ eᶻˡ, unless it has a name."""
+        """Name eᶻᵏ / Σₗ eᶻˡ unless it has a name, and return whether that gives something new to fold."""
         share, ranges = tidy(whole.body / whole), known_ranges(whole.body)
         axes = {index: axis for index, axis in ranges if isinstance(index, Symbol) and not index.shape}
-        indices = [symbol for name, symbol in free(whole).items() if not self.alphabet.is_taken(name)]
+        indices = [symbol for name, symbol in free(whole).items() if name not in self._given]
         if (whole.index, whole.range) not in ranges or not axes.keys() >= set(indices) or any(self._known(share)):
             return False
         body = nest(n.Array, share, [*indices, whole.index], (*map(axes.__getitem__, indices), whole.range))
-        remark = "The softmax probabilities are" if isinstance(whole.body, n.Call) else "The shares of the sum are"
-        self._learn(self.introduce(self.alphabet.take(*("PQU" if indices else "pqu")), body, remark))
+        self._learn(self._name(body, whole))
         return any(self._known(share))
-
-    def one_hot(self, formula: Formula, ranges: Ranges) -> Formula:
-        """Pⱼₖ − Yⱼₖ, with Y for the δ of a label yⱼ and a class k. As a factor, a δ is cheaper than an array."""
-
-        def encoded(term: Formula) -> Formula:
-            match term:
-                case n.Neg(operand):
-                    return -encoded(operand)
-                case n.Delta(left, right) | n.Indicator(n.Compare("=", left, right)):
-                    return self._encoded(left, right, ranges) or self._encoded(right, left, ranges) or term
-            return term
-
-        if kinds(formula).isdisjoint((n.Delta, n.Indicator)):
-            return formula
-        return tidy(visit(formula, lambda part: rebuild(part, encoded) if isinstance(part, n.Add) else part))
-
-    def _encoded(self, label: Formula, index: Formula, ranges: Ranges) -> Formula | None:
-        """Yⱼₖ, if the first is a label yⱼ and the second runs over its classes."""
-        classes = [axis for own, axis in ranges if own == index and (root(label), axis) in ranges]
-        if classes and isinstance(label, n.Entry) and isinstance(label.base, Symbol):
-            return n.Entry(self._encoding(label.base, classes[0]), (*label.indices, index))
-        return None
-
-    def _encoding(self, labels: Symbol, classes: n.Range) -> n.Named:
-        axes = (*labels.shape, classes)
-        *rows, index = indices = [Symbol(f"#i{k}") for k in range(len(axes))]
-        body = nest(n.Array, n.Delta(component(labels, rows), index), indices, axes)
-        if known := self._name_of(body):
-            return known
-        capital = labels.name.upper()
-        fits = len(capital) == 1 and self.alphabet.is_free(capital)
-        name = self.alphabet.reserve(capital) if fits else self.alphabet.take(*"YTUV")
-        return self.introduce(name, body, "The one-hot labels are")
 
 
 def _replaced(pattern: Pattern, formula: Formula) -> Step:
@@ -153,7 +109,7 @@ def _replaced(pattern: Pattern, formula: Formula) -> Step:
 
 
 def _has_function(formula: Formula) -> bool:
-    """Whether a factor is the value of a function."""
+    """Return whether a factor is the value of a function."""
     return any(isinstance(base, n.Call | n.Apply) for base, _ in monomial(formula).powers)
 
 
@@ -167,7 +123,7 @@ def _wrappers(formula: Formula) -> Iterator[Pattern]:
 
 
 def _opened(formula: Formula) -> Step:
-    """An entry of a function of a whole vector, such as the softmax, gives way to its formula."""
+    """Replace each entry of a function of a whole vector, such as the softmax, by its formula."""
 
     def opened(part: Formula) -> Formula:
         if isinstance(part, n.Entry) and isinstance(part.base, n.Apply) and not part.shape:
@@ -194,7 +150,7 @@ def _reflected(formula: Formula) -> Step:
 
 
 def _normalisers(formula: Formula) -> Iterator[n.Sum]:
-    """The sums of exponentials that the formula divides by."""
+    """Yield the sums of exponentials that the formula divides by."""
     for part in seen(formula):
         for base, exponent in monomial(part).powers if isinstance(part, n.Div) else ():
             match base:
