@@ -100,7 +100,7 @@ class _Reader:
         """Read the body as a sum over the rows plus a penalty."""
         rows, penalties, has_sum = [], [], partial(reads_other_rows, rows=self.rows)
         for whole in summands(transform(self.body, self._penalty_apart), self._reads_features, self.rows):
-            is_fitted = self._reads_features(whole.core)
+            is_fitted = self._reads_features(whole.formula)
             for term in [whole] if is_fitted else summands(whole.formula, has_sum, self.rows):
                 row = term.at_row(self.rows, self.index)
                 if row and (self._reads_features(row) or self._is_beside_scores(row)):

@@ -41,7 +41,8 @@ class Summand(NamedTuple):
         """Yield terms that add up to this one. No core is a sum or has a constant factor, unless it is an atom.
 
         A constant is split at its + and − only. The logarithm of a product over an index is split as the sum of the
-        logarithms, which assumes that the factors are positive.
+        logarithms, which assumes that the factors are positive. The condition of a sum may vary, so a term can vary
+        although its core does not.
         """
         core, factors, sums = self
         match core:
@@ -78,12 +79,12 @@ def summands(formula: Formula, varies: Predicate, rows: Range | None = None) -> 
 
 def varying_terms(formula: Formula, varies: Predicate, rows: Range) -> Formula:
     """Return the formula without its constant terms, but for those inside a sum over the rows."""
-    return n.add(term.formula for term in summands(formula, varies, rows) if varies(term.core))
+    return n.add(filter(varies, (term.formula for term in summands(formula, varies, rows))))
 
 
 def row_term(formula: Formula, varies: Predicate, rows: Range, index: Symbol) -> Formula | None:
     """Return ℓⱼ at j = `index` if the formula is a sum over rows, Σⱼ ℓⱼ plus a constant, and otherwise None."""
-    found = [term.at_row(rows, index) for term in summands(formula, varies, rows) if varies(term.core)]
+    found = [term.at_row(rows, index) for term in summands(formula, varies, rows) if varies(term.formula)]
     return unified(n.add(filter(None, found)))[0] if found and all(found) else None
 
 

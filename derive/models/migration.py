@@ -75,7 +75,7 @@ def _subtracted(loss: Supervised) -> Iterator[n.Formula]:
 def _is_linear(loss: Supervised, formula: n.Formula) -> bool:
     """Return whether the formula reads the inputs, and is linear in the parameters."""
     varies = loss.objective.varies
-    cores = filter(varies, (term.core for term in summands(formula, varies)))
+    cores = (term.core for term in summands(formula, varies) if varies(term.formula))
     return loss.is_fitted(formula) and all(root(core) in loss.objective.parameters for core in cores)
 
 

@@ -56,6 +56,10 @@ RECOGNISED = {
         rf"L(\mathbf{{w}}) = \sum_{{j=1}}^M (y_j - {DOT})^2 + \sum_{{i=2}}^N (w_i - w_{{i-1}})^2 + 7",
         {"x": X, "y": Y},
     ),
+    "a penalty on the positive weights": (
+        rf"L(\mathbf{{w}}) = \sum_{{j=1}}^M (y_j - {DOT})^2 + \sum_{{i: w_i > 0}} (w_i^2 + 1)",
+        {"x": X, "y": Y},
+    ),
     "a variance": (
         rf"L(\mathbf{{w}}, s) = M s + e^{{-s}} \sum_{{j=1}}^M (y_j - {DOT})^2",
         {"x": X, "y": Y},

@@ -42,10 +42,10 @@ def find_curve(loss: Supervised, relative: bool = True) -> Curve | None:
     def varies(formula: Formula) -> bool:
         return loss.reads_target(formula) or loss.is_fitted(formula)
 
-    terms = [term for term in summands(loss.body, varies) if varies(term.core)]
+    terms = [term for term in summands(loss.body, varies) if varies(term.formula)]
     residuals = []
     for term in terms:
-        for residual in _residuals(loss, term.core):
+        for residual in _residuals(loss, term.formula):
             if residual is None or residual == term.core:
                 return None
             residuals.append(residual)
@@ -54,7 +54,7 @@ def find_curve(loss: Supervised, relative: bool = True) -> Curve | None:
     formula = _common_root(loss, residuals) if relative or not is_relative else None
     if formula is None:
         return None
-    with_target = n.add(term.formula for term in terms if loss.reads_target(term.core))
+    with_target = n.add(filter(loss.reads_target, (term.formula for term in terms)))
     has_noise_model = not loss.parameters(with_target) <= loss.parameters(formula)
     without_penalty = varying_terms(loss.body, varies, loss.roles.rows)
     return _tested(loss, without_penalty, formula, is_relative, has_noise_model)

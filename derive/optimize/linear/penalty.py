@@ -90,8 +90,10 @@ def _parts(asked: Signature, formula: Formula) -> _Parts:
 
     constant, l1, l2, rest = [], [], [], []
     for term in summands(formula, varies):
-        if not varies(term.core):
+        if not varies(term.formula):
             constant.append(term.formula)
+        elif any(map(varies, term.sums)):  # as in a sum over the positive weights
+            rest.append(term.formula)
         elif absolute := linearised(term.core, 1):
             l1.append(term.around(absolute))
         elif square := linearised(term.core, 2):
