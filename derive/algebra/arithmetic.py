@@ -7,8 +7,6 @@ from derive.algebra.monomials import Monomial
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import cached_on_node, key
 from derive.formula.entries import ENTRYWISE
-from derive.formula.linear_combination import linear as linear
-from derive.formula.linear_combination import rational as rational
 from derive.formula.nodes import Formula
 from derive.formula.tree import children, rebuild, unfold
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import key
 from derive.formula.entries import entry
-from derive.formula.linear_combination import signed_terms
 from derive.formula.nodes import ONE, ZERO, Formula, Range, Symbol
 from derive.formula.tree import free, rebind, substitute, transform, unfold, walk
 
@@ -40,16 +39,16 @@ class Summand(NamedTuple):
     def split(self, varies: Predicate, is_atom: Predicate) -> Iterator["Summand"]:
         """Yield terms that add up to this one. No core is a sum or has a constant factor, unless it is an atom.
 
-        A constant is split at its + and − only. The logarithm of a product over an index is split as the sum of the
-        logarithms, which assumes that the factors are positive. The condition of a sum may vary, so a term can vary
-        although its core does not.
+        A constant is split only into its top-level terms. The logarithm of a product over an index is split as the sum
+        of the logarithms, which assumes that the factors are positive. The condition of a sum may vary, so a term can
+        vary although its core does not.
         """
         core, factors, sums = self
         match core:
             case _ if is_atom(core):
                 parts = []
-            case n.Add() | n.Neg():
-                parts = [Summand(term, factors + (-ONE,) * (sign < 0), sums) for sign, term in signed_terms(core)]
+            case n.Add(terms):
+                parts = [Summand(term, factors, sums) for term in terms]
             case n.Call("log", (n.Product(body, index, axis, where),)):
                 parts = [Summand(n.Sum(n.call("log", body), index, axis, where), factors, sums)]
             case n.Sum() if varies(core):

@@ -1,7 +1,7 @@
 """The terms of a sum, as they are written or with like terms collected.
 
-Every other view of a sum builds on these: monomials (algebra/monomials.py), and the summands under constant factors and
-Σ signs (analysis/summands.py).
+Sizes (shapes.py) and monomials (algebra/monomials.py) build on these. To split a sum through symbolic factors and Σ
+signs as well, see analysis/summands.py.
 """
 
 from collections.abc import Iterator

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import filterfalse, takewhile
 from typing import NamedTuple
 
-from derive.algebra.arithmetic import rational, signed
+from derive.algebra.arithmetic import signed
 from derive.algebra.tidy import is_zero, tidy
 from derive.analysis.kinks import is_piecewise
 from derive.analysis.semidefinite import is_semidefinite
@@ -22,6 +22,7 @@ from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import key
 from derive.formula.entries import component, new_indices
 from derive.formula.functions import FUNCTIONS
+from derive.formula.linear_combination import rational
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.tree import free, fresh, names, rebuild, root
 
