@@ -21,7 +21,7 @@ _WORDS = {n.Dot: "dot product", n.MatMul: "product", n.Grid: "matrix", n.Det: "d
 
 
 class Move(NamedTuple):
-    """What the first rule that fits makes of one derivative."""
+    """The result of the first rule that applies to one derivative."""
 
     stage: Stage
     priority: int
@@ -30,12 +30,12 @@ class Move(NamedTuple):
 
 
 def work_out(formula: Formula) -> tuple[Step, ...]:
-    """The steps to an equal formula without derivatives; none if it has none."""
+    """Return the steps to an equal formula without derivatives; none if it has no derivatives."""
     return tuple(steps(formula, known_ranges(formula)))
 
 
 def derivative(body: Formula, variable: Formula) -> Formula:
-    """∂body/∂variable, worked out."""
+    """Return ∂body/∂variable, worked out."""
     return work_out(n.Derivative(body, variable))[-1].formula
 
 
@@ -61,7 +61,7 @@ def steps(formula: Formula, ranges: Ranges, held: Callable[[Formula], bool] = la
 
 
 def _cancels(formula: Formula) -> bool:
-    """Whether it reads ½ Σ 2 f, which is worth a row before the numbers meet."""
+    """Return whether the formula reads ½ Σ 2 f, which is shown in a row of its own before the numbers cancel."""
     match formula:
         case n.Mul((n.Number() | n.Div(), n.Sum(n.Mul((n.Number(), *_))))):
             return True
@@ -70,7 +70,7 @@ def _cancels(formula: Formula) -> bool:
 
 @cached_on_node
 def pending(formula: Formula) -> tuple[Formula, ...]:
-    """The innermost subformulas that are still to be worked out, in reading order."""
+    """Return the innermost subformulas that are still to be worked out, in reading order."""
     inner = tuple(dict.fromkeys(part for child in children(formula) for part in pending(child)))
     match formula:
         case _ if inner:
@@ -83,7 +83,7 @@ def pending(formula: Formula) -> tuple[Formula, ...]:
 
 
 def replaced(formula: Formula, results: Mapping[Formula, Formula]) -> Formula:
-    """The formula with results in place of some of its pending parts."""
+    """Return the formula with results in place of some of its pending parts."""
     done: dict[Formula, Formula] = dict(results)
 
     def visit(part: Formula) -> Formula:
@@ -114,7 +114,7 @@ def move(part: Formula) -> Move:
 
 
 def subject(formula: Formula) -> str:
-    """A word or name for the outermost part of a formula."""
+    """Return a word or name for the outermost part of a formula."""
     match formula:
         case n.Entry(n.Symbol() | n.Named() | n.Apply() | n.Opaque() as whole) | n.Apply(whole):
             return subject(whole)

@@ -27,13 +27,13 @@ class Slopes(NamedTuple):
 
 
 def per_objective(compute: Callable[[Objective], T]) -> Callable[[Objective], T]:
-    """Remember the latest results. Equal objectives may be written differently, so they are told apart."""
+    """Cache results by the identity of the objective, since equal objectives may be written differently."""
     cached = lru_cache(maxsize=64)(lambda objective, _: compute(objective))
     return wraps(compute)(lambda objective: cached(objective, id(objective)))
 
 
 def gradient(objective: Objective) -> Derivation:
-    """`results` holds one formula for each parameter, of that parameter's shape."""
+    """Return the shown derivation. Its `results` hold one formula for each parameter, of that parameter's shape."""
     return slopes(objective).derivation
 
 

@@ -19,7 +19,7 @@ _FEW_ROWS = 4
 
 @per_objective
 def hessian(objective: Objective) -> Derivation:
-    """`results` holds the blocks (p, q) for p ≤ q in row order, each with the axes of p and then those of q."""
+    """Return the shown derivation. Its `results` are the blocks (p, q) for p ≤ q, with p's axes and then q's."""
     first, parameters = slopes(objective), objective.parameters
     few = len(parameters) <= _FEW_PARAMETERS
     narrator = Narrator(objective, first.narrator, MOST_ROWS if few else _FEW_ROWS)
@@ -47,7 +47,7 @@ def hessian(objective: Objective) -> Derivation:
 
 
 def mirrored(blocks: Blocks, count: int) -> n.Grid:
-    """The symmetric matrix with these cells on and above its diagonal."""
+    """Return the symmetric matrix with these cells on and above its diagonal."""
     return n.Grid(tuple(tuple(blocks[min(p, q), max(p, q)] for q in range(count)) for p in range(count)))
 
 

@@ -49,7 +49,7 @@ def calculator(formulas: tuple[Formula, ...], conventions: Conventions = PLAIN) 
 
 
 def computed(formula: Formula, values: Mapping[str, Any], conventions: Conventions = PLAIN) -> Any:
-    """The value of one formula."""
+    """Return the value of one formula."""
     match formula:
         case Symbol(name) if not conventions.offsets:
             return values[name]
@@ -60,5 +60,5 @@ def computed(formula: Formula, values: Mapping[str, Any], conventions: Conventio
 
 @lru_cache(maxsize=1024)
 def inputs(*formulas: Formula) -> Mapping[str, Symbol]:
-    """The symbols that need a value, sizes included."""
+    """Return the symbols that need a value, sizes included."""
     return {name: symbol for formula in formulas for name, symbol in free(formula).items()} | sizes(*formulas)

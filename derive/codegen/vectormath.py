@@ -29,7 +29,7 @@ def inlined(function: F) -> F:
 
 @inlined
 def _exp_parts(x: float) -> tuple[float, float, float]:
-    """(p, a, b) with eˣ = (1 + p)·a·b, where a and b are powers of two and |p| < ½."""
+    """Return (p, a, b) with eˣ = (1 + p)·a·b, where a and b are powers of two and |p| < ½."""
     x = -746.0 if x < -746.0 else 710.0 if x > 710.0 else x
     k = (x * (1 / math.log(2)) + _ROUNDER) - _ROUNDER
     r = (x - k * _LN2_HIGH) - k * _LN2_LOW
@@ -57,7 +57,7 @@ def expm1(x: float) -> float:
 
 @inlined
 def _small_artanh(s: float) -> float:
-    """For |s| ≤ 0.172."""
+    """Return artanh s by its series, for |s| ≤ 0.172."""
     c, t = _ARTANH, s * s
     u = t * t
     even = c[0] + u * (c[2] + u * (c[4] + u * (c[6] + u * c[8])))

@@ -1,4 +1,4 @@
-"""From matrix style to index style.
+"""Lower matrix notation to index notation. Differentiation, the normal form and code generation all use this pass.
 
 Symbols, defined names, inverses, opaque matrix functions and array-valued functions stay whole, under an `Entry`.
 """
@@ -19,7 +19,7 @@ ENTRYWISE = (n.Add, n.Neg, n.Mul, n.Div, n.Pow, n.Call, n.Cases, n.Compare, n.Lo
 
 
 def entry(formula: Formula, indices: Indices = ()) -> Formula:
-    """The entry at one index for each axis, with every product, trace and norm in it written as a sum."""
+    """Return the entry at the indices, with every product, trace and norm in it expanded into sums."""
 
     def visit(part: Formula) -> Formula:
         if isinstance(part, AS_WRITTEN):
@@ -31,7 +31,7 @@ def entry(formula: Formula, indices: Indices = ()) -> Formula:
 
 
 def new_indices(count: int, *beside: Formula) -> tuple[Symbol, ...]:
-    """Indices that capture nothing in the formulas."""
+    """Return fresh indices, which differ from the free symbols and sizes of the formulas."""
     taken = occupied(*beside)
     indices: list[Symbol] = []
     for _ in range(count):
@@ -41,26 +41,26 @@ def new_indices(count: int, *beside: Formula) -> tuple[Symbol, ...]:
 
 
 def nest(binder: type[n.Binder], body: Formula, indices: Sequence[Symbol], axes: n.Shape) -> Formula:
-    """One binder for each index, the first outermost."""
+    """Wrap the body in one binder for each index, the first outermost."""
     for index, axis in reversed(list(zip(indices, axes, strict=True))):
         body = binder(body, index, axis)
     return body
 
 
 def by_entries(array: Formula) -> Formula:
-    """The same array, given by its typical entry."""
+    """Return the same array, given by its typical entry."""
     indices = new_indices(len(array.shape), array)
     return nest(n.Array, component(array, indices), indices, array.shape)
 
 
 def conjunction(*conditions: Formula | None) -> Formula | None:
-    """The restriction of a range by all the conditions that are there."""
+    """Return the conjunction of the conditions that are not None, or None if there are none."""
     present = tuple(dict.fromkeys(filter(None, conditions)))
     return n.Logic("and", present) if len(present) > 1 else next(iter(present), None)
 
 
 def component(formula: Formula, indices: Indices) -> Formula:
-    """The entry at one index for each axis. Scalar subformulas stay as they were written."""
+    """Return the entry at the indices, one for each axis. Scalar subformulas stay as they were written."""
     if not formula.shape:
         return formula
     match formula:
@@ -93,7 +93,7 @@ def component(formula: Formula, indices: Indices) -> Formula:
 
 
 def written_out(formula: Formula) -> Formula:
-    """A scalar that is made of arrays, in terms of their entries; any other scalar is returned itself."""
+    """Expand a dot product, trace, norm or the like by one level into entries. Return any other scalar itself."""
     match formula:
         case n.Entry(base, indices):
             opened = component(base, [index for index in indices if index is not None])
@@ -156,7 +156,7 @@ def _of_application(application: n.Apply, indices: Indices) -> Formula:
 
 
 def _cell(formula: Formula, row: Formula, column: Formula) -> Formula:
-    """The entry of a matrix, with a vector as one column and a scalar as one cell."""
+    """Return the entry of a matrix, with a vector as one column and a scalar as one cell."""
     return component(formula, (row, column)[: len(formula.shape)])
 
 
@@ -190,14 +190,14 @@ def _ends(axes: list[Range]) -> list[Formula]:
 
 
 def _places(index: Formula, axes: list[Range]) -> list[Formula]:
-    """The index as each of the blocks that lie end to end would count it."""
+    """Return the index relative to each of the blocks that lie end to end along these axes."""
     if len(axes) == 1:
         return [index]
     return [collected(index - end + axis.last) for axis, end in zip(axes, _ends(axes), strict=True)]
 
 
 def _choose(index: Formula, axes: list[Range], block: Callable[[int], Formula]) -> Formula:
-    """The value of the block in which the index falls."""
+    """Return the value of the block in which the index falls."""
     ends = _ends(axes)
     for position, end in enumerate(ends):
         if not (isinstance(index, n.Number) and isinstance(end, n.Number)):

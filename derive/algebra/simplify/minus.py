@@ -13,7 +13,7 @@ def with_sign_inside(formula: Formula) -> Formula:
 
 
 def _turned(term: Monomial) -> Monomial | None:
-    """The same term, with the sign of its coefficient and of one factor changed, if it is plain which."""
+    """Negate the term's coefficient and one of its factors, or return None if it is not clear which factor."""
     match [(power, opposite) for power in term.powers if (opposite := _opposite(power))]:
         case [(power, opposite)] if monomial(opposite).coefficient > 0:
             pass
@@ -25,7 +25,7 @@ def _turned(term: Monomial) -> Monomial | None:
 
 
 def _opposite(power: Power) -> Formula | None:
-    """Minus a bracket, or minus a sum over differences. A bracket with a number, such as 1 − p, stays as it is."""
+    """Negate a bracket or a sum over differences. Return None for a bracket with a number, such as 1 − p."""
     match power:
         case Power(n.Add() as bracket, 1) if all(term.powers for term in monomials(bracket)):
             return negated(bracket)
@@ -36,5 +36,5 @@ def _opposite(power: Power) -> Formula | None:
 
 
 def _outline(formula: Formula) -> set[tuple[object, ...]]:
-    """The terms without their indices."""
+    """Return the terms with their indices dropped, to compare brackets that differ only in those."""
     return {(term.coefficient, *(root(base) for base, _ in term.powers)) for term in monomials(formula)}

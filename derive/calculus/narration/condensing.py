@@ -15,7 +15,7 @@ _FEWEST_ROWS = 3
 
 
 def condensed(steps: Sequence[Step], most: int) -> list[Step]:
-    """At most so many rows, each a change, from the same first to the same last formula."""
+    """Merge the steps into at most `most` rows, each a change, with the same last formula."""
     changes = [steps[0], *(step for before, step in pairwise(steps) if step.formula != before.formula)]
     rows = [[changes[0]]]
     for before, step in pairwise(changes):
@@ -36,7 +36,7 @@ def _is_too_long(rows: list[list[Step]]) -> bool:
 
 
 def _is_thicket(step: Step, after: Step) -> bool:
-    """Whether it shows several deltas that the next step removes anyway."""
+    """Return whether the step shows several Kronecker deltas that the next step removes anyway."""
     if step.rule not in _ROUTINE or after.rule != SURVIVING_TERM:
         return False
     return sum(isinstance(part, n.Delta) for part in seen(step.formula)) > 1

@@ -30,11 +30,11 @@ class Alphabet:
         return name not in self._taken and name not in self._indices
 
     def is_habitual(self, axis: Range) -> bool:
-        """Whether the author runs an index over this range."""
+        """Return whether the author runs an index over this range."""
         return axis in self._habits
 
     def take(self, *wishes: str) -> str:
-        """A new name: the first wish that is free in both cases, since a matrix x prints as X."""
+        """Reserve and return the first wish that is free in upper and lower case, since a matrix x prints as X."""
         free_wishes = (wish for wish in wishes if self.is_free(wish) and self.is_free(wish.swapcase()))
         return self.reserve(next(free_wishes, None) or self.spare(wishes[0][0]).name)
 
@@ -43,11 +43,11 @@ class Alphabet:
         return name
 
     def spare(self, letters: str, used: Collection[str] = ()) -> Symbol:
-        """A scalar for one display, which stays free for others."""
+        """Return an unused letter for one display, without reserving it."""
         return fresh({*self._taken, *self._indices, *used}, letters)
 
     def indices(self, array: Formula, avoid: Iterable[Formula] = ()) -> tuple[Symbol, ...]:
-        """Letters for an entry: those of its definition, or else ones that the author does not sum over."""
+        """Return indices for an entry: those of the array's definition, or else ones that the author does not use."""
         used = {name for formula in (array, *avoid) for name in free(formula)}
         chosen: list[Symbol] = []
         body = array.body if isinstance(array, n.Named) else array

@@ -28,7 +28,7 @@ class Names:
         return named
 
     def shorthand(self, array: Formula) -> n.Named:
-        """A name for what is long, or what matrix notation cannot spell."""
+        """Return a name for an array that is long or has no matrix notation, and introduce it if it is new."""
         return self._name_of(array) or self.introduce(self.alphabet.take(*"guvqsrc"), array, "For short, write")
 
     def _name_of(self, body: Formula) -> n.Named | None:
@@ -40,7 +40,7 @@ class Names:
         return self.introduce(self.alphabet.take(*("PQU" if array.shape[1:] else "pqu")), array, remark)
 
     def one_hot(self, formula: Formula, ranges: Ranges) -> Formula:
-        """Pⱼₖ − Yⱼₖ, with Y for the δ of a label yⱼ and a class k. As a factor, a δ is cheaper than an array."""
+        """Write the δ of a label yⱼ and a class k as Yⱼₖ where it is a term, as in Pⱼₖ − Yⱼₖ. A factor stays a δ."""
 
         def encoded(term: Formula) -> Formula:
             match term:
@@ -55,7 +55,7 @@ class Names:
         return tidy(visit(formula, lambda part: rebuild(part, encoded) if isinstance(part, n.Add) else part))
 
     def _encoded(self, label: Formula, index: Formula, ranges: Ranges) -> Formula | None:
-        """Yⱼₖ, if the first is a label yⱼ and the second runs over its classes."""
+        """Return Yⱼₖ if `label` is a label yⱼ and `index` runs over its classes."""
         classes = [axis for own, axis in ranges if own == index and (root(label), axis) in ranges]
         if classes and isinstance(label, n.Entry) and isinstance(label.base, Symbol):
             return n.Entry(self._encoding(label.base, classes[0]), (*label.indices, index))

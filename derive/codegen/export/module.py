@@ -97,7 +97,7 @@ def _assembled(parameters: list[str], blocks: list[str]) -> list[str]:
 
 
 def _documented(writer: Writer, name: str, equations: dict[Formula, Formula], body: list[str]) -> str:
-    """A function of the parameters and the data, with its formulas and their definitions as its docstring."""
+    """Return a function of the parameters and the data, with its formulas and their definitions as its docstring."""
     defined = [part for part in walk(*equations.values()) if isinstance(part, n.Named | n.Function)]
     about = docstring([_shown(equations.items()), _shown(map(sides, defined))])
     arguments = [*writer.parameters, *writer.arguments(writer.data).values(), *label_source.option(writer)]

@@ -10,12 +10,12 @@ WIDTH = 100
 
 
 def spaced(code: str) -> str:
-    """An expression with the customary spaces, and no brackets that it does not need."""
+    """Return an expression with the customary spaces, and no brackets that it does not need."""
     return ast.unparse(ast.parse(code, mode="eval")).replace("'", '"')
 
 
 def docstring(paragraphs: Iterable[str]) -> str:
-    """The lines of a paragraph are kept apart, and wrapped."""
+    """Return an escaped docstring of the paragraphs, with each of their lines wrapped separately."""
     blocks = [
         "\n".join(textwrap.fill(line, WIDTH - 7, subsequent_indent="    ") for line in paragraph.splitlines())
         for paragraph in paragraphs
@@ -31,13 +31,13 @@ def function(name: str, arguments: Iterable[str], body: Sequence[str]) -> str:
 
 
 def bracketed(opening: str, items: Sequence[str], closing: str) -> str:
-    """On one line if that fits, and else one item to a line."""
+    """Return the items in brackets: on one line if that fits, and else one to a line."""
     line = f"{opening}{', '.join(items)}{closing}"
     return line if len(line) <= WIDTH - 4 else "\n".join([opening, *(f"    {item}," for item in items), closing])
 
 
 def copied(original: Callable[..., Any]) -> str:
-    """The source of a function whose signature is on one line, without its annotations."""
+    """Return the source of a function whose signature is on one line, without its annotations."""
     _, _, body = inspect.getsource(original).partition("\n")
     parameters = inspect.signature(original).parameters.values()
     plain = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
@@ -45,6 +45,6 @@ def copied(original: Callable[..., Any]) -> str:
 
 
 def names_in(code: str) -> set[str]:
-    """The names that the code reads."""
+    """Return the names that the code reads."""
     nodes = ast.walk(ast.parse(code))
     return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}

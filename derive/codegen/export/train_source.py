@@ -39,7 +39,7 @@ def train(writer: Writer) -> str:
 
 
 def _shifts(writer: Writer, has_domain: bool) -> list[str]:
-    """The lines that make the labels count from 0. A size that is not known yet does not limit them."""
+    """Return the lines that make the labels count from 0. A size that is not known yet does not limit them."""
     unknown, optional = writer.unmeasured(writer.data), {} if has_domain else _class_counts(writer)
     counts = {
         count: f"{writer.code([count])[1][0]} or np.inf" if count in optional else "np.inf"
@@ -50,13 +50,13 @@ def _shifts(writer: Writer, has_domain: bool) -> list[str]:
 
 
 def _class_counts(writer: Writer) -> dict[Formula, list[str]]:
-    """The sizes that only labels give, each with the Python names of those labels."""
+    """Return the sizes that only labels give, each with the Python names of those labels."""
     unknown = writer.unmeasured(writer.data)
     return {length(axis): names for axis, names in label_source.ranges(writer).items() if length(axis) in unknown}
 
 
 def _default_start(writer: Writer) -> tuple[list[str], list[str]]:
-    """The arguments and the lines that make the start: zeros for a convex loss, and else small random numbers."""
+    """Return the arguments and lines that make the start: zeros for a convex loss, else small random numbers."""
     is_zero = is_convex(writer.objective)
     starts = [_start(writer, parameter, is_zero) for parameter in writer.objective.parameters]
     unknown, counts = writer.unmeasured(writer.data), _class_counts(writer)
@@ -76,7 +76,7 @@ def _start(writer: Writer, parameter: Symbol, is_zero: bool) -> str:
 
 
 def _guard(writer: Writer, fact: Formula) -> list[str]:
-    """Lines that make the loss infinite where the fact fails. The gradient itself keeps a matrix symmetric."""
+    """Return lines that make the loss infinite where the fact fails. The gradient keeps a matrix symmetric."""
     match fact:
         case n.Has(quality="symmetric" | "invertible" | "full rank" | "random"):
             return []

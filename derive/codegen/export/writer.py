@@ -31,13 +31,13 @@ class Writer:
         self.data += self.unmeasured([*objective.parameters, *self.data])
 
     def code(self, formulas: Sequence[Formula]) -> tuple[list[str], list[str]]:
-        """The assignments and the results."""
+        """Return the Python lines of the formulas' assignments, and an expression for each result."""
         program, printer = self.asked.conventions.lower(formulas, self._symbols, _RESERVED), ArrayPrinter()
         lines = [f"{name} = {spaced(printer.doprint(value))}" for name, value in program.assignments]
         return lines, [spaced(printer.doprint(result)) for result in program.results]
 
     def arguments(self, symbols: Iterable[Symbol]) -> dict[str, str]:
-        """Each name with how a signature declares it. Those with a default come last."""
+        """Map each name to its declaration in a signature. Those with a default come last."""
         defaults = {
             symbol.name: f"={self.code([value])[1][0]}"
             for symbol, value in self.objective.defaults
@@ -47,23 +47,23 @@ class Writer:
         return {self.names[name]: self.names[name] + defaults.get(name, "") for name in names}
 
     def as_floats(self, symbols: Iterable[Symbol]) -> list[str]:
-        """Lines that convert the arrays, since small integers would overflow."""
+        """Return lines that convert the arrays to floats, since small integers would overflow."""
         names = [self.names[symbol.name] for symbol in symbols if symbol.shape]
         return [f"{name} = np.asarray({name}, dtype=float)" for name in names]
 
     def with_sizes(self, arrays: Sequence[Symbol], body: Sequence[str]) -> list[str]:
-        """The lines, after those that read the sizes they use from the arrays."""
+        """Prefix the lines with those that read the sizes they use from the shapes of the arrays."""
         used = names_in(function("body", [], body))
         measures = {self.names[size]: code for size, code in self._measures(arrays).items()}
         return [*(f"{size} = {code}" for size, code in measures.items() if size in used), *body]
 
     def unmeasured(self, arrays: Sequence[Symbol]) -> list[Symbol]:
-        """The sizes that are not among these symbols, and that their shapes do not give."""
+        """Return the sizes that are not among these symbols, and that their shapes do not give."""
         known = {*self._measures(arrays), *(symbol.name for symbol in arrays)}
         return [size for name, size in self.objective.sizes.items() if name not in known]
 
     def _measures(self, arrays: Sequence[Symbol]) -> dict[str, str]:
-        """The code for each size that differs by a number from the length of an axis."""
+        """Return the code for each size that differs by a number from the length of an axis."""
         measures: dict[str, str] = {}
         for symbol in arrays:
             for position, axis in enumerate(symbol.shape):

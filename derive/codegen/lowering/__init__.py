@@ -1,8 +1,8 @@
 """Lower formulas to one list of assignments, which `lambdify`, Numba and `derive export` all print.
 
-formula ─▶ entries ─▶ scalar terms ─▶ arrays ─▶ program
-                       ▲       ▲
-                    stable   contraction
+formula ─▶ formula.entries ─▶ scalar_terms ─▶ broadcasting ─▶ program
+                               ▲       ▲
+                            stable   contraction
 """
 
 from derive.codegen.lowering.program import Program, lower

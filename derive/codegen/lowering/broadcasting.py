@@ -26,7 +26,7 @@ annotated = operation("annotated")  # annotated(term, its logarithm), for `stabl
 
 
 def store(term: Term) -> Term:
-    """The same term, as an entry of an array that is computed once."""
+    """Return the same term, as an entry of an array that is computed once."""
     return result_of(dense(term), ordered(labels_of(term)))
 
 
@@ -35,12 +35,12 @@ def buffer_of(call: Term, axes: Sequence[Label]) -> Buffer:
 
 
 def result_of(call: Term, axes: Sequence[Label]) -> Term:
-    """An entry of the array that an array expression gives."""
+    """Return an entry of the array that an array expression gives."""
     return entry(buffer_of(call, axes), *axes)
 
 
 def array(term: Term, axes: Sequence[Label]) -> Term:
-    """The array with exactly these axes, in this order."""
+    """Return the array with exactly these axes, in this order."""
     own = ordered(labels_of(term))
     present = [label for label in axes if label in own]
     values = _expanded(_permuted(dense(term), own, present), present, axes)
@@ -48,7 +48,7 @@ def array(term: Term, axes: Sequence[Label]) -> Term:
 
 
 def dense(term: Term) -> Term:
-    """The array whose axes are the term's own labels, in their standard order."""
+    """Return the array whose axes are the term's own labels, in their standard order."""
     axes = ordered(labels_of(term))
     if isinstance(term, Label):
         return arange(term.extent)
@@ -68,21 +68,21 @@ def dense(term: Term) -> Term:
 
 
 def rebuilt(term: Term, parts: Sequence[Term]) -> Term:
-    """The term's operation on these arrays. None of them cancels, as in t − t, since its shape would go with it."""
+    """Apply the term's operation to these arrays, without cancelling t − t, which would lose the shape of t."""
     value = term.func(*parts) if parts else term
     is_whole = isinstance(term, AppliedUndef) or _arrays(value) >= _arrays(sp.Tuple(*parts))
     return value if is_whole else term.func(*parts, evaluate=False)
 
 
 def _arrays(expression: Term) -> set[Term]:
-    """What SymPy's arithmetic sees as its variables."""
+    """Return the subexpressions that SymPy's arithmetic treats as variables."""
     if isinstance(expression, Buffer | sp.Symbol | AppliedUndef):
         return {expression}
     return set().union(*map(_arrays, expression.args))
 
 
 def _grouped(term: Term) -> Sequence[Term]:
-    """The operands of a sum or product, with those of one shape combined before they are broadcast."""
+    """Return the operands of a sum or product, with those of one shape combined before they are broadcast."""
     groups = defaultdict(list)
     for part in term.args:
         groups[labels_of(part)].append(part)
@@ -98,7 +98,7 @@ def _aligned(term: Term, axes: Sequence[Label]) -> Term:
 
 
 def _expanded(values: Term, own: Sequence[Label], axes: Sequence[Label]) -> Term:
-    """The array with new axes of length 1, so that it broadcasts against `axes`."""
+    """Return the array with new axes of length 1, so that it broadcasts against `axes`."""
     subscripts = [ALL if label in own else NEW_AXIS for label in axes[axes.index(own[0]) :]] if own else []
     return pick(values, *subscripts) if NEW_AXIS in subscripts else values
 
@@ -111,7 +111,7 @@ def _permuted(values: Term, own: Sequence[Label], axes: Sequence[Label]) -> Term
 
 
 def _read(buffer: Buffer, positions: Sequence[Term], axes: Sequence[Label]) -> Term:
-    """A view of the buffer if the positions allow one, else a gather."""
+    """Return a view of the buffer if the positions allow one, else a gather."""
     subscripts = list(map(_subscript, positions, buffer.extents))
     own = [label for position in positions for label in labels_of(position)]
     if None not in subscripts and len(own) == len(axes):

@@ -36,7 +36,7 @@ Labels = frozenset[Label]
 
 
 def total(term: Term, labels: Collection[Label]) -> Term:
-    """Σ term over the labels. A bulky inner sum is opened, since another order may avoid its array."""
+    """Return Σ term over the labels. A large inner sum is merged in, since another order may avoid its array."""
     for factor in sp.Mul.make_args(term):
         bare = factor.args[0] if isinstance(factor, settled) else factor
         if labels_of(bare) & set(labels) and _is_bulky(bare) and (inner := reduced(bare, "sum")):
@@ -45,7 +45,7 @@ def total(term: Term, labels: Collection[Label]) -> Term:
 
 
 def _is_bulky(factor: Term) -> bool:
-    """Whether it has two long axes, or holds for each row a matrix that is a sum over rows."""
+    """Return whether the factor has two axes over the rows, or holds for each row a matrix summed over rows."""
     own, source = labels_of(factor), source_of(factor, "sum")
     spent = source.spent if source and len(own) > 2 and any(label.long for label in own) else ()
     return sum(label.long for label in (*own, *spent)) > 1
@@ -74,7 +74,7 @@ def _total(term: Term, summed: Labels) -> Term:
 
 
 def reduce(name: str, term: Term, labels: Collection[Label]) -> Term:
-    """The term reduced over the labels, by the method of NumPy or the function of `runtime` that has this name."""
+    """Reduce the term over the labels, by the method of NumPy or the function of `runtime` that has this name."""
     axes = ordered(labels_of(term) | set(labels))
     kept = tuple(label for label in axes if label not in labels)
     along = sorted(map(axes.index, labels)) if kept else []
@@ -84,13 +84,13 @@ def reduce(name: str, term: Term, labels: Collection[Label]) -> Term:
 
 
 def source_of(term: Term, name: str) -> Reduction | None:
-    """The reduction of that name that the term is an entry of, if any."""
+    """Return the reduction of that name that the term is an entry of, if any."""
     source = term.args[0].source if isinstance(term, entry) else None
     return source if source and source.name == name else None
 
 
 def reduced(term: Term, name: str) -> tuple[Term, Sequence[Label]] | None:
-    """For an entry of a reduction of that name: what was reduced there, and over which labels, made afresh."""
+    """If the term is an entry of such a reduction, return the reduced term and fresh labels for its reduced axes."""
     source = source_of(term, name)
     if source is None:
         return None
@@ -99,14 +99,14 @@ def reduced(term: Term, name: str) -> tuple[Term, Sequence[Label]] | None:
 
 
 def with_source(call: Term, source: Reduction) -> Term:
-    """An entry of the array that the call gives, which `reduced` can take apart again."""
+    """Return an entry of the array that the call gives, which `reduced` can take apart again."""
     result = result_of(call, source.kept)
     result.args[0].source = source
     return result
 
 
 def _solved_delta(factor: Term, summed: Labels) -> tuple[Label, Term] | None:
-    """For a factor δ(k, p) with k summed: k and p, the one position that survives."""
+    """If the factor is δ(k, p) with k summed, return k and p, the one position that survives."""
     if not (isinstance(factor, mask) and isinstance(factor.args[0], sp.Eq)):
         return None
     difference = factor.args[0].lhs - factor.args[0].rhs
@@ -125,7 +125,7 @@ def _within(position: Term, label: Label) -> Term:
 
 
 def _gains_by_expanding(terms: Term, summed: Labels) -> bool:
-    """Whether the terms, summed one by one, avoid an outer product or become matrix products."""
+    """Return whether the terms, summed one by one, avoid an outer product or become matrix products."""
 
     def is_contraction(part: Term) -> bool:
         shapes = {labels_of(factor) for factor in sp.Mul.make_args(part) if labels_of(factor) & summed}
@@ -137,7 +137,7 @@ def _gains_by_expanding(terms: Term, summed: Labels) -> bool:
 
 
 def _collected(terms: Term, summed: Labels) -> Sequence[Term]:
-    """The terms, with those that can share a contraction put together: aⱼ xⱼₖ + bⱼ xⱼₖ = (aⱼ + bⱼ) xⱼₖ."""
+    """Return the terms, with those that can share a contraction put together: aⱼ xⱼₖ + bⱼ xⱼₖ = (aⱼ + bⱼ) xⱼₖ."""
     weights = defaultdict(list)
     for part in terms.args:
         wide = [factor for factor in sp.Mul.make_args(part) if len(summed) > 1 or not labels_of(factor) <= summed]
@@ -146,13 +146,13 @@ def _collected(terms: Term, summed: Labels) -> Sequence[Term]:
 
 
 def _cost(label: Label, factors: Sequence[Term]) -> tuple[int, int]:
-    """How many long axes, and how many in all, the sum over this label leaves."""
+    """Return how many long axes, and how many axes in all, the sum over this label leaves."""
     left = frozenset().union(*(own for own in map(labels_of, factors) if label in own)) - {label}
     return sum(other.long for other in left), len(left)
 
 
 def _contract(product: Term, summed: Labels) -> Term:
-    """Σ product, where each factor has one of the summed labels."""
+    """Return Σ product as one array call. Each factor has one of the summed labels."""
     kept = ordered(labels_of(product) - summed)
     if (inner := reduced(product, "sum")) and _is_entrywise(inner[0]):  # a sum of sums is one pass
         product, summed = inner[0], summed.union(inner[1])
@@ -168,12 +168,12 @@ def _contract(product: Term, summed: Labels) -> Term:
 
 
 def _is_entrywise(product: Term) -> bool:
-    """Whether all factors have the same axes, so that the product makes nothing larger."""
+    """Return whether all factors have the same axes, so that the product makes nothing larger."""
     return is_covered(product) and len(set(map(labels_of, sp.Mul.make_args(product)))) == 1
 
 
 def _operands(product: Term) -> list[Term]:
-    """The factors, with those whose axes another has as well multiplied into it until two remain."""
+    """Return the operands of a contraction. Until two remain, a factor joins another that has all its axes."""
     groups: dict[Labels, Term] = defaultdict(lambda: sp.S.One)
     for factor in sp.Mul.make_args(product):
         groups[labels_of(factor)] *= factor
@@ -188,14 +188,14 @@ def _operands(product: Term) -> list[Term]:
 
 
 def _halves(product: Term) -> list[Term]:
-    """Two factors, if there are any, so that the last multiplication is done while summing. A mask must come last."""
+    """Split a product in two, so that its last multiplication is fused with the sum. A masked one stays whole."""
     if product.is_Pow and product.exp == 2:
         return [product.base, product.base]
     return list(product.as_two_terms()) if product.is_Mul and not product.has(mask) else [product]
 
 
 def _as_distances(product: Term, summed: Labels, kept: Sequence[Label]) -> Term | None:
-    """Σₖ (aᵢₖ − bⱼₖ)², with no array over i, j and k."""
+    """Return Σₖ (aᵢₖ − bⱼₖ)² with no array over i, j and k, or None if the product has another form."""
     if not (product.is_Pow and product.exp == 2 and len(summed) == 1 and len(kept) == 2):
         return None
     i, j = kept

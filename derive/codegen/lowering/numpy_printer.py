@@ -32,7 +32,7 @@ _SPELLINGS = {
 
 
 def compile_program(program: Program) -> Callable[..., list[Any]]:
-    """A function from the arguments to the list of results."""
+    """Return a function from the arguments to the list of results."""
     function: Callable[..., list[Any]] = sp.lambdify(
         program.arguments,
         list(program.results),
@@ -58,7 +58,7 @@ class ArrayPrinter(SciPyPrinter):  # type: ignore[misc]
         return f"({self._print(term)})" if isinstance(term, matmul) else str(super().parenthesize(term, level, strict))
 
     def _print(self, term: Term, **settings: Any) -> str:
-        """Operations are told apart by name, and not taken for the SymPy functions that share it."""
+        """Dispatch on the name of an operation, so that it is not taken for the SymPy function of that name."""
         if not isinstance(term, AppliedUndef):
             return str(super()._print(term, **settings))
         name = term.func.__name__
@@ -91,7 +91,7 @@ class ArrayPrinter(SciPyPrinter):  # type: ignore[misc]
         return f"{self._atom(values)}.{name}({''.join(along)})"
 
     def _as_ordered_terms(self, terms: Term, order: object = None) -> list[Term]:
-        """1 - z, and not -z + 1."""
+        """Print 1 - z rather than -z + 1."""
         return sorted(super()._as_ordered_terms(terms, order), key=lambda term: term.could_extract_minus_sign())
 
     def _print_Str(self, text: Term) -> str:

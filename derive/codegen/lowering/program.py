@@ -38,7 +38,7 @@ def lower(
     rows: Collection[str] = (),
     reserved: Collection[str] = (),
 ) -> Program:
-    """The program that computes the formulas from the arguments, which include the sizes.
+    """Return the program that computes the formulas from the arguments, which include the sizes.
 
     `offsets` gives the first value of each argument that holds labels counted from 0. `rows` names the sizes
     that count samples, of which no intermediate should have two. No name in the program is `reserved`.
@@ -71,7 +71,7 @@ class Names:
 
 
 class Schedule:
-    """Names the arrays that the results share. `wishes` holds the author's names for some."""
+    """Common subexpression elimination: names the arrays that results share. `wishes` holds the author's names."""
 
     def __init__(self, results: Sequence[Term], wishes: Mapping[Term, str], names: Names) -> None:
         self._wishes, self._names = {_opened(array): name for array, name in wishes.items()}, names
@@ -83,11 +83,11 @@ class Schedule:
 
     @property
     def assignments(self) -> tuple[tuple[Term, Term], ...]:
-        """Those that have been emitted so far."""
+        """The assignments that have been emitted so far."""
         return tuple((symbol, value) for value, symbol in self._symbols.items())
 
     def emit(self, term: Term) -> Term:
-        """The term over assigned symbols."""
+        """Return the term with symbols for its shared and named parts, and record their assignments."""
         term = _opened(term)
         if self._is_opposite(term):
             return -self.emit(-term)
@@ -107,11 +107,11 @@ class Schedule:
                 self._count(part)
 
     def _is_opposite(self, term: Term) -> bool:
-        """Whether this is b − a, where a − b is computed anyway."""
+        """Return whether this is b − a, where a − b is computed anyway."""
         return bool(term.is_Add and term not in self._uses and not _is_free(term) and -term in self._uses)
 
     def _shortened(self, parts: list[Term]) -> list[Term]:
-        """The parts of a line, with names for the longest if the line would be too long."""
+        """Return the parts of a line, with names for the longest if the line would be too long."""
         for longest in sorted((part for part in parts if isinstance(part, sp.Expr)), key=_size, reverse=True):
             if sum(map(_size, parts)) > LONGEST_LINE and _size(longest) > LONGEST_LINE / 4:
                 parts[parts.index(longest)] = self._assign(longest)
@@ -124,7 +124,7 @@ class Schedule:
 
 
 def _call(term: Term, parts: list[Term]) -> Term:
-    """The term's operation on these parts. Signs move out of products, to where fewer numbers must change theirs."""
+    """Apply the term's operation to these parts. A minus moves out of a product, where it negates fewer numbers."""
     if not isinstance(term, pick | transpose | matmul | einsum):
         return rebuilt(term, parts)
     signs = [-1 if part.is_Mul and part.args[0] == -1 else 1 for part in parts]
@@ -136,13 +136,13 @@ def _opened(term: Term) -> Term:
 
 
 def _description(value: Term) -> str:
-    """exp_z for exp(z)."""
+    """Return a variable name for a simple call, such as exp_z for exp(z). It is empty for anything else."""
     is_simple = value.is_Function and len(value.args) == 1 and value.args[0].is_Symbol
     return f"{value.func.__name__}_{value.args[0]}".lower() if is_simple else ""
 
 
 def _is_free(term: Term) -> bool:
-    """Whether repeating the operation costs nothing to speak of."""
+    """Return whether the operation is so cheap that it can be repeated, as a view or a constant is."""
     is_view = isinstance(term, pick | span | transpose | sp.Tuple)
     return bool(is_view or term.is_number or term.is_integer or not isinstance(term, sp.Expr))
 

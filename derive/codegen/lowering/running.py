@@ -15,7 +15,7 @@ running_sum = operation("running_sum")
 
 
 def as_running_sum(product: Term, summed: Collection[Label], kept: Sequence[Label]) -> Term | None:
-    """Σⱼ [tⱼ ≤ uᵢ] exp(aᵢ + bⱼ) vⱼ"""
+    """Return Σⱼ [tⱼ ≤ uᵢ] exp(aᵢ + bⱼ) vⱼ as a cumulative sum, or None if the product has another form."""
     if len(summed) != 1 or not kept:
         return None
     (j,), (i, *others) = summed, kept
@@ -36,7 +36,7 @@ def as_running_sum(product: Term, summed: Collection[Label], kept: Sequence[Labe
 
 
 def as_running_largest(term: Term, spent: Collection[Label], kept: Sequence[Label]) -> Term | None:
-    """The largest bⱼ with tⱼ ≤ uᵢ."""
+    """Return the largest bⱼ with tⱼ ≤ uᵢ."""
     if not (_is_restricted(term) and len(spent) == len(kept) == 1):
         return None
     (j,), (i,), (condition, exponent, _) = spent, kept, term.args
@@ -49,7 +49,7 @@ def _is_restricted(exponent: Term) -> bool:
 
 
 def _ranks(condition: Term, i: Label, j: Label) -> tuple[Term, Term] | None:
-    """An order of the rows j, and for each row i the number of them, from the first on, that meet the condition."""
+    """Return an order of the rows j, and for each row i how many of the first ones meet the condition."""
     if not (i.long and j.long and isinstance(condition, sp.Lt | sp.Le | sp.Gt | sp.Ge)):
         return None
     side = Str(repr("left" if isinstance(condition, sp.Lt | sp.Gt) else "right"))

@@ -57,7 +57,7 @@ _RISES: dict[type, Callable[[Term], Term]] = {  # F(z) − F(−∞)
 
 
 def apply(template: Term, values: Mapping[Term, Term]) -> Term:
-    """A SymPy expression with the values put in, built up again through the functions below."""
+    """Substitute the values into a SymPy expression, and rebuild it with the stable operations below."""
     parts = [apply(part, values) for part in template.args]
     if template.is_Add or template.is_Mul:
         return add(parts) if template.is_Add else multiply(parts)
@@ -68,12 +68,12 @@ def apply(template: Term, values: Mapping[Term, Term]) -> Term:
 
 
 def is_plain(term: Term) -> bool:
-    """Whether nothing would be lost by hiding the term from these rewrites."""
+    """Return whether the term has no part that these rewrites look for, so that it may be stored as an array."""
     return not _exponentials(term) and not term.has(sp.tanh, sp.erf, sp.log)
 
 
 def add(terms: Iterable[Term]) -> Term:
-    """The sum, with 1 − σ(z), 1 ± tanh z, e^z − 1, Φ(b) − Φ(a) and their like in forms that do not cancel."""
+    """Return the sum, with 1 − σ(z), 1 ± tanh z, e^z − 1, Φ(b) − Φ(a) and their like in forms that do not cancel."""
     result = sp.Add(*terms)
     if not result.is_Add:
         return result
@@ -81,7 +81,7 @@ def add(terms: Iterable[Term]) -> Term:
 
 
 def _complemented(terms: Term) -> Term | None:
-    """The sum with some t + t · f as t · (1 + f), where 1 + f has a form of its own."""
+    """Return the sum with some t + t · f as t · (1 + f), where 1 + f has a form of its own."""
     present = set(terms.args)
     for term in terms.args:
         for factor, sign in itertools.product(sp.Mul.make_args(term), (1, -1)):
@@ -93,7 +93,7 @@ def _complemented(terms: Term) -> Term | None:
 
 
 def _one_plus(sign: int, call: Term) -> Term | None:
-    """1 + sign · call, if that may cancel."""
+    """Return a form of 1 + sign · call without cancellation, or None if it needs none."""
     if isinstance(call, sp.tanh | sp.erf) or (isinstance(call, expit | ndtr) and sign < 0):
         return _RISES[type(call)](sign * call.args[0])
     if isinstance(call, sp.exp) and sign < 0:
@@ -106,7 +106,7 @@ def _one_plus(sign: int, call: Term) -> Term | None:
 
 
 def _between(terms: Term) -> Term | None:
-    """The sum with some Φ(b) − Φ(a) mirrored into the lower tail, where Φ keeps its digits. Likewise σ and erf."""
+    """Mirror a difference Φ(b) − Φ(a) in the sum into the lower tail, where Φ keeps its digits. Likewise σ and erf."""
     steps = [term for term in terms.args if isinstance(term.as_coeff_Mul()[1], expit | ndtr | sp.erf)]
     for pair in itertools.combinations(steps, 2):
         (weight, first), (other, second) = (term.as_coeff_Mul() for term in pair)
@@ -120,7 +120,7 @@ def _between(terms: Term) -> Term | None:
 
 
 def _factored(terms: Term) -> Term | None:
-    """A polynomial in one saturating function that vanishes where it saturates, as σ − σ² does, as a product."""
+    """Factor a polynomial in one saturating function, such as σ − σ², if it vanishes where that saturates."""
     calls = terms.atoms(expit, ndtr, sp.tanh)
     if len(calls) != 1:
         return None
@@ -135,7 +135,7 @@ def _factored(terms: Term) -> Term | None:
 
 
 def multiply(factors: Iterable[Term]) -> Term:
-    """The product, with exponentials and what normalises them under one exp, and with 0 · log 0 = 0."""
+    """Return the product, with exponentials and what normalises them under one exp, and with 0 · log 0 = 0."""
     parts = sp.Mul.make_args(with_powers_of_zero(sp.Mul(*factors)))
     scaled, plain = sp.sift(parts, lambda part: bool(_exponentials(part)), binary=True)
     found = [exponential for part in scaled for exponential in _exponentials(part)]
@@ -179,7 +179,7 @@ def _log_of_product(factor: Term) -> Term | None:
 
 
 def _split_factors(term: Term) -> tuple[Term, Term]:
-    """Like `_split`, where a small term matters as much as a large one: a softplus goes into the exponent too."""
+    """Split a term whose relative error matters: as `_split` does, but a softplus goes into the exponent too."""
     rest, exponent = _split(term)
     small = [factor.as_base_exp() for factor in sp.Mul.make_args(rest) if isinstance(factor.as_base_exp()[0], softplus)]
     logarithm = sp.Add(*(count * log_softplus(*base.args, base) for base, count in small))
@@ -187,7 +187,7 @@ def _split_factors(term: Term) -> tuple[Term, Term]:
 
 
 def _split(term: Term) -> tuple[Term, Term]:
-    """(rest, exponent) with term = rest · exp(exponent)."""
+    """Return (rest, exponent) with term = rest · exp(exponent)."""
     if term.is_Mul:
         rests, exponents = zip(*map(_split, term.args), strict=True)
         return sp.Mul(*rests), sp.Add(*exponents)
@@ -233,7 +233,7 @@ def _split_terms(terms: Term) -> tuple[Term, Term]:
 
 
 def _mixture(terms: Term) -> list[Term] | None:
-    """a + b σ(z) as the terms a σ(−z) and (a + b) σ(z), so that what cancels where σ is 1 cancels exactly."""
+    """Rewrite a + b σ(z) as the terms a σ(−z) and (a + b) σ(z), which cancel exactly where σ is 1."""
     calls = sorted(terms.atoms(expit, ndtr), key=sp.default_sort_key)
     if not calls:
         return None
@@ -246,7 +246,7 @@ def _mixture(terms: Term) -> list[Term] | None:
 
 
 def _split_difference(a: Term, b: Term) -> tuple[Term, Term]:
-    """e^a − e^b. A gap between the exponents that is itself exponentially small is taken by its logarithm."""
+    """Split e^a − e^b. A gap between the exponents that is exponentially small is handled by its logarithm."""
     gap, top = b - a, peak(maximum(a, b))
     rest, logarithm = _split_factors(gap) if all(map(_can_underflow, sp.Add.make_args(gap))) else (gap, ZERO)
     if logarithm == 0:
@@ -260,7 +260,7 @@ def _can_underflow(term: Term) -> bool:
 
 
 def _is_present(weight: Term) -> Term:
-    """Where no factor is 0, of those that may serve as a switch: [y = 0], y or 1 − y."""
+    """Return the condition that no factor is 0, among those that may act as a switch: [y = 0], y or 1 − y."""
     if weight.is_Mul:
         return sp.And(*map(_is_present, weight.args))
     if isinstance(weight, mask):
@@ -283,7 +283,7 @@ def _split_sum(body: Term, labels: Sequence[Label]) -> tuple[Term, Term] | None:
 
 
 def _shifted_sum(exponent: Term, labels: Sequence[Label], weight: Term = ONE) -> tuple[Term, Term]:
-    """(top, scaled) with Σ weight · exp(exponent) = scaled · exp(top)."""
+    """Return (top, scaled) with Σ weight · exp(exponent) = scaled · exp(top)."""
     top = reduce("largest", exponent, labels)
     return top, total(weight * sp.exp(exponent - top), labels)
 
@@ -305,7 +305,7 @@ _SPLITS: dict[type, Callable[..., tuple[Term, Term]]] = {
 
 @lru_cache(maxsize=4096)
 def _exponentials(term: Term) -> list[Term]:
-    """The parts of a term that `_split` would move into the exponent."""
+    """Return the parts of a term that `_split` would move into the exponent."""
     if term.is_Add or term.is_Mul or term.is_Pow or isinstance(term, where):
         return [found for part in ([term.base] if term.is_Pow else term.args) for found in _exponentials(part)]
     if source := source_of(term, "sum"):
@@ -314,14 +314,14 @@ def _exponentials(term: Term) -> list[Term]:
 
 
 def _is_normalising(exponential: Term) -> bool:
-    """Whether it may be what keeps a product in range, as exp(−eᶻ) does for eᶻ."""
+    """Return whether the exponential may keep a product from overflowing, as exp(−eᶻ) does for eᶻ."""
     if isinstance(exponential, sp.exp):
         return bool(exponential.exp.has(sp.exp, *_LOGARITHMS))
     return isinstance(exponential, _BOUNDED)
 
 
 def _is_normalised(exponential: Term) -> bool:
-    """Whether it stays of modest size. If it differs from row to row, so must what normalises it."""
+    """Return whether the exponential cannot overflow. If it varies by row, so must its normaliser."""
     if not isinstance(exponential, sp.exp):
         return isinstance(exponential, _BOUNDED)
     return any(_has_rows(part) >= _has_rows(exponential) for part in exponential.atoms(*_LOGARITHMS))
@@ -332,7 +332,7 @@ def _has_rows(term: Term) -> bool:
 
 
 def _exp(exponent: Term) -> Term:
-    """exp(exponent), as a product of sigmoids, softmax entries and Mills ratios if it is one."""
+    """Return exp(exponent), as a product of sigmoids, softmax entries and Mills ratios if it is one."""
     rest, choices = sp.Add(*map(_by_softplus, sp.Add.make_args(exponent))), []
     for call, weight in rest.as_coefficients_dict().items():
         if weight.is_Integer and -MOST_RATIOS <= weight < 0 and (ratios := _ratios(call, labels_of(exponent))):
@@ -357,7 +357,7 @@ def _has_exponential_term(exponent: Term) -> bool:
 
 
 def _by_softplus(term: Term) -> Term:
-    """A multiple of log(e^a + e^b) as one of a + softplus(b − a), with a standard sign for b − a."""
+    """Rewrite a multiple of log(e^a + e^b) as one of a + softplus(b − a), with a canonical sign for b − a."""
     weight, call = term.as_coeff_Mul()
     if not isinstance(call, logaddexp | softplus):
         return term
@@ -368,7 +368,7 @@ def _by_softplus(term: Term) -> Term:
 
 
 def _ratios(denominator: Term, labels: Iterable[Label]) -> list[tuple[Term, Term]]:
-    """Each bounded function of the form exp(numerator − denominator), with its numerator."""
+    """Return each bounded function of the form exp(numerator − denominator), with its numerator."""
     if not isinstance(denominator, softplus | log_ndtr | peak):
         return []
     (z,) = denominator.args
@@ -387,7 +387,7 @@ def _ratios(denominator: Term, labels: Iterable[Label]) -> list[tuple[Term, Term
 
 
 def _density_ratio(end: Term, top: Term) -> tuple[Term, Term]:
-    """exp(−z²/2 − top) with its numerator, for an `end` log Φ(z) of an interval and the larger one."""
+    """Return exp(−z²/2 − top) and its numerator. `end` is log Φ(z) at an end of an interval, `top` the larger."""
     (z,) = end.args
     numerator = -(without(z, *z.atoms(settled)) ** 2) / 2  # whichever way the interval was mirrored
     return annotated(store(gaussian_over(z, end, top)), numerator - top), numerator

@@ -27,7 +27,7 @@ class Label(sp.Dummy):  # type: ignore[misc]
 
 
 class Reduction(NamedTuple):
-    """How an array came about: as the sum, product, ... of a term over the `spent` labels."""
+    """The origin of an array: the sum, product, ... of a term over the `spent` labels."""
 
     name: str
     term: Term
@@ -69,7 +69,7 @@ def _interned(definition: Term, extents: tuple[Term, ...]) -> Buffer:
 
 
 def operation(name: str) -> Any:
-    """A call that SymPy carries along without looking inside. `numpy_printer` prints it."""
+    """Return an uninterpreted SymPy function. `numpy_printer` prints it by its name."""
     return sp.Function(name, real=True)
 
 
@@ -94,7 +94,7 @@ def equal(left: Term, right: Term) -> Term:
 
 
 def without(product: Term, *factors: Term) -> Term:
-    """The product of the other factors. Dividing would leave e^z · e^−z standing."""
+    """Return the product with these factors removed. Dividing would leave e^z · e^−z standing."""
     return sp.Mul(*(factor for factor in sp.Mul.make_args(product) if factor not in factors))
 
 
@@ -104,10 +104,10 @@ def labels_of(term: Term) -> frozenset[Label]:
 
 
 def ordered(labels: Iterable[Label]) -> tuple[Label, ...]:
-    """The one order in which labels become axes: rows first, so that equal arrays get equal code."""
+    """Sort labels into the canonical order of axes, rows first, so that equal arrays get equal code."""
     return tuple(sorted(labels, key=lambda label: (not label.long, label.extent.sort_key(), label.dummy_index)))
 
 
 def is_covered(term: Term) -> bool:
-    """Whether one of the arrays read has all the term's axes, so that computing the term makes nothing larger."""
+    """Return whether an array that the term reads has all its axes, so that computing it makes nothing larger."""
     return not labels_of(term) or any(labels_of(leaf) == labels_of(term) for leaf in term.atoms(entry, Label))

@@ -11,7 +11,7 @@ xlogy = operation("xlogy")
 
 
 def with_powers_of_zero(product: Term) -> Term:
-    """The product, made 0 at t = 0 if it is like the derivatives of a power there: tʰ log t or t · (t/c)ʰ⁻¹."""
+    """Return the product, made 0 at t = 0 if it is like the derivatives of a power there: tʰ log t or t · (t/c)ʰ⁻¹."""
     if not product.is_Mul:
         return product
     for base in _raised_bases(product):
@@ -27,12 +27,12 @@ def with_powers_of_zero(product: Term) -> Term:
 
 
 def _is_above(left: Term, right: Term) -> bool:
-    """Whether left > right whenever the symbols in them are positive."""
+    """Return whether left > right whenever the symbols in them are positive."""
     return bool(left != right and all(weight > 0 for weight in (left - right).as_coefficients_dict().values()))
 
 
 def _raised_bases(term: Term) -> frozenset[Term]:
-    """Each t such that the term is a multiple of a power of t whose exponent is not a number."""
+    """Return each t such that the term is a multiple of a power of t whose exponent is not a number."""
     if term.is_Add or term.is_Mul:
         first, *others = map(_raised_bases, term.args)
         return first.intersection(*others) if term.is_Add else first.union(*others)
@@ -40,7 +40,7 @@ def _raised_bases(term: Term) -> frozenset[Term]:
 
 
 def with_xlogy(factors: Sequence[Term]) -> Term:
-    """The product, with each logarithm joined to the factors that vanish along with its argument."""
+    """Return the product, with each logarithm joined to the factors that vanish along with its argument."""
     for factor in factors:
         logarithms = filter(None, map(_logarithm, sp.Add.make_args(factor)))
         zeros = {base for _, z in logarithms for base in _positive_powers(z)}
@@ -55,7 +55,7 @@ def _positive_powers(term: Term) -> set[Term]:
 
 
 def _logarithm(term: Term) -> tuple[Term, Term] | None:
-    """(c, z) if the term is c · log z."""
+    """Return (c, z) if the term is c · log z."""
     weight, call = term.as_coeff_Mul()
     if isinstance(call, sp.log | log1p) and not call.is_number:
         return weight, call.args[0] + (1 if isinstance(call, log1p) else 0)
