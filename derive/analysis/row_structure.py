@@ -57,11 +57,6 @@ class Structure(Node):
         products = [part.weights @ x if len(part.weights.shape) > 1 else n.Dot(part.weights, x) for part in weighted]
         return tuple(z + part.bias if free(part.bias) else z for z, part in zip(products, weighted, strict=True))
 
-    @property
-    def intercept(self) -> bool:
-        """Whether a parameter shifts the scores."""
-        return any(free(part.bias) for part in self.parts)
-
 
 @lru_cache(maxsize=256)
 def find_structure(objective: Objective) -> Structure | None:

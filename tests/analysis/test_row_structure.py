@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from derive.analysis.row_structure import find_structure
 from derive.binding.bind import bind
 from derive.codegen.calculator import calculator
+from derive.formula.nodes import ZERO, Symbol
 from derive.latex.loss.reading import read_loss
 from derive.optimize.linear import recognise
 from derive.optimize.lowered_problem import LoweredProblem
@@ -113,6 +114,6 @@ def test_other_losses_are_left_alone(name):
 def test_the_score_is_a_formula():
     structure = find_structure(read_loss(RECOGNISED["a subtracted bias"][0]))
     values = {"x": X, "w": np.arange(4.0), "b": 2.0, "M": 30, "N": 4, structure.index.name: 3}
-    assert structure.intercept
+    assert structure.parts[0].bias == -Symbol("b")
     assert_allclose(calculator(structure.scores)(values), [X[2] @ np.arange(4) - 2])
-    assert not find_structure(read_loss("logistic")).intercept
+    assert find_structure(read_loss("logistic")).parts[0].bias == ZERO
