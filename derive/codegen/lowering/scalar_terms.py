@@ -129,6 +129,8 @@ class Lowering:
                 labels, body, condition = self._nested(formula, scope)
                 name, neutral = _REDUCTIONS[type(formula)]
                 return reduce(name, choose(condition, body, neutral), labels)
+            case n.Trace(operand) if operand.shape:  # summed last, or tr(Wᵀ A B W) might begin with the large W Wᵀ
+                return total(*self._typical_entry(n.Diag(operand), scope))
             case n.Det(operand) if operand.shape:
                 matrices, batch, _ = self._stacked(operand, scope)
                 parts = buffer_of(slogdet(matrices), [Label(sp.Integer(2)), *batch])

@@ -45,6 +45,13 @@ def test_products_take_a_cheap_order(text, expected):
     np.testing.assert_allclose(found, expected)
 
 
+def test_a_trace_is_summed_after_its_products():
+    formula = read(r"\operatorname{tr}(W^\top A A W)", r"A \in \mathbb{R}^{N \times N}; W \in \mathbb{R}^{N \times K}")
+    compute, A, W = calculator((formula.formula,)), random.normal(size=(500, 500)), X[:500]
+    (found,) = within_a_megabyte(lambda: compute({"A": A, "W": W, "N": 500, "K": 3}))
+    assert found == pytest.approx(np.trace(W.T @ A @ A @ W))
+
+
 def test_the_gradient_of_differences_is_linear_in_size():
     trainer = Loss(r"f(v) = \frac{1}{2} \sum_{k=1}^{N-1} (v_{k+1} - v_k)^2; v \in \mathbb{R}^N").compile()
     found = within_a_megabyte(lambda: trainer.gradient(v))
