@@ -5,7 +5,7 @@ from collections import Counter
 from derive.analysis.kinks import is_piecewise
 from derive.formula import nodes as n
 from derive.formula.nodes import Compare, Formula
-from derive.formula.tree import children, free, sizes, walk
+from derive.formula.tree import children, free, sizes, unknown_functions, walk
 from derive.latex.elaborate.reader import written_name
 
 
@@ -16,7 +16,7 @@ def symbols(formula: Formula) -> set[str]:
 
 def unknown(formula: Formula) -> set[str]:
     """Return the names of the functions that have no definition."""
-    return {part.name for part in walk(formula) if isinstance(part, n.Function) and part.body is None}
+    return set(unknown_functions(formula))
 
 
 def indices_in(formula: Formula) -> dict[str, n.Range]:

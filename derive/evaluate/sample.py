@@ -17,7 +17,7 @@ import numpy as np
 from derive.evaluate.numeric import linear_algebra
 from derive.evaluate.numeric.closures import Program
 from derive.evaluate.numeric.draws import REACH, Style, bounds_of, draw_value
-from derive.evaluate.numeric.environment import Environment, body_key, unknown_functions
+from derive.evaluate.numeric.environment import Environment, body_key
 from derive.evaluate.numeric.laws import WEIGHTS, in_law, random_symbols, with_finite_laws
 from derive.evaluate.numeric.parities import Parities
 from derive.evaluate.numeric.projection import project
@@ -39,7 +39,7 @@ from derive.evaluate.numeric.symbol_domains import SymbolDomain, domains, implie
 from derive.evaluate.numeric.unknown_functions import POLYNOMIALS, Generic
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
-from derive.formula.tree import conjuncts, free, root, walk
+from derive.formula.tree import conjuncts, free, root, unknown_functions, walk
 
 POINT_BITS = 500
 _TRIES_AT_THE_SUBJECT = 4

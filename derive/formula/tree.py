@@ -121,6 +121,11 @@ def names(*formulas: Formula) -> set[str]:
     return {part.name for part in parts if isinstance(part, Symbol | n.Named | n.Function)} | set(sizes(*formulas))
 
 
+def unknown_functions(*formulas: Formula) -> dict[str, n.Function]:
+    """Return the functions that have no definition, by name and in reading order."""
+    return {part.name: part for part in walk(*formulas) if isinstance(part, n.Function) and part.body is None}
+
+
 def root(variable: Formula) -> Formula:
     """Return the array that a variable such as w_k is an entry of."""
     return root(variable.base) if isinstance(variable, n.Entry) else variable

@@ -10,13 +10,13 @@ from typing import Any
 from derive.errors import DeriveError
 from derive.evaluate.evaluator import evaluate
 from derive.evaluate.numeric.draws import Style
-from derive.evaluate.numeric.environment import Environment, unknown_functions
+from derive.evaluate.numeric.environment import Environment
 from derive.evaluate.numeric.reals import Budget, entries, entrywise, real, working
 from derive.evaluate.sample import POINT_BITS, Sampler
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import walk
+from derive.formula.tree import unknown_functions, walk
 
 Point = Mapping[str, Any]  # by name: a number, or nested lists of numbers
 

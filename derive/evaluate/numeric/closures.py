@@ -19,13 +19,13 @@ from derive.evaluate.numeric.applications import (
     compile_series,
     curve_of,
 )
-from derive.evaluate.numeric.environment import Code, Environment, body_key, offset_key, unknown_functions
+from derive.evaluate.numeric.environment import Code, Environment, body_key, offset_key
 from derive.evaluate.numeric.indexing import compile_binder, compile_entry
 from derive.evaluate.numeric.operations import operation
 from derive.evaluate.numeric.reals import ZERO, Budget, Undefined, Value, array, entries, integers, real
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.tree import bound, children, free, root, sizes, walk
+from derive.formula.tree import bound, children, free, root, sizes, unknown_functions, walk
 
 _CHEAP = (n.Number, n.Constant, n.Symbol, n.Add, n.Neg, n.Mul, n.Div, n.Pow, n.Entry, n.Delta, n.Compare, n.Indicator)
 

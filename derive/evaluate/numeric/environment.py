@@ -7,7 +7,6 @@ from derive.errors import DeriveError
 from derive.evaluate.numeric.reals import Budget, Value
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.tree import walk
 
 
 class Environment(dict[str, Any]):
@@ -44,7 +43,3 @@ def body_key(name: str) -> str:
 def offset_key(named: n.Named) -> str:
     """Return the key of the perturbation that a derivative by a defined name adds to that name's value."""
     return f"{named.name} + {hash(named)}"
-
-
-def unknown_functions(*formulas: Formula) -> dict[str, n.Function]:
-    return {part.name: part for part in walk(*formulas) if isinstance(part, n.Function) and part.body is None}

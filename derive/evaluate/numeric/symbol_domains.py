@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from derive.evaluate.numeric.environment import unknown_functions
 from derive.formula import nodes as n
 from derive.formula.implications import implied_qualities, mirrored
 from derive.formula.nodes import Formula, Range, Symbol
-from derive.formula.tree import bound, children, free, sizes, walk
+from derive.formula.tree import bound, children, free, sizes, unknown_functions, walk
 
 _COUNTING = ("binomial", "factorial")
 _ANY_INDEX = n.upto(3)

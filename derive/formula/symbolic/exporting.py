@@ -15,7 +15,7 @@ from derive.formula import nodes as n
 from derive.formula.nodes import Formula
 from derive.formula.shapes import as_matrix, length
 from derive.formula.symbolic.scalars import Expr, write_scalar
-from derive.formula.tree import free, fresh, root, unfold, walk
+from derive.formula.tree import free, fresh, root, unfold, unknown_functions, walk
 
 _MATRIX_ALGEBRA = (n.MatMul, n.Transpose, n.Inverse, n.Trace, n.Det, n.Opaque)
 
@@ -181,8 +181,7 @@ class _Writer:
 
     def _sees(self, body: Formula, variable: Formula) -> bool:
         """Whether SymPy will notice the variable in the body: it misses an entry in a whole array."""
-        unknown = any(isinstance(part, n.Function) and part.body is None for part in walk(body))
-        return not root(variable).shape or not (self.matrices or unknown)
+        return not root(variable).shape or not (self.matrices or unknown_functions(body))
 
     def _partial(self, formula: Formula, place: tuple[Expr, ...]) -> Expr | None:
         """∂f(x)/∂xᵢ as the function f_x(x, i). SymPy would work out a `Derivative` by an entry as 0."""
