@@ -13,7 +13,7 @@ from derive.formula import nodes as n
 from derive.formula.linear_combination import signed_terms
 from derive.formula.nodes import ZERO, Formula, Node, Range, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import free, fresh, names, rebuild, root, substitute, transform, walk
+from derive.formula.tree import free, names, rebuild, reserve, root, substitute, transform, walk
 
 _Signed = tuple[int, Formula]  # a term, after its sign
 
@@ -88,7 +88,7 @@ class _Reader:
         self.body, self.features, self.is_transposed = body, features, is_transposed
         self.parameters = {parameter.name for parameter in objective.parameters}
         self.taken = names(body, objective.body, *objective.parameters)
-        self.index, self.column, self.label = self._fresh("j"), self._fresh("i"), self._fresh("k")
+        self.index, self.column, self.label = (reserve(self.taken, letter) for letter in "jik")
         self.weights: dict[Formula, Symbol] = {}  # the weight of `column` for class `label`, and its score
 
     def read_loss(self) -> Structure | None:
@@ -121,7 +121,7 @@ class _Reader:
             return None
         score = next(iter(parts))
         if len(parts) > 1:
-            score = self._fresh("z", (n.upto(len(parts)),))
+            score = reserve(self.taken, "z", (n.upto(len(parts)),))
             row = substitute(row, {symbol.name: n.Entry(score, (n.lift(k),)) for k, symbol in enumerate(parts, 1)})
         return Structure(self.features, self.is_transposed, self.index, score, tuple(parts.values()), row, penalty)
 
@@ -142,11 +142,6 @@ class _Reader:
             is_penalty = formula.index.name not in free(term) and any(isinstance(part, n.Sum) for part in walk(term))
             groups.setdefault(is_penalty, []).append((sign, term))
         return n.add(replace(formula, body=_added(terms)) for terms in groups.values())
-
-    def _fresh(self, letter: str, axes: n.Shape = ()) -> Symbol:
-        symbol = fresh(self.taken, letter, axes)
-        self.taken.add(symbol.name)
-        return symbol
 
     def _reads_features(self, formula: Formula) -> bool:
         return self.features.name in free(formula) and not self.parameters.isdisjoint(free(formula))
@@ -180,7 +175,7 @@ class _Reader:
             return None
         weight = n.Entry(array, tuple(self.column if index == column else self.label for index in entry.indices))
         if weight not in self.weights:
-            self.weights[weight] = self._fresh("z", tuple(axis for _, axis in others))
+            self.weights[weight] = reserve(self.taken, "z", tuple(axis for _, axis in others))
         return n.Entry(self.weights[weight], (others[0][0],)) if others else self.weights[weight]
 
     def _without_bias(self, row: Formula, score: Symbol) -> tuple[Formula, Formula]:
@@ -219,7 +214,7 @@ class _Reader:
         return n.Array(formula, self.label, score.axes[0]) if score.axes else formula
 
     def _with_scalars_as_scores(self, row: Formula, parts: dict[Symbol, Score]) -> Formula:
-        symbols = {part: self._fresh("z") for part in walk(row) if _is_fixed_entry(part, self.parameters)}
+        symbols = {part: reserve(self.taken, "z") for part in walk(row) if _is_fixed_entry(part, self.parameters)}
         parts.update({symbol: Score(n.Filled(ZERO, (self._columns,)), part) for part, symbol in symbols.items()})
         return transform(row, lambda part: symbols.get(part, part))
 

@@ -26,7 +26,7 @@ from derive.formula.shapes import collected, length
 from derive.formula.symbolic import Algebra, from_sympy
 from derive.formula.symbolic.scalar_algebra import SIGNS
 from derive.formula.symbolic.scalars import Expr
-from derive.formula.tree import F, children, free, fresh, rebuild, resize, substitute, transform, unfold
+from derive.formula.tree import F, children, free, rebuild, reserve, resize, substitute, transform, unfold
 
 Point = Mapping[str, Formula]
 
@@ -245,17 +245,12 @@ class Exact(Algebra):
         self._known: dict[tuple[Formula, ...], Signs] = {}  # by the conditions beside the facts
         super().__init__(self.facts)
 
-    def letter(self, letters: str) -> n.Symbol:
-        symbol = fresh(self.taken, letters)
-        self.taken.add(symbol.name)
-        return symbol
-
     def root(self, poly: Expr, value: Expr) -> Expr:
         """Return a symbol for a real root of an irreducible polynomial. SymPy is far faster with it than a CRootOf."""
         for symbol, known in self.roots.items():
             if known.value == value:
                 return symbol
-        symbol = self.write(self.letter("rsqp"))
+        symbol = self.write(reserve(self.taken, "rsqp"))
         self.roots[symbol] = Root(value, poly(symbol), value.evalf(_DIGITS))
         return symbol
 

@@ -11,7 +11,7 @@ from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import AS_WRITTEN, occupied
 from derive.formula.nodes import ONE, SINGLE, Formula, Range, Symbol
 from derive.formula.shapes import as_matrix, collected, length
-from derive.formula.tree import fresh, rebind, rebuild, substitute
+from derive.formula.tree import rebind, rebuild, reserve, substitute
 
 Indices = Sequence[Formula]
 _LARGEST_EXPANDED = 4  # rows of a determinant
@@ -33,11 +33,7 @@ def entry(formula: Formula, indices: Indices = ()) -> Formula:
 def new_indices(count: int, *beside: Formula) -> tuple[Symbol, ...]:
     """Return fresh indices, which differ from the free symbols and sizes of the formulas."""
     taken = occupied(*beside)
-    indices: list[Symbol] = []
-    for _ in range(count):
-        indices.append(fresh(taken))
-        taken.add(indices[-1].name)
-    return tuple(indices)
+    return tuple(reserve(taken) for _ in range(count))
 
 
 def nest(binder: type[n.Binder], body: Formula, indices: Sequence[Symbol], axes: n.Shape) -> Formula:

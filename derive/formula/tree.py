@@ -13,6 +13,7 @@ F = TypeVar("F", bound=Formula)
 # Fields that declare rather than compute: passes do not descend into them.
 _DECLARING = {"axes", "index", "parameters", "variables", "over"}
 _SCOPED = {"body", "where"}
+_LETTERS = "ijklmnpqrstabcuv"
 
 
 def _parts(formula: Formula) -> list[str]:
@@ -140,20 +141,23 @@ def conjuncts(facts: Iterable[Formula]) -> Iterator[Formula]:
             yield fact
 
 
-def fresh(taken: Collection[str], letters: str = "ijklmnpqrstabcuv", axes: n.Shape = ()) -> Symbol:
+def fresh(taken: Collection[str], letters: str = _LETTERS, axes: n.Shape = ()) -> Symbol:
     """Return a fresh symbol: the first of the letters that is not taken, or else the first letter with a number."""
     candidates = chain(letters, (f"{letters[0]}_{number}" for number in count(1)))
     return Symbol(next(name for name in candidates if name not in taken), axes)
 
 
+def reserve(taken: set[str], letters: str = _LETTERS, axes: n.Shape = ()) -> Symbol:
+    """Return a fresh symbol, and add its name to `taken`."""
+    symbol = fresh(taken, letters, axes)
+    taken.add(symbol.name)
+    return symbol
+
+
 def rebind(formula: F, avoid: Collection[str]) -> F:
     """Rename any bound symbol of this node whose name is in `avoid`, so that it captures nothing."""
-    renamed: dict[str, Formula] = {}
     taken = {*avoid, *names(formula)} if any(symbol.name in avoid for symbol in bound(formula)) else set()
-    for symbol in bound(formula):
-        if symbol.name in avoid:
-            renamed[symbol.name] = new = fresh(taken, axes=symbol.axes)
-            taken.add(new.name)
+    renamed = {symbol.name: reserve(taken, axes=symbol.axes) for symbol in bound(formula) if symbol.name in avoid}
     if not renamed:
         return formula
     own = [name for name in formula.compared if name in _SCOPED or (name not in _parts(formula) and name != "axes")]

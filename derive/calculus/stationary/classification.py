@@ -22,6 +22,7 @@ from derive.formula.nodes import ZERO, Formula
 from derive.formula.objective import Objective
 from derive.formula.symbolic import gateway
 from derive.formula.symbolic.scalars import Expr
+from derive.formula.tree import reserve
 
 MAX_ORDER = 12  # of the derivatives that the higher-order test tries
 _MAX_RAYS = 40
@@ -259,7 +260,7 @@ class Examination:
         func, exact = self.func, self.func.exact
         if len(func.unknowns) < 2:
             return None
-        step = exact.letter("tsh")
+        step = reserve(exact.taken, "tsh")
         directions = sorted(product((0, 1, -1), repeat=len(func.unknowns)), key=lambda own: sum(map(abs, own)))
         rays: dict[int | None, tuple[Values, Formula]] = {}  # by the sign of the change
         for direction in directions[1 : _MAX_RAYS + 1]:

@@ -16,6 +16,7 @@ from derive.calculus.exact import Exact, factored, inserted, is_huge, is_real
 from derive.formula import nodes as n
 from derive.formula.symbolic import gateway
 from derive.formula.symbolic.scalars import Expr
+from derive.formula.tree import reserve
 
 MAX_CASES = 400
 _QUICK_BEZOUT, _QUICK_UNKNOWNS = 16, 3  # of a system whose Gröbner basis needs no worker
@@ -210,7 +211,7 @@ class Solver:
                 raise gateway.Unsolved("no closed form was found")
 
     def _integer(self) -> Expr:
-        letter = self.exact.letter("kmnl")
+        letter = reserve(self.exact.taken, "kmnl")
         self.exact.formulas[symbol := sp.Symbol(letter.name, integer=True)] = letter
         return symbol
 

@@ -21,7 +21,7 @@ from derive.formula.shapes import squeezed
 from derive.formula.symbolic.axes import Span, implied_axes, limits_of
 from derive.formula.symbolic.scalar_algebra import SIGNS
 from derive.formula.symbolic.scalars import Expr, read_scalar
-from derive.formula.tree import free, fresh, names, sizes, substitute
+from derive.formula.tree import free, fresh, names, reserve, sizes, substitute
 
 _NAMED = (sp.Symbol, sp.Idx, sp.IndexedBase, sp.MatrixSymbol)
 _OF_MATRIX = {sp.Trace: n.Trace, sp.Determinant: n.Det}
@@ -110,8 +110,7 @@ class _Reader:
     def _symbol(self, expr: Expr) -> n.Symbol:
         if isinstance(expr, sp.Dummy):
             if expr not in self._dummies:
-                self._dummies[expr] = symbol = fresh(self._taken)
-                self._taken.add(symbol.name)
+                self._dummies[expr] = symbol = reserve(self._taken)
                 self._meanings[symbol.name] = expr, symbol
             return self._dummies[expr]
         if isinstance(expr, sp.IndexedBase) and expr not in self._axes:

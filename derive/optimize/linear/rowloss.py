@@ -17,7 +17,7 @@ from derive.codegen.lowering.numpy_printer import compile_program
 from derive.codegen.tails import for_derivatives, for_values, resolved
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Node, Symbol
-from derive.formula.tree import bound, free, fresh, names, rebuild, sizes, substitute, walk
+from derive.formula.tree import bound, free, fresh, names, rebuild, reserve, sizes, substitute, walk
 from derive.optimize.linear.blocks import Block, Columns
 from derive.optimize.linear.passes import Order, RowLoss
 
@@ -57,8 +57,7 @@ def localised(structure: Structure, conventions: Conventions) -> tuple[RowFormul
 
     def named(formula: Formula) -> Symbol:
         if formula not in columns:
-            columns[formula] = symbol = fresh(taken, "c", formula.shape)
-            taken.add(symbol.name)
+            columns[formula] = symbol = reserve(taken, "c", formula.shape)
             derived[symbol.name] = n.Array(formula, index, structure.rows) if index.name in free(formula) else formula
         return columns[formula]
 

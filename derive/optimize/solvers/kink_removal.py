@@ -16,7 +16,7 @@ from derive.formula import nodes as n
 from derive.formula.functions import FUNCTIONS
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import free, fresh, names, root, substitute, transform, walk
+from derive.formula.tree import free, fresh, names, reserve, root, substitute, transform, walk
 from derive.optimize.problem import Bounds
 from derive.optimize.solvers.task import Texture
 
@@ -77,8 +77,7 @@ def with_magnitudes(objective: Objective) -> tuple[Objective, tuple[str, ...]]:
             return n.Entry(moved(operand.base), operand.indices)
         assert isinstance(operand, Symbol)
         if operand not in magnitudes:
-            magnitudes[operand] = fresh(taken, "abcuv", operand.shape)
-            taken.add(magnitudes[operand].name)
+            magnitudes[operand] = reserve(taken, "abcuv", operand.shape)
         return magnitudes[operand]
 
     def rewrite(part: Formula) -> Formula:

@@ -17,7 +17,7 @@ from derive.calculus.differentiate import derivative
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
 from derive.formula.objective import Objective
-from derive.formula.tree import free, fresh, names, unfold
+from derive.formula.tree import free, names, reserve, unfold
 from derive.optimize.lowered_problem import LoweredProblem
 from derive.optimize.solvers.task import Budget, Task
 
@@ -42,10 +42,7 @@ class Residual:
     def spread(self, formula: Formula, *avoid: Formula) -> "Residual":
         """Return an entry of the formula as a residual, with a fresh index for each axis appended to these indices."""
         taken = names(self.array(), formula, *avoid)
-        added = []
-        for axis in formula.shape:
-            added.append((fresh(taken), axis))
-            taken.add(added[-1][0].name)
+        added = [(reserve(taken), axis) for axis in formula.shape]
         body = n.Entry(formula, tuple(index for index, _ in added)) if added else formula
         return Residual(body, (*self.indices, *added))
 
