@@ -35,7 +35,7 @@ def hessian(objective: Objective) -> Derivation:
             blocks[p, q] = assemble(narrator, value, [variable, other])
         else:
             axes = parameters[p].shape + parameters[q].shape
-            blocks[p, q] = n.Filled(n.ZERO, axes) if axes else n.ZERO
+            blocks[p, q] = n.zeros(axes)
             all_shown = False
     if not all_shown:
         narrator.tell(say("For the remaining pairs the result is 0: the derivative by one is free of the other."))

@@ -429,6 +429,10 @@ def call(name: str, *arguments: Operand) -> Formula:
     return Call(name, tuple(map(lift, arguments)))
 
 
+def zeros(shape: Shape) -> Formula:
+    return Filled(ZERO, shape) if shape else ZERO
+
+
 def upto(last: Operand) -> Range:
     """1, ..., last"""
     return Range(ONE, lift(last))

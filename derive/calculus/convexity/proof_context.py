@@ -99,11 +99,7 @@ class ProofContext:
         if not isinstance(formula, n.Add | n.Grid):
             return rebuild(formula, self.leading)
         top = self.degree(formula)
-        return rebuild(formula, lambda part: self.leading(part) if self.degree(part) == top else _zero(part.shape))
-
-
-def _zero(shape: n.Shape) -> Formula:
-    return n.Filled(n.ZERO, shape) if shape else n.ZERO
+        return rebuild(formula, lambda part: self.leading(part) if self.degree(part) == top else n.zeros(part.shape))
 
 
 def opened(formula: Formula) -> Formula:

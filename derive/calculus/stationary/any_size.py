@@ -29,7 +29,7 @@ def search_any_size(objective: Objective) -> Search:
     parameters = objective.parameters
     blocks: list[Block] = [say("At a stationary point the gradient is zero:")]
     for parameter, slope in zip(parameters, gradient(objective).results, strict=True):
-        blocks.append(Statement(n.Compare("=", slope, n.Filled(ZERO, parameter.shape) if parameter.shape else ZERO)))
+        blocks.append(Statement(n.Compare("=", slope, n.zeros(parameter.shape))))
     solution, regular = None, list[Formula]()
     if not _is_quadratic(objective):
         blocks.append(say("This could not be solved in closed form for all sizes and data."))
@@ -81,7 +81,7 @@ def _normal_equations(objective: Objective) -> tuple[Formula, Formula] | None:
     (matrix,), ((variable, slope),) = hessian(objective).results, slopes(objective).entries
     if equal(matrix, ZERO):
         return None
-    origin = n.Filled(ZERO, parameter.shape) if parameter.shape else ZERO
+    origin = n.zeros(parameter.shape)
     at_origin = simplify(-entry(substitute(slope, {parameter.name: origin})))
     target = matrix_form(at_origin, indices_of(variable), parameter.shape)
     linear = target and equal(gradient(objective).results[0], _times(matrix, parameter) - target, objective.facts)

@@ -104,7 +104,7 @@ def _parts(asked: Signature, formula: Formula) -> _Parts:
     def weights(terms: list[Formula]) -> Iterable[Formula]:
         if terms:
             return gradients(replace(objective, body=n.add(terms)))
-        return (n.Filled(n.ZERO, p.shape) if p.shape else n.ZERO for p in objective.parameters)
+        return (n.zeros(p.shape) for p in objective.parameters)
 
     other = n.add(rest)
     is_smooth = not kinks(other, parameters)
