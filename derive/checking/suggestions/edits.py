@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import combinations, count, pairwise, product
 
 from derive.algebra.monomials import monomial
+from derive.analysis.semidefinite import transposed
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import written
 from derive.formula.nodes import Formula, Symbol
@@ -165,7 +166,7 @@ def matrices(site: Site, atoms: Sequence[Formula]) -> Iterator[Change]:
     if site.is_value and isinstance(part, Symbol | n.Named) and len(part.shape) == 2:
         yield from instead(site, n.MatMul((part, part)))
     if isinstance(part, n.MatMul):
-        flipped = [f.operand if isinstance(f, n.Transpose) else n.Transpose(f) for f in part.factors]
+        flipped = list(map(transposed, part.factors))
         for k, factor in enumerate(part.factors):
             new = n.MatMul((*part.factors[:k], flipped[k], *part.factors[k + 1 :]))
             yield new, "{} should be {}", (factor, flipped[k])

@@ -15,13 +15,13 @@ from derive.errors import DeriveError
 from derive.evaluate.compare import holds
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import key, size
+from derive.formula.implications import MIRRORED
 from derive.formula.nodes import Compare, Formula
 from derive.formula.tree import free, sizes, unfold, walk
 from derive.latex.elaborate.binders import AS_WRITTEN
 from derive.latex.printer import latex, text
 
 _LEAST_SIZE_OF_A_SLIP, _LARGEST_SCALE = 5, 6  # nodes
-_REVERSED: dict[str, n.Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 class Remedy(NamedTuple):
@@ -48,8 +48,8 @@ def small_edit(trial: Trial, setting: Setting) -> Remedy | None:
     """Find one small change that makes the link an identity. Finding one shows that an identity was meant."""
     claim, facts = trial.claim, trial.reading.facts
     left, right = symbols(claim.left), symbols(claim.right)
-    if claim.relation in _REVERSED and setting.display and left == right:
-        turned = replace(claim, relation=_REVERSED[claim.relation])
+    if claim.relation not in ("=", "!=") and setting.display and left == right:
+        turned = replace(claim, relation=MIRRORED[claim.relation])
         return Remedy("the inequality points the wrong way", latex(turned)) if holds(turned, facts) else None
     is_near = len(left ^ right) <= 2 or not right or is_worked(claim)
     if not is_near or (is_literal(claim.left) and is_literal(claim.right)):
