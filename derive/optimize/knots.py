@@ -42,11 +42,11 @@ def _is_outlying_and_moved(switch: Array, change: Array) -> Array:
 @lru_cache(maxsize=256)
 def _row_switches(objective: Objective) -> list[tuple[Formula, int]]:
     """Return the arrays whose signs choose a branch for each row, each with its axis of rows."""
-    parameters, rows = {parameter.name for parameter in objective.parameters}, signature(objective).conventions.rows
+    rows = signature(objective).conventions.rows
 
     @cache
     def within(part: Formula) -> frozenset[Formula]:
-        if parameters.isdisjoint(free(part)):
+        if not objective.varies(part):
             return frozenset()
         if (opened := unfold(part)) != part:
             return within(opened)

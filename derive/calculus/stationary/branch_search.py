@@ -98,7 +98,7 @@ def _equations(func: ExplicitFunction, sides: Sides, slopes: list[Formula]) -> I
         start, factors = func.symbol(k), func.exact.read(factored(func.exact.write(slope)))
         if not region:
             yield Chain(start, distinct(start, [Step("Differentiate", slope), Step("Factor", factors)]))
-        elif func.varies(factors):
+        elif func.objective.varies(factors):
             yield Statement(n.Compare("=", factors, ZERO))
         else:
             yield say("There ", start, " is ", factors, ".")

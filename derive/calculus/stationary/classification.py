@@ -79,7 +79,7 @@ class Examination:
 
     def kind(self, rough: bool, given: bool) -> tuple[Kind, bool]:
         """The kind, and whether the point is a kink. A `given` point has yet to be shown stationary."""
-        edges = [*self.func.edges(self.smooth), *filter(self.func.varies, switches(self.smooth))]
+        edges = [*self.func.edges(self.smooth), *filter(self.func.objective.varies, switches(self.smooth))]
         if rough or self._is_at_switch or 0 in map(self._sign_of, edges):
             kind, is_kink = self._where_pieces_meet()
         else:
@@ -91,7 +91,7 @@ class Examination:
 
     def _side(self, switch: Formula) -> int | None:
         sign = self._sign_of(switch)
-        self._is_at_switch |= sign == 0 and self.func.varies(switch)
+        self._is_at_switch |= sign == 0 and self.func.objective.varies(switch)
         return sign
 
     def _sign(self, value: Expr) -> int | None:
@@ -133,7 +133,7 @@ class Examination:
     def _stationary(self) -> Kind:
         if not is_smooth_inside(self.smooth):
             return self._without_derivatives()
-        if self._curve or not self.func.varies(self.smooth):
+        if self._curve or not self.func.objective.varies(self.smooth):
             return self._by_sign() or self._by_convexity() or self._undecided()
         found = self._by_derivatives() if len(self.func.unknowns) == 1 else self._by_hessian()
         return found or self._by_sign() or self._by_convexity() or self._along_rays() or self._undecided()

@@ -35,9 +35,9 @@ class ExplicitFunction:
     def __init__(self, objective: Objective, constants: Point | None = None) -> None:
         self.objective, self.constants = objective, dict(constants or {})
         facts = Signs.about(objective).facts
-        self.restrictions = [fact for fact in facts if self.varies(fact)]
+        self.restrictions = [fact for fact in facts if objective.varies(fact)]
         self.exact = Exact(
-            (fact for fact in facts if not self.varies(fact)),
+            (fact for fact in facts if not objective.varies(fact)),
             names(objective.named, *objective.parameters, *objective.definitions, *facts),
         )
         self._check_facts()
@@ -68,7 +68,7 @@ class ExplicitFunction:
 
     def _with_parameters_outside(self, total: Formula) -> Formula:
         """Σᵢ g(θ) hᵢ = g(θ) Σᵢ hᵢ, if every term of the expanded body is such a product."""
-        if not isinstance(total, n.Sum) or total.shape or not self.varies(total):
+        if not isinstance(total, n.Sum) or total.shape or not self.objective.varies(total):
             return total
         algebra = Algebra()
         if is_huge(body := algebra.write(total.body)):
@@ -78,12 +78,9 @@ class ExplicitFunction:
         for term in sp.Add.make_args(sp.expand(body)):
             weight, summand = term.as_independent(*indexed, as_Add=False)
             weights[tidy(replace(total, body=algebra.read(summand)))] += weight
-        if len(weights) > _MAX_STATISTICS or any(map(self.varies, weights)):
+        if len(weights) > _MAX_STATISTICS or any(map(self.objective.varies, weights)):
             return total
         return tidy(n.add(algebra.read(weight) * statistic for statistic, weight in weights.items()))
-
-    def varies(self, formula: Formula) -> bool:
-        return any(parameter.name in free(formula) for parameter in self.objective.parameters)
 
     @property
     def is_explicit(self) -> bool:
@@ -91,7 +88,7 @@ class ExplicitFunction:
         if any(places(parameter.shape) is None for parameter in self.objective.parameters):
             return False
         others = self.exact.write(self.body).free_symbols - {*self.unknowns}
-        return not any(self.varies(self.exact.read(symbol)) for symbol in others)
+        return not any(self.objective.varies(self.exact.read(symbol)) for symbol in others)
 
     def branches(self, is_wanted: Callable[[Sides], bool]) -> list[tuple[Sides, Formula]]:
         """Enumerate the smooth branches that `is_wanted` accepts: the signs of the switches, and the body there."""
@@ -100,7 +97,7 @@ class ExplicitFunction:
         while pending:
             sides = pending.pop()
             smooth, undecided = self._decided_by(sides)
-            if switch := next(filter(self.varies, undecided), None):
+            if switch := next(filter(self.objective.varies, undecided), None):
                 pending += filter(is_wanted, ({**sides, switch: sign} for sign in (1, -1)))
             else:
                 found.append((sides, smooth))
@@ -170,7 +167,7 @@ class ExplicitFunction:
 
     def needs(self, smooth: Formula) -> list[n.Compare]:
         """Return the conditions on the parameters under which the branch is defined."""
-        return [need for need in domain_conditions(smooth) if self.varies(need)]
+        return [need for need in domain_conditions(smooth) if self.objective.varies(need)]
 
     def edges(self, smooth: Formula) -> list[Formula]:
         """Return the formulas that vanish on a closed boundary of the branch's domain, such as a radicand."""

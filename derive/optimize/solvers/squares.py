@@ -113,8 +113,7 @@ class Squares:
         return bool(values.size * theta.size <= LARGEST_JACOBIAN and np.isfinite(values).all())
 
     def is_linear(self) -> bool:
-        parameters = self._problem.layout.shapes.keys()
-        return all(parameters.isdisjoint(free(block)) for block in _jacobians(self._problem.objective))
+        return not any(map(self._problem.objective.varies, _jacobians(self._problem.objective)))
 
 
 def solve_directly(squares: Squares, theta: Vector) -> Vector:
