@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula
-from derive.formula.tree import children, free, rebuild, substitute
+from derive.formula.tree import children, free, rebuild, substitute, walk
 
 T = TypeVar("T")
 B = TypeVar("B", bound=n.Binder)
@@ -118,12 +118,7 @@ def _depth(formula: Formula) -> int:
 
 def seen(formula: Formula) -> Iterator[Formula]:
     """Yield each distinct subformula outside definitions and derivatives, outermost first."""
-    met, waiting = set(), [formula]
-    while waiting:
-        if (part := waiting.pop()) not in met:
-            met.add(part)
-            yield part
-            waiting += () if isinstance(part, AS_WRITTEN) else reversed(children(part))
+    return walk(formula, closed=AS_WRITTEN)
 
 
 @cached_on_node

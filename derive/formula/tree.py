@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, count
+from types import UnionType
 from typing import Any, TypeVar
 
 from derive.formula import nodes as n
@@ -69,8 +70,8 @@ def transform(formula: Formula, change: Callable[[Formula], Formula]) -> Formula
     return visit(formula)
 
 
-def walk(*formulas: Formula) -> Iterator[Formula]:
-    """Yield each distinct subformula, outermost first, in reading order."""
+def walk(*formulas: Formula, closed: type | UnionType | tuple[type, ...] = ()) -> Iterator[Formula]:
+    """Yield each distinct subformula, outermost first, in reading order. Nodes of a `closed` type are not entered."""
     seen: set[Formula] = set()
     pending = list(reversed(formulas))
     while pending:
@@ -78,7 +79,7 @@ def walk(*formulas: Formula) -> Iterator[Formula]:
         if part not in seen:
             seen.add(part)
             yield part
-            pending.extend(reversed(children(part)))
+            pending += () if isinstance(part, closed) else reversed(children(part))
 
 
 def bound(formula: Formula) -> tuple[Symbol, ...]:

@@ -10,7 +10,7 @@ from itertools import takewhile
 
 from derive.formula import nodes as n
 from derive.formula.nodes import Formula, Symbol
-from derive.formula.tree import bound, children, free, root, sizes, transform, walk
+from derive.formula.tree import bound, free, root, sizes, transform, walk
 from derive.latex.elaborate import costs, typed
 from derive.latex.elaborate.reader import Law, Reader, written_name
 from derive.latex.elaborate.usage import Usage
@@ -158,23 +158,13 @@ def _guess_fixed_positions(r: Reader, roots: Sequence[Formula]) -> None:
         r.doubt(f"{_shown(name)} is random, and is a size or an index")
 
 
-def _parts(roots: Iterable[Formula], closed: type[Formula]) -> set[Formula]:
-    """Return the subformulas that are reached without entering a node of the type `closed`."""
-    found, pending = set(), list(roots)
-    while pending:
-        if (part := pending.pop()) not in found:
-            found.add(part)
-            pending += () if isinstance(part, closed) else children(part)
-    return found
-
-
 def _names(roots: Iterable[Formula], closed: type[Formula]) -> set[str]:
-    return {part.name for part in _parts(roots, closed) if isinstance(part, Symbol)}
+    return {part.name for part in walk(*roots, closed=closed) if isinstance(part, Symbol)}
 
 
 def _guess_constant_values(r: Reader, roots: Sequence[Formula], random: Collection[str]) -> None:
     """Note the guess that an unknown function is not random, as in E[W(t)], unless it also occurs outside."""
-    outside = _parts(roots, n.Expectation)
+    outside = set(walk(*roots, closed=n.Expectation))
     for part in walk(*_means(roots)):
         is_unknown = isinstance(part, n.Apply) and part.function.body is None
         if is_unknown and part not in outside and free(part).keys().isdisjoint(random):
