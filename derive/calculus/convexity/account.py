@@ -35,12 +35,12 @@ def proof_of(objective: Objective, certificate: Certificate) -> Iterator[Block]:
         yield _domain(region, objective, scope)
     if assumed := list(filterfalse(scope.varies, facts)):
         yield say("The proof assumes ", *listed(assumed), ".")
-    bent, rest = [part for part in proof if part.bend], [part for part in proof if not part.bend]
+    smooth, rest = [part for part in proof if part.second], [part for part in proof if not part.second]
     if [parameter.shape for parameter in objective.parameters] == [()]:
-        yield from told(proof) if rest else _in_one_variable(objective, bent, scope)
+        yield from told(proof) if rest else _in_one_variable(objective, smooth, scope)
     else:
-        if bent:
-            yield from _along_a_direction(objective, bent, not rest, scope)
+        if smooth:
+            yield from _along_a_direction(objective, smooth, not rest, scope)
         yield from told(rest)
     yield _conclusion(objective, proof, " on this domain" if region else "")
     yield from strictness(certificate, objective.named)
@@ -59,7 +59,7 @@ def _conclusion(objective: Objective, proof: Proof, where: str) -> Remark:
     name = objective.named
     if not proof:
         return say("The function ", name, " is affine in ", *listed(objective.parameters), f", and so convex{where}.")
-    if all(part.bend for part in proof):
+    if all(part.second for part in proof):
         return say("The second derivative is never negative, so ", name, f" is convex{where}.")
     if len(proof) == 1 and objective.body in (proof[0].term.core, proof[0].term.summand):
         return say("So ", name, f" is convex{where}.")
@@ -72,7 +72,7 @@ def _in_one_variable(objective: Objective, parts: Proof, scope: ProofContext) ->
     (variable,), (direction,) = objective.parameters, scope.directions.values()
     yield from (lemma for part in parts for lemma in part.lemmas)
     if parts and [(part.rates, part.term.sums) for part in parts] != [(((variable, direction),), ())]:
-        second = tidy(substitute(n.add(part.bend[-1] for part in parts), {direction.name: ONE}))
+        second = tidy(substitute(n.add(part.second[-1] for part in parts), {direction.name: ONE}))
         yield say("Therefore" if any(part.lemmas for part in parts) else "Here")
         yield Chain(
             n.Derivative(n.Derivative(objective.named, variable), variable), (Step("Chain rule", second), _SIGN)
@@ -94,7 +94,7 @@ def _along_a_direction(objective: Objective, parts: Proof, whole: bool, scope: P
 
 def _curvature_steps(parts: Proof) -> list[Step]:
     """Return the steps from the second directional derivative to its sign."""
-    raw, squares = (n.add(part.bend[stage] for part in parts if part.bend != (ZERO,)) for stage in (0, -1))
+    raw, squares = (n.add(part.second[stage] for part in parts if part.second != (ZERO,)) for stage in (0, -1))
     steps = [Step("Chain rule" if any(part.rates for part in parts) else "Differentiate twice", raw)]
     if tidy(raw) != tidy(squares):
         steps.append(Step("Write as squares", squares))
@@ -135,7 +135,7 @@ def _rates(parts: Proof, scope: ProofContext) -> Iterator[str | Formula]:
             yield from ("Being affine, ", score, " changes at the constant rate ", line, ". ")
 
 
-def _matrix_of(bend: Formula, direction: Symbol) -> Formula | None:
+def _matrix_of(squares: Formula, direction: Symbol) -> Formula | None:
     """The matrix of a sum of squares: that of (a · v)² is v vᵀ, and that of ‖a‖² is I."""
 
     def matrix(part: Formula) -> Formula:
@@ -147,7 +147,7 @@ def _matrix_of(bend: Formula, direction: Symbol) -> Formula | None:
                 return n.Identity(direction.shape[0])
         return part
 
-    found = transform(bend, matrix)
+    found = transform(squares, matrix)
     return found if found.shape and direction.name not in free(found) else None
 
 

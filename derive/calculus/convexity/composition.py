@@ -13,7 +13,7 @@ from derive.calculus.convexity.convex_domain import on_own_domain
 from derive.calculus.convexity.forms import squared
 from derive.calculus.convexity.piecewise import prove_curve
 from derive.calculus.convexity.proof_context import ProofContext, opened
-from derive.calculus.convexity.proofs import Firm, Part, Proof, Prove, Term, because, curvature, split, told
+from derive.calculus.convexity.proofs import Part, Proof, Prove, Strictness, Term, because, curvature, split, told
 from derive.calculus.convexity.skeletons import MAX_SCORES, atoms, bottlenecks, curve, skeleton
 from derive.calculus.convexity.smooth import ConvexCurve, naming
 from derive.calculus.derivation import Block, listed, say
@@ -143,15 +143,16 @@ def monotone_function(term: Term, scope: ProofContext, prove: Prove) -> Proof | 
             if outer and all(signs.is_always(slope, relation) for slope, signs in outer.slopes):
                 slope = say("There ", shape.function, f" is also {trend}, by the sign of its first derivative.")
                 reason = because(term.summand, 1, f"a convex {trend} function of a {curvature(sense)} one")
-                return [Part(term, reason, (*told(proof), *outer.lemmas, slope), firm=_firm(term, inner, outer, scope))]
+                lemmas = (*told(proof), *outer.lemmas, slope)
+                return [Part(term, reason, lemmas, strict=_strictness(term, inner, outer, scope))]
     return None
 
 
-def _firm(term: Term, inner: Formula, outer: ConvexCurve, scope: ProofContext) -> tuple[Firm, ...]:
+def _strictness(term: Term, inner: Formula, outer: ConvexCurve, scope: ProofContext) -> tuple[Strictness, ...]:
     """Return the evidence for strictness: a strictly convex increasing function of a norm is strictly convex."""
     match inner:
         case n.Call("abs", (score,)) | n.Norm(score, n.TWO) if scope.is_affine(score):
-            return (Firm(tidy(scope.leading(score)), outer.margin, term.sums, outer.signs),)
+            return (Strictness(tidy(scope.leading(score)), outer.margin, term.sums, outer.signs),)
     return ()
 
 

@@ -7,7 +7,7 @@ from derive.algebra.monomials import monomial
 from derive.algebra.tidy import tidy
 from derive.analysis.semidefinite import chain, congruence, is_semidefinite, is_symmetric
 from derive.calculus.convexity.proof_context import ProofContext
-from derive.calculus.convexity.proofs import Firm, Part, Proof, Term, because
+from derive.calculus.convexity.proofs import Part, Proof, Strictness, Term, because
 from derive.calculus.derivation import say
 from derive.formula import nodes as n
 from derive.formula.alpha_equivalence import key
@@ -21,17 +21,17 @@ def quadratic_form(term: Term, scope: ProofContext) -> Proof | None:
         return None
     form = scope.leading(term.core)
     whole = Term(form, 2 * term.weight, term.sums)
-    if not any(scope.signs.interval(bend).is_always(">=") for bend in (tidy(whole.summand), whole.formula)):
+    if not any(scope.signs.interval(second).is_always(">=") for second in (tidy(whole.summand), whole.formula)):
         return None
-    bend, firm = [whole.formula], []
+    second, strict = [whole.formula], []
     if found := squared(tidy(form)):
         scale, line, middle = found
         if middle is None:
-            bend.append(tidy(term.summed(whole.weight * scale * n.Norm(line, n.TWO) ** 2)))
+            second.append(tidy(term.summed(whole.weight * scale * n.Norm(line, n.TWO) ** 2)))
         if middle is None or is_semidefinite(middle, scope.signs, strictly=True):
-            firm.append(Firm(line, term.weight * scale, term.sums, scope.signs))
+            strict.append(Strictness(line, term.weight * scale, term.sums, scope.signs))
     reason = because(term.summand, 1, "a quadratic whose second derivative along any direction is never negative")
-    return [Part(term, reason, bend=tuple(bend), firm=tuple(firm))]
+    return [Part(term, reason, second=tuple(second), strict=tuple(strict))]
 
 
 def double_sum(term: Term, scope: ProofContext) -> Proof | None:
@@ -99,13 +99,14 @@ def log_determinant(term: Term, scope: ProofContext) -> Proof | None:
     match term.core:
         case n.Call("log", (n.Det(matrix),)) if term.sense(scope) < 0 and (change := _moving_definite(matrix, scope)):
             inverse = n.Inverse(matrix)
-            bend = tidy(term.summed(-term.weight * n.Trace(n.MatMul((inverse, change, inverse, change)))))
+            second = tidy(term.summed(-term.weight * n.Trace(n.MatMul((inverse, change, inverse, change)))))
             lemma = say(
                 "Both ", inverse, " and ", n.MatMul((change, inverse, change)), " are positive semidefinite, "
                 "so the trace of their product is never negative.",
             )  # fmt: skip
             reason = term.because(-1, "minus that trace is its second derivative along any direction")
-            return [Part(term, reason, (lemma,), (bend,), (Firm(change, -term.weight, term.sums, scope.signs),))]
+            strict = Strictness(change, -term.weight, term.sums, scope.signs)
+            return [Part(term, reason, (lemma,), (second,), (strict,))]
     return None
 
 
@@ -130,4 +131,4 @@ def inverse_form(term: Term, scope: ProofContext) -> Proof | None:
     if not scope.signs.interval(form).is_always(">="):
         return None
     reason = because(term.summand, 1, "its second derivative along any direction is ", tidy(form))
-    return [Part(term, reason, bend=(tidy(term.summed(form)),))]
+    return [Part(term, reason, second=(tidy(term.summed(form)),))]

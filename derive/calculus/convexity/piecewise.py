@@ -10,7 +10,7 @@ from derive.analysis.intervals import OPPOSITE
 from derive.analysis.kinks import may_jump, pieces_of, switch_of
 from derive.calculus.convexity.convex_domain import conditions
 from derive.calculus.convexity.proof_context import ProofContext
-from derive.calculus.convexity.proofs import Firm, Part, Proof, Term
+from derive.calculus.convexity.proofs import Part, Proof, Strictness, Term
 from derive.calculus.convexity.skeletons import Curve, curve, is_smooth, score_choices, skeleton
 from derive.calculus.convexity.smooth import ConvexCurve, naming, of_score, prove_smooth_curve
 from derive.calculus.derivation import Chain, Remark, Step, say
@@ -39,8 +39,8 @@ def piecewise_test(term: Term, scope: ProofContext) -> Proof | None:
     scores = next(iter(score_choices(formula, scope)), [])
     if len(scores) != 1 or is_smooth(formula, scope) or not (found := prove_curve(curve(formula, scores, scope))):
         return None
-    firm = Firm(tidy(scope.leading(scores[0])), found.margin, term.sums, found.signs)
-    return [Part(term, of_score(term, scores[0], "these pieces show"), found.lemmas, firm=(firm,))]
+    strict = Strictness(tidy(scope.leading(scores[0])), found.margin, term.sums, found.signs)
+    return [Part(term, of_score(term, scores[0], "these pieces show"), found.lemmas, strict=(strict,))]
 
 
 def prove_curve(shape: Curve) -> ConvexCurve | None:

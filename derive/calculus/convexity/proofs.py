@@ -50,7 +50,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Firm:
+class Strictness:
     """Where `margin` is positive, a term is strictly convex along each direction for which `line` is not 0."""
 
     line: Formula
@@ -61,13 +61,13 @@ class Firm:
 
 @dataclass(frozen=True)
 class Part:
-    """A term that was proved convex. After the lemmas, either `reason` or `bend` completes the proof."""
+    """A term that was proved convex. After the lemmas, either `reason` or `second` completes the proof."""
 
     term: Term
     reason: Remark
     lemmas: tuple[Block, ...] = ()
-    bend: tuple[Formula, ...] = ()  # the second derivative along the direction, then in a form that shows its sign
-    firm: tuple[Firm, ...] = ()
+    second: tuple[Formula, ...] = ()  # the second derivative along the direction, then in a form that shows its sign
+    strict: tuple[Strictness, ...] = ()
     rates: tuple[tuple[Formula, Formula], ...] = ()  # each affine score, with its change along the direction
 
 

@@ -113,7 +113,7 @@ def rewritten(term: Term, scope: ProofContext, prove: Prove) -> Proof | None:
             proof = prove([replace(term, core=core)], scope)
             if proof is not None:
                 identity = (say("First rewrite:"), Chain(term.core, (Step(rule, core),)))
-                first, *rest = proof or [Part(term, say("This is affine."), bend=(n.ZERO,))]
+                first, *rest = proof or [Part(term, say("This is affine."), second=(n.ZERO,))]
                 return [replace(first, lemmas=(*identity, *first.lemmas)), *rest]
     return None
 

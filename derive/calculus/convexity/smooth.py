@@ -10,7 +10,7 @@ from derive.algebra.tidy import is_zero, tidy
 from derive.analysis.signs import Signs
 from derive.calculus.convexity.convex_domain import conditions
 from derive.calculus.convexity.proof_context import ProofContext
-from derive.calculus.convexity.proofs import Firm, Part, Proof, Term, Words, because
+from derive.calculus.convexity.proofs import Part, Proof, Strictness, Term, Words, because
 from derive.calculus.convexity.skeletons import Curve, curve, is_smooth, score_choices, skeleton
 from derive.calculus.derivation import Block, Chain, Remark, Step, listed, say
 from derive.calculus.differentiate import derivative
@@ -157,11 +157,11 @@ def _of_one_score(term: Term, shape: Curve, scope: ProofContext) -> Part | None:
         return None
     ((variable, score),) = shape.scores.items()
     line = tidy(scope.leading(score))
-    bend = _sum_of_squares(term, [(convex.second, line)], shape)
+    second = _sum_of_squares(term, [(convex.second, line)], shape)
     is_evident = shape.scope.degree(shape.function) == 2 and (variable != score or len(scope.directions) > 1)
     reason = of_score(term, score, "its second derivative is never negative")
-    firm = Firm(line, convex.margin, term.sums, convex.signs)
-    return Part(term, reason, () if is_evident else convex.lemmas, (bend,), (firm,), ((score, line),))
+    strict = Strictness(line, convex.margin, term.sums, convex.signs)
+    return Part(term, reason, () if is_evident else convex.lemmas, (second,), (strict,), ((score, line),))
 
 
 def of_score(term: Term, score: Formula, why: str) -> Remark:
@@ -195,14 +195,14 @@ def _of_several_scores(term: Term, whole: Curve, scope: ProofContext) -> Part | 
         return Part(term, reason, (lemma,))
     pivots = [pivot for pivot, _ in squares]
     expanded = n.add(hessian[i][j] * a * b for (i, a), (j, b) in product(enumerate(changes), repeat=2))
-    bend = (tidy(term.summed(replaced(expanded, shape.places))), _sum_of_squares(term, squares, shape))
+    second = (tidy(term.summed(replaced(expanded, shape.places))), _sum_of_squares(term, squares, shape))
     elimination = ". Symmetric elimination leaves the pivots ", *listed(pivots), ", so it is positive semidefinite."
     if any(shape.scope.varies(line) for _, line in squares):
         squares = [(n.multiply(pivots), change) for change in changes]
     has_no_edge = shape.bounds == whole.bounds  # along an edge of the domain, the function may be affine
-    firm = tuple(Firm(line, pivot, term.sums, signs) for pivot, line in squares if has_no_edge)
+    strict = tuple(Strictness(line, pivot, term.sums, signs) for pivot, line in squares if has_no_edge)
     rates = tuple(zip(shape.scores.values(), changes, strict=True))
-    return Part(term, reason, (say(*opening, *elimination),), bend, firm, rates)
+    return Part(term, reason, (say(*opening, *elimination),), second, strict, rates)
 
 
 def _hessian(function: Formula, variables: Sequence[Symbol], signs: Signs) -> Matrix | None:
