@@ -10,8 +10,13 @@ from typing import Any, Literal, NamedTuple
 
 import sympy as sp
 from mpmath import mp
+from sympy.polys import polyconfig
 
 from derive.formula.nodes import ONE, TWO, ZERO, Compare, Constant, Formula, Indicator, call
+
+# SymPy factors by Wang's algorithm, from the best of a few random points. Its usual three can all be unlucky,
+# and lifting their spurious factors then takes minutes. More points change no result.
+polyconfig.setup("eez_number_of_configs", 10)
 
 PI = Constant("pi")
 
