@@ -127,6 +127,7 @@ def _negative(r: Reader, operand: Syntax) -> Formula:
         case Syntax("bracket", "", (Syntax("sum", parts=(first, *rest)) as whole,)):
             if not r.run.strict and r.prefer(("unseen braces", operand.span), True, costs.MINUS_OVER_UNSEEN_BRACES):
                 return r.value(whole.holding(node("negative", first), *rest))
+            r.guess("the minus reaches over all that the braces hold")
     return n.Neg(r.value(operand))
 
 
