@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from derive.errors import NotationError
 from derive.formula import nodes as n
+from derive.formula.entries import conjunction
 from derive.formula.nodes import Formula
 from derive.formula.tree import free, rebuild
 from derive.latex.elaborate import costs, symbols
@@ -81,8 +82,8 @@ def _quantified(r: Reader, assumption: Syntax) -> Formula:
         r, symbol = r.binding(letter, axis)
         binders.append((symbol, axis))
     fact = r.value(claim)
-    if conditions:
-        fact = _restricted(claim, fact, [_condition(r, each) for each in conditions])
+    if condition := conjunction(*(_condition(r, each) for each in conditions)):
+        fact = _restricted(claim, fact, condition)
     match fact:
         case n.Compare("=", left, n.Transpose(right)) | n.Compare("=", n.Transpose(left), right) if left == right:
             return n.Has(left, "symmetric")
@@ -109,13 +110,12 @@ def _condition(r: Reader, condition: Syntax) -> Formula:
     return value
 
 
-def _restricted(claim: Syntax, fact: Formula, conditions: Sequence[Formula]) -> Formula:
-    """Return a comparison that equals the fact where the conditions hold, and is true elsewhere."""
+def _restricted(claim: Syntax, fact: Formula, condition: Formula) -> Formula:
+    """Return a comparison that equals the fact where the condition holds, and is true elsewhere."""
     if not isinstance(fact, n.Compare) or fact.shape:
         raise claim.error("only a comparison of two numbers can have a condition")
     gap = fact.left if fact.right == n.ZERO else fact.left - fact.right
     elsewhere = {">": n.ONE, "!=": n.ONE, "<": -n.ONE}.get(fact.relation, n.ZERO)
-    condition = n.Logic("and", tuple(conditions)) if conditions[1:] else conditions[0]
     return n.Compare(fact.relation, n.Cases((gap, elsewhere), (condition,)), n.ZERO)
 
 

@@ -1,6 +1,7 @@
 """Sums, products, maxima and minima: over indices, over the values in a set, or term by term."""
 
 from derive.formula import nodes as n
+from derive.formula.entries import conjunction
 from derive.formula.nodes import Formula, Look
 from derive.formula.tree import fresh
 from derive.latex.context import unindexed
@@ -132,7 +133,7 @@ def _over_indices(r: Reader, syntax: Syntax) -> Formula:
         binders.append((symbol, axis))
     value = _term(inside, syntax, body)
     tests = tuple(_test(inside, condition) for condition in limits.conditions)
-    where = n.Logic("and", tests) if len(tests) > 1 else next(iter(tests), None)
+    where = conjunction(*tests)
     return _nested(syntax, value, binders, where)
 
 
