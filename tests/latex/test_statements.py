@@ -67,6 +67,7 @@ def test_a_constraint_on_the_entries_of_a_matrix(constraint, expected):
         (r"w_i \geq c_i \ \forall i, c_i \in [0, 1]", {"c": [0.5] * 4}, [0.5, 0.5, 3, 0.5]),
         (r"w_i \geq 0 \text{ for all } i, \quad \sum_i w_i = 1", {}, [0, 0, 1, 0]),
         (r"w_i \geq 0, i = 1, \dots, k", {"k": 2}, [0, 0, 3, -1]),
+        (r"w_i \geq 0 \text{ for } i \leq k", {"k": 2}, [0, 0, 3, -1]),
         (r"w_i \geq 0, i = 1, \dots, k; k = 1", {}, [0, -2, 3, -1]),
         (r"\sum_{i=1}^k w_i \geq 0, k = 1, \dots, n", {}, [0.5, -0.5, 3, -1]),
         (r"w_n = w_f \text{ where } w_f \text{ is the goal}", {"w_f": 7}, [-1, -2, 3, 7]),

@@ -263,9 +263,14 @@ class _LossUsage:
         if not qualifiers:
             return [self._with_free_labels(each, ()) for each in assumptions]
         scope = [next(unbound(each)) if self._is_whole(each) else each for each in qualifiers]
-        ranged = [own if own.kind == "range" else each for own, each in zip(qualifiers, scope, strict=True)]
+        ranged = [own if self._may_name_a_size(own) else each for own, each in zip(qualifiers, scope, strict=True)]
         labelled = (self._with_free_labels(each, qualifiers) for each in assumptions)
         return [node("for", each, *(ranged if self._has_parameters(each) else scope)) for each in labelled]
+
+    def _may_name_a_size(self, qualifier: Syntax) -> bool:
+        """Return whether it ends at a size of its own: i = 1, ..., k does, and so does i ≤ k where a sum runs to n."""
+        has_stated_end = any(big.parts[1].names for big in self.sums)
+        return qualifier.kind == "range" or (qualifier.text == "<=" and has_stated_end)
 
     def _with_free_labels(self, assumption: Syntax, qualifiers: Sequence[Syntax]) -> Syntax:
         """Fold a subscript into its name if nothing makes it an index or gives it a value, as in wᵀμ = μ_p."""
